@@ -1,0 +1,130 @@
+//! The ways to size and seed a filter.
+
+use core::fmt;
+
+use crate::kind::{Engine, Kind};
+use crate::sizing::{Request, Target};
+use crate::{Error, Filter, Kernel, KeyHasher, KeySettings, Plan};
+
+/// Lets users write `Builder<BlockedFilter>` and `Plan<BlockedFilter>`, and never name a kind.
+pub(crate) trait AnyFilter {
+    type Options: Copy + fmt::Debug;
+}
+
+impl<K: Engine> AnyFilter for Filter<K> {
+    type Options = K::Options;
+}
+
+/// Collects a filter's parameters. Get one from [`Filter::builder`].
+///
+/// The size comes from the last of [`fpp`](Self::fpp), [`bits_per_key`](Self::bits_per_key) and
+/// [`memory`](Self::memory) that was called, or from an FPP of 1% if none was. Arguments are
+/// checked by [`plan`](Self::plan) and [`build`](Self::build).
+///
+/// ```
+/// use bloomline::BlockedFilter;
+///
+/// let filter = BlockedFilter::builder(1_000_000).memory(2 << 20).seed(7).build()?;
+/// assert_eq!(filter.size_in_bytes(), 2 << 20);
+/// assert!(filter.plan().fpp() < 0.001);
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder<F: AnyFilter> {
+    request: Request,
+    hasher: KeyHasher,
+    kernel: Kernel,
+    pub(crate) options: F::Options,
+}
+
+impl<K: Kind> Builder<Filter<K>> {
+    pub(crate) fn new(capacity: u64) -> Self {
+        Self {
+            request: Request {
+                capacity,
+                target: Target::Fpp(0.01),
+                k: None,
+            },
+            hasher: KeyHasher::default(),
+            kernel: Kernel::detect(),
+            options: K::Options::default(),
+        }
+    }
+
+    /// Takes the least memory that keeps the false-positive probability at or under `fpp`.
+    pub fn fpp(mut self, fpp: f64) -> Self {
+        self.request.target = Target::Fpp(fpp);
+        self
+    }
+
+    /// Takes `bits` for each key of the capacity, rounded up to whole 512-bit blocks.
+    pub fn bits_per_key(mut self, bits: f64) -> Self {
+        self.request.target = Target::BitsPerKey(bits);
+        self
+    }
+
+    /// Takes as many whole 64-byte blocks as fit in `bytes`.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.request.target = Target::Memory(bytes);
+        self
+    }
+
+    /// Fixes the bits set for each key: 1 to 16, or to 64 in a classic filter. The default is the
+    /// k with the lowest rate.
+    pub fn k(mut self, k: u32) -> Self {
+        self.request.k = Some(k);
+        self
+    }
+
+    /// Seeds the hash. Only filters with the same seed merge; the default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        let settings = self.hasher.settings;
+        self.hasher = KeyHasher::new(seed);
+        self.key_settings(settings)
+    }
+
+    /// Seeds the hash unpredictably, so that nobody can work out false positives in advance.
+    /// Use it when keys come from outside. A saved filter contains its seed.
+    #[cfg(feature = "std")]
+    pub fn random_seed(self) -> Self {
+        use std::hash::{BuildHasher, RandomState};
+        self.seed(RandomState::new().hash_one(0))
+    }
+
+    /// Sets how the filter reads its keys.
+    pub fn key_settings(mut self, settings: KeySettings) -> Self {
+        self.hasher.settings = settings;
+        self
+    }
+
+    /// Forces a kernel in place of the fastest.
+    pub fn kernel(mut self, kernel: Kernel) -> Self {
+        self.kernel = kernel;
+        self
+    }
+
+    /// Works out the filter's size, k and rate without allocating it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidArgument`] or [`Error::FppOutOfReach`].
+    pub fn plan(self) -> Result<Plan<Filter<K>>, Error> {
+        let (shape, options) = K::plan(self.request, self.options)?;
+        Ok(Plan {
+            shape,
+            options,
+            hasher: self.hasher,
+            kernel: self.kernel,
+        })
+    }
+
+    /// Plans the filter and creates it, empty.
+    ///
+    /// # Errors
+    ///
+    /// As [`plan`](Self::plan), and [`Error::OutOfMemory`].
+    pub fn build(self) -> Result<Filter<K>, Error> {
+        self.plan()?.build()
+    }
+}

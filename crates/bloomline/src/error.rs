@@ -1,0 +1,220 @@
+//! Everything that can go wrong.
+
+use alloc::string::{String, ToString};
+use core::fmt;
+
+use crate::FilterKind;
+
+/// Why a filter could not be planned, created, grown, merged, saved or loaded.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is outside its range.
+    #[non_exhaustive]
+    InvalidArgument {
+        /// The argument's name.
+        name: &'static str,
+        /// What it must be.
+        expected: &'static str,
+        /// What it was.
+        value: String,
+    },
+    /// This kind of filter cannot deliver the rate, even with a whole block for each key.
+    #[non_exhaustive]
+    FppOutOfReach {
+        /// The kind that was asked.
+        kind: FilterKind,
+        /// The lowest rate that it offers with the other parameters unchanged.
+        lowest: f64,
+        /// A kind that reaches the rate, if any does.
+        alternative: Option<FilterKind>,
+    },
+    /// The allocator refused the filter's memory.
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size asked for.
+        bytes: u64,
+    },
+    /// A scalable filter needs another layer, which its memory limit does not allow.
+    #[non_exhaustive]
+    MemoryLimit {
+        /// The limit, in bytes.
+        limit: u64,
+        /// The filter's size with that layer, in bytes.
+        needed: u64,
+    },
+    /// Two filters place keys differently, so their bits cannot be combined.
+    #[non_exhaustive]
+    Mismatch {
+        /// What differs: `"size"`, `"k"`, `"seed"` or `"key settings"`.
+        property: &'static str,
+        /// Its value in the filter whose method was called.
+        ours: String,
+        /// Its value in the other filter.
+        theirs: String,
+    },
+    /// The data does not start as a bloomline file does.
+    NotAFilter,
+    /// The data ends before the filter does.
+    Truncated,
+    /// The data fails a checksum or describes an impossible filter.
+    #[non_exhaustive]
+    Damaged {
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The data was written by a later release, with something that this one does not know.
+    #[non_exhaustive]
+    NewerFormat {
+        /// The header field that holds the unknown value.
+        field: &'static str,
+        /// That value.
+        value: u64,
+    },
+    /// The data holds another kind of filter than the one asked for.
+    #[non_exhaustive]
+    WrongKind {
+        /// The kind asked for.
+        expected: FilterKind,
+        /// The kind in the data.
+        found: FilterKind,
+    },
+    /// The data was written by a build whose hash gives other values than this one's.
+    HashMismatch,
+    /// Reading or writing failed.
+    #[cfg(feature = "std")]
+    Io(std::io::Error),
+}
+
+impl Error {
+    pub(crate) fn invalid(
+        name: &'static str,
+        expected: &'static str,
+        value: impl fmt::Debug,
+    ) -> Self {
+        let value = alloc::format!("{value:?}");
+        Self::InvalidArgument {
+            name,
+            expected,
+            value,
+        }
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn damaged(reason: impl ToString) -> Self {
+        Self::Damaged {
+            reason: reason.to_string(),
+        }
+    }
+
+    /// Restates an error in sizing one array, which had `share` of the whole filter's rate.
+    pub(crate) fn for_whole_filter(self, kind: FilterKind, share: f64) -> Self {
+        match self {
+            Self::FppOutOfReach {
+                lowest,
+                alternative,
+                ..
+            } => Self::FppOutOfReach {
+                kind,
+                lowest: lowest / share,
+                alternative,
+            },
+            other => other,
+        }
+    }
+
+    /// Passes if two filters agree on `property`.
+    pub(crate) fn unless_equal<T: PartialEq + ToString>(
+        property: &'static str,
+        ours: T,
+        theirs: T,
+    ) -> Result<(), Self> {
+        if ours == theirs {
+            return Ok(());
+        }
+        Err(Self::Mismatch {
+            property,
+            ours: ours.to_string(),
+            theirs: theirs.to_string(),
+        })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidArgument {
+                name,
+                expected,
+                value,
+            } => {
+                write!(f, "{name} must be {expected}, but is {value}")
+            }
+            Self::FppOutOfReach {
+                kind,
+                lowest,
+                alternative,
+            } => {
+                write!(
+                    f,
+                    "fpp is out of reach: this {kind} filter stops at {lowest:.1e}; "
+                )?;
+                match alternative {
+                    Some(other) => write!(f, "a {other} filter ({other:?}Filter) reaches it"),
+                    None => f.write_str(
+                        "no filter on a 64-bit hash gets below capacity / 2^64, \
+                         so raise fpp or split the keys over several filters",
+                    ),
+                }
+            }
+            Self::OutOfMemory { bytes } => write!(
+                f,
+                "cannot allocate {bytes} bytes for the filter: lower its capacity"
+            ),
+            Self::MemoryLimit { limit, needed } => write!(
+                f,
+                "the filter needs {needed} bytes to take more keys, but its memory limit is {limit}"
+            ),
+            Self::Mismatch {
+                property,
+                ours,
+                theirs,
+            } => {
+                write!(
+                    f,
+                    "the filters differ in {property}: {ours} against {theirs}"
+                )
+            }
+            Self::NotAFilter => f.write_str("not a bloomline filter: the signature is missing"),
+            Self::Truncated => f.write_str("the filter is truncated: the data ends too soon"),
+            Self::Damaged { reason } => write!(f, "the filter is damaged: {reason}"),
+            Self::NewerFormat { field, value } => {
+                write!(
+                    f,
+                    "the filter needs a newer bloomline: its {field} is {value}"
+                )
+            }
+            Self::WrongKind { expected, found } => {
+                write!(
+                    f,
+                    "wrong kind of filter: expected {expected}, found {found}"
+                )
+            }
+            Self::HashMismatch => f.write_str(
+                "the filter was written with a different hash function: \
+                 check whether only one of the two builds has wyhash's `mum32bit` feature on",
+            ),
+            #[cfg(feature = "std")]
+            Self::Io(error) => error.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+#[cfg(feature = "std")]
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(error)
+    }
+}

@@ -1,0 +1,97 @@
+//! All of a key's bits in the cheaper of two blocks.
+//!
+//! The idea and the cost are from Schmitz, Zentgraf and Rahmann, "Blocked Bloom Filters with
+//! Choices" (SEA 2025).
+
+use super::blocked::Blocked;
+use super::fixed::{Fixed, Placement};
+use crate::block::{Block, next_hash};
+use crate::kernel::{Lanes, Simd, prefetch};
+use crate::sizing::{Model, compact};
+use crate::{Filter, Health};
+
+/// Close to a classic filter's memory, at two cache lines a key.
+///
+/// A key has two candidate blocks and its bits go in the one where they cost less, which evens out
+/// the load. The choice depends on what came before. So two filters may hold one key in different
+/// blocks: their [`union`](Filter::union) is valid, but an intersection would lose that key, and
+/// there is none. For the same reason, a key that both hold can count twice in their union.
+///
+/// ```
+/// use bloomline::{BlockedFilter, CompactFilter};
+///
+/// let compact = CompactFilter::new(100_000, 1e-6)?;
+/// assert!(compact.size_in_bytes() < BlockedFilter::new(100_000, 1e-6)?.size_in_bytes());
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub type CompactFilter = Filter<Fixed<Compact>>;
+
+/// The layout of a [`CompactFilter`].
+#[derive(Clone, Debug)]
+pub enum Compact {}
+
+/// Costs are in units of 2^-24, so that every platform makes the same choices.
+const ONE: u64 = 1 << 24;
+
+/// 1.618^(bits set / 128), for each number of bits set.
+static CROWDING: [u32; Block::BITS as usize + 1] = {
+    const RATIO: u64 = 16_840_405;
+    let mut costs = [ONE as u32; _];
+    let mut set = 1;
+    while set < costs.len() {
+        costs[set] = (costs[set - 1] as u64 * RATIO / ONE) as u32;
+        set += 1;
+    }
+    costs
+};
+
+/// k times the cost of putting `mask` in `block`: its crowding afterwards, plus the share of the
+/// mask that is new to it.
+#[inline(always)]
+fn cost(block: &Block, mask: &Block, k: u32) -> u64 {
+    let after = block
+        .zip_with(mask, |block, mask| block | mask)
+        .count_ones();
+    let added = after - block.count_ones();
+    u64::from(CROWDING[after as usize]) * u64::from(k) + u64::from(added) * ONE
+}
+
+impl Placement for Compact {
+    const MODEL: Model = compact::MODEL;
+
+    #[inline(always)]
+    fn prefetch(array: &Fixed<Self>, hash: u64) {
+        prefetch(array.blocks.pick(hash));
+        prefetch(array.blocks.pick(next_hash(hash)));
+    }
+
+    #[inline(always)]
+    fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
+        let mask = array.rows.mask(simd, hash);
+        let (first, second) = (array.blocks.pick(hash), array.blocks.pick(next_hash(hash)));
+        simd.load(first).covers(mask) | simd.load(second).covers(mask)
+    }
+
+    #[inline(always)]
+    fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool {
+        if Self::contains(array, simd, hash) {
+            return false;
+        }
+        let mask = array.rows.mask(simd, hash);
+        let (bits, k, other) = (mask.to_block(), array.shape.k, next_hash(hash));
+        let other_is_cheaper =
+            cost(array.blocks.pick(other), &bits, k) < cost(array.blocks.pick(hash), &bits, k);
+        let choice = core::hint::select_unpredictable(other_is_cheaper, other, hash);
+        Blocked::set(simd, array.blocks.pick_mut(choice), mask);
+        true
+    }
+
+    fn health(array: &Fixed<Self>) -> Health {
+        let shape = array.shape;
+        let one = Health::of_lanes(shape, Self::CELLS_PER_BLOCK, |index| array.blocks[index]);
+        let keys =
+            one.estimated_keys as f64 * compact::keys_per_apparent_key(shape.k, one.fill_ratio);
+        let fpp = compact::either_block(one.fpp, shape.blocks as f64);
+        Health::new(one.fill_ratio, keys, fpp, shape.capacity)
+    }
+}

@@ -1,0 +1,153 @@
+//! A 4-bit counter in place of each bit, with all of a key's in one block.
+
+use super::fixed::{Fixed, Placement};
+use super::merge::Intersecting;
+use crate::block::Block;
+use crate::kernel::{Lanes, Simd};
+use crate::pipeline::{self, Probe};
+use crate::sizing::{Model, lanes};
+use crate::{Filter, Health, Key};
+
+/// A filter that can [`remove`](Filter::remove) keys, for a little over four times the memory.
+///
+/// It counts every insert, including those by `insert_if_new` that answer `false`: such a key may
+/// be a false positive, and left uncounted it would vanish when others are removed. So a key
+/// inserted twice must be removed twice. A union adds counts and an intersection keeps the lesser.
+///
+/// A counter that reaches 15 stays there. Overflow thus never loses a key, though a removed one
+/// may linger.
+///
+/// ```
+/// let mut sessions = bloomline::CountingFilter::new(1000, 0.001)?;
+/// sessions.insert("ada");
+/// assert!(sessions.remove("ada"));
+/// assert!(!sessions.contains("ada"));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub type CountingFilter = Filter<Fixed<Counting>>;
+
+/// The layout of a [`CountingFilter`].
+#[derive(Clone, Debug)]
+pub enum Counting {}
+
+/// Sets the lowest bit of each counter if it is not zero. The other bits mean nothing.
+#[inline(always)]
+fn in_use<V: Lanes>(counters: V) -> V {
+    let pairs = counters.or(counters.shift_right(1));
+    pairs.or(pairs.shift_right(2))
+}
+
+/// Sets the lowest bit of each counter if it is 15. The other bits mean nothing.
+#[inline(always)]
+fn stuck<V: Lanes>(counters: V) -> V {
+    let pairs = counters.and(counters.shift_right(1));
+    pairs.and(pairs.shift_right(2))
+}
+
+/// Combines two words counter by counter.
+#[inline(always)]
+fn zip_counters(ours: u64, theirs: u64, combine: impl Fn(u8, u8) -> u8) -> u64 {
+    let (ours, theirs) = (ours.to_ne_bytes(), theirs.to_ne_bytes());
+    u64::from_ne_bytes(core::array::from_fn(|i| {
+        combine(ours[i] & 15, theirs[i] & 15) | combine(ours[i] >> 4, theirs[i] >> 4) << 4
+    }))
+}
+
+impl Placement for Counting {
+    const MODEL: Model = lanes::COUNTING;
+    const CELLS_PER_BLOCK: u64 = Block::BITS / 4;
+
+    #[inline(always)]
+    fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
+        in_use(simd.load(array.blocks.pick(hash))).covers(array.rows.counter_mask(simd, hash))
+    }
+
+    #[inline(always)]
+    fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool {
+        let ones = array.rows.counter_mask(simd, hash);
+        let block = array.blocks.pick_mut(hash);
+        let counters = simd.load(block);
+        *block = counters.add(ones.without(stuck(counters))).to_block();
+        !in_use(counters).covers(ones)
+    }
+
+    fn health(array: &Fixed<Self>) -> Health {
+        let cells = |index: usize| Self::cells_in_use(&array.blocks[index]);
+        Health::of_lanes(array.shape, Self::CELLS_PER_BLOCK, cells)
+    }
+
+    #[inline(always)]
+    fn unite(ours: u64, theirs: u64) -> u64 {
+        zip_counters(ours, theirs, |a, b| (a + b).min(15))
+    }
+
+    #[inline(always)]
+    fn cells_in_use(block: &Block) -> Block {
+        let simd = crate::kernel::Portable;
+        in_use(simd.load(block))
+            .and(simd.splat(0x1111_1111))
+            .to_block()
+    }
+}
+
+impl Intersecting for Counting {
+    #[inline(always)]
+    fn intersect(ours: u64, theirs: u64) -> u64 {
+        zip_counters(ours, theirs, u8::min)
+    }
+}
+
+impl CountingFilter {
+    /// Undoes one insert of `key`. If it tests absent, changes nothing and returns `false`.
+    ///
+    /// Remove only keys that you inserted. A false positive cannot be told from one of those, and
+    /// removing it takes counts that belong to other keys, which may then test absent.
+    #[inline]
+    pub fn remove<Q: Key + ?Sized>(&mut self, key: &Q) -> bool {
+        pipeline::one(
+            self.kernel,
+            Remove(&mut self.engine),
+            key.hash_key(&self.hasher),
+        )
+    }
+
+    /// Sets `out[i]` to `remove(&keys[i])`, in order. It does not allocate.
+    ///
+    /// # Panics
+    ///
+    /// If `keys` and `out` differ in length.
+    #[inline]
+    #[track_caller]
+    pub fn remove_many<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) {
+        pipeline::many(
+            self.kernel,
+            Remove(&mut self.engine),
+            &self.hasher,
+            keys,
+            out,
+        );
+    }
+}
+
+struct Remove<'a>(&'a mut Fixed<Counting>);
+
+impl Probe for Remove<'_> {
+    type Memory = Fixed<Counting>;
+
+    #[inline(always)]
+    fn memory(&self) -> &Self::Memory {
+        self.0
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
+        let ones = self.0.rows.counter_mask(simd, hash);
+        let block = self.0.blocks.pick_mut(hash);
+        let counters = simd.load(block);
+        let present = in_use(counters).covers(ones);
+        if present {
+            *block = counters.sub(ones.without(stuck(counters))).to_block();
+        }
+        present
+    }
+}

@@ -1,0 +1,104 @@
+//! Union and intersection, and estimates of their sizes.
+
+use libm::round;
+
+use super::fixed::{Fixed, Layout};
+use crate::health::Census;
+use crate::kind::Kind;
+use crate::{Error, Filter};
+
+/// A layout that gives a key the same cells whatever else the filter holds.
+pub(crate) trait Intersecting: Layout {
+    /// A word of the intersection of two arrays.
+    #[inline(always)]
+    fn intersect(ours: u64, theirs: u64) -> u64 {
+        ours & theirs
+    }
+}
+
+impl<K: Kind> Filter<K> {
+    pub(crate) fn check_same_placement<O: Kind>(&self, other: &Filter<O>) -> Result<(), Error> {
+        Error::unless_equal("size", self.size_in_bytes(), other.size_in_bytes())?;
+        Error::unless_equal("k", self.k(), other.k())?;
+        Error::unless_equal("seed", self.seed(), other.seed())?;
+        Error::unless_equal("key settings", self.key_settings(), other.key_settings())
+    }
+}
+
+impl<L: Layout> Filter<Fixed<L>> {
+    /// Adds every key of `other`. The rate holds while the union is within capacity.
+    ///
+    /// ```
+    /// let mut monday = bloomline::BlockedFilter::new(1000, 0.001)?;
+    /// let mut tuesday = monday.clone();
+    /// monday.insert("ada");
+    /// tuesday.insert("grace");
+    /// monday.union(&tuesday)?;
+    /// assert!(monday.contains("ada") && monday.contains("grace"));
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Mismatch`] if they differ in size, k, seed or key settings; `self` is unchanged.
+    /// Filters of different kinds are different types, so the compiler refuses those.
+    pub fn union(&mut self, other: &Self) -> Result<(), Error> {
+        self.merge(other, L::unite)
+    }
+
+    fn merge(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Result<(), Error> {
+        self.check_same_placement(other)?;
+        for (ours, theirs) in self.engine.blocks.iter_mut().zip(&*other.engine.blocks) {
+            *ours = ours.zip_with(theirs, &combine);
+        }
+        Ok(())
+    }
+}
+
+impl<L: Intersecting> Filter<Fixed<L>> {
+    /// Keeps the keys that are also in `other`.
+    ///
+    /// A key that was in only one of them stays at the other's false-positive rate, so the result
+    /// passes more than a filter built from the common keys would.
+    ///
+    /// # Errors
+    ///
+    /// As [`union`](Self::union).
+    pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
+        self.merge(other, L::intersect)
+    }
+
+    /// About how many distinct keys the two hold between them. It changes and allocates nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`union`](Self::union).
+    pub fn estimated_union(&self, other: &Self) -> Result<u64, Error> {
+        self.check_same_placement(other)?;
+        let (ours, theirs) = (&self.engine.blocks, &other.engine.blocks);
+        let census = Census::take(ours.len() as u64, L::CELLS_PER_BLOCK, |index| {
+            L::cells_in_use(&ours[index].zip_with(&theirs[index], |a, b| a | b))
+        });
+        Ok(round(census.keys(self.k())) as u64)
+    }
+
+    /// About how many keys are in both. Its error is that of the union's size, so a small overlap
+    /// of large sets is lost in it.
+    ///
+    /// ```
+    /// let mut march = bloomline::BlockedFilter::new(100_000, 0.01)?;
+    /// let mut april = march.clone();
+    /// march.extend(0..60_000);
+    /// april.extend(40_000..100_000);
+    /// assert!(march.estimated_overlap(&april)?.abs_diff(20_000) < 500);
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`union`](Self::union).
+    pub fn estimated_overlap(&self, other: &Self) -> Result<u64, Error> {
+        let union = self.estimated_union(other)?;
+        Ok((self.estimated_union(self)? + other.estimated_union(other)?).saturating_sub(union))
+    }
+}

@@ -1,0 +1,18 @@
+//! The kinds of filter. Each file has only what sets its kind apart.
+
+pub(crate) mod blocked;
+pub(crate) mod classic;
+pub(crate) mod compact;
+#[cfg(feature = "std")]
+pub(crate) mod concurrent;
+pub(crate) mod counting;
+pub(crate) mod fixed;
+mod merge;
+#[cfg(feature = "std")]
+pub(crate) mod rotating;
+pub(crate) mod scalable;
+#[cfg(feature = "std")]
+pub(crate) mod shared;
+#[cfg(feature = "std")]
+pub(crate) mod tally;
+pub(crate) mod teaching;

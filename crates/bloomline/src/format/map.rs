@@ -1,0 +1,101 @@
+//! Filters that are read straight from a file's pages.
+
+use core::ops::Deref;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::Mmap;
+
+use super::CHECKSUM_BYTES;
+use super::read::{check_bits, read_checksum};
+use crate::kind::{Fixed, Kind, Layout, Scalable};
+use crate::storage::Blocks;
+use crate::{Error, Filter};
+
+/// A read-only filter in a memory-mapped file. It derefs to the filter, for every `&self` method.
+#[derive(Debug)]
+pub struct Mapped<F> {
+    filter: F,
+    map: Arc<Mmap>,
+    header_size: usize,
+}
+
+/// A kind that never writes through `&self`.
+trait Mappable: Kind {}
+impl<L: Layout> Mappable for Fixed<L> {}
+impl Mappable for Scalable {}
+
+impl<K: Mappable> Filter<K> {
+    /// Opens a saved filter in constant time, by mapping it into memory. Only the header is read
+    /// and checked; [`Mapped::verify`] checks the bits. Processes that map one file share its pages.
+    ///
+    /// Concurrent and rotating filters cannot be mapped, as they insert through `&self`. A saved
+    /// concurrent filter maps as a blocked one.
+    ///
+    /// ```
+    /// # use bloomline::BlockedFilter;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("banned.bloom");
+    /// # BlockedFilter::new(1000, 0.01)?.save(&path)?;
+    /// // SAFETY: this file is only ever replaced by `save`.
+    /// let banned = unsafe { BlockedFilter::map(&path)? };
+    /// banned.verify()?;
+    /// assert!(!banned.contains("ada"));
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// Nothing may write to the file or shorten it while it is mapped. That would change answers
+    /// unseen, or kill the process with `SIGBUS`, as can a failing disk or network file system.
+    /// Replacing it by a rename, as [`save`](Self::save) and `mv` do, is safe on Unix: the mapping
+    /// keeps the old contents. Copying over it with `cp` is not.
+    ///
+    /// # Errors
+    ///
+    /// As [`load`](Self::load).
+    pub unsafe fn map(path: impl AsRef<Path>) -> Result<Mapped<Self>, Error> {
+        // SAFETY: the caller promises that the file does not change.
+        let map = Arc::new(unsafe { Mmap::map(&File::open(path)?)? });
+        let header = Self::read_header(&mut &map[..], Some(map.len() as u64))?;
+        let header_size = header.size();
+        let mut end = header_size;
+        let arrays = header.shapes.iter().map(|shape| {
+            let start = end;
+            end += shape.size_in_bytes() as usize;
+            // SAFETY: `Mapped` lends the filter only by `&`, through which this kind never writes.
+            unsafe { Blocks::mapped(&map, start..end) }
+        });
+        let arrays = arrays.collect();
+        Ok(Mapped {
+            filter: Self::assemble(header, arrays),
+            map,
+            header_size,
+        })
+    }
+}
+
+impl<F> Mapped<F> {
+    /// Checks the bits against their checksum, which also brings them all into memory.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Damaged`].
+    pub fn verify(&self) -> Result<(), Error> {
+        let (rest, mut checksum) = self.map.split_at(self.map.len() - CHECKSUM_BYTES);
+        check_bits(
+            crc32fast::hash(&rest[self.header_size..]),
+            read_checksum(&mut checksum)?,
+        )
+    }
+}
+
+impl<F> Deref for Mapped<F> {
+    type Target = F;
+
+    #[inline]
+    fn deref(&self) -> &F {
+        &self.filter
+    }
+}

@@ -1,0 +1,285 @@
+//! Seeded wyhash (final version 3). Stored filters depend on every value computed here.
+//!
+//! The wyhash crate makes the secret, and is the tests' oracle. The hash itself is spelled out,
+//! because the crate's does not inline into a kernel, which halves the speed on short strings.
+
+use core::fmt;
+
+use wyhash::final3::make_secret;
+
+use crate::{Key, KeySettings};
+
+/// Turns keys into hashes. Filters with the same seed and key settings have the same hasher.
+///
+/// ```
+/// use bloomline::{BlockedFilter, KeyHasher};
+///
+/// let mut filters = vec![BlockedFilter::new(100, 0.01)?; 3];
+/// filters[1].insert("ada");
+///
+/// let hash = KeyHasher::default().hash("ada");
+/// assert_eq!(filters.iter().position(|filter| filter.contains(&hash)), Some(1));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct KeyHasher {
+    seed: u64,
+    /// The mixed seed XOR `secret[0]`, which is the state that wyhash starts from.
+    pub(crate) start: u64,
+    pub(crate) secret: [u64; 4],
+    pub(crate) settings: KeySettings,
+}
+
+/// `make_secret(mix(0))`, which takes microseconds to compute.
+const DEFAULT_SECRET: [u64; 4] = [
+    0xa3b2_93ac_4b65_6c93,
+    0x3a47_722b_c6a9_4ee1,
+    0x4b2b_5593_e136_a6d1,
+    0xc563_74cc_6ac5_8b69,
+];
+
+impl KeyHasher {
+    /// The hasher for `seed`, with the default key settings. The default seed is 0.
+    pub fn new(seed: u64) -> Self {
+        // With wyhash's stock secret, some families of keys collide under every seed.
+        let secret = if seed == 0 {
+            DEFAULT_SECRET
+        } else {
+            make_secret(mix(seed))
+        };
+        Self {
+            seed,
+            start: mix(seed) ^ secret[0],
+            secret,
+            settings: KeySettings::default(),
+        }
+    }
+
+    /// The seed that it was made from.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// How it reads keys before it hashes them.
+    pub fn key_settings(&self) -> KeySettings {
+        self.settings
+    }
+
+    /// Hashes `key` once, for use with any filter that has this hasher.
+    #[inline]
+    pub fn hash<K: Key + ?Sized>(&self, key: &K) -> KeyHash {
+        KeyHash {
+            value: key.hash_key(self),
+            hasher_id: self.id(),
+        }
+    }
+
+    /// The hash of a fixed text. Store it beside bits that you keep yourself: a build that gives
+    /// another fingerprint for the same seed would not find the keys.
+    pub fn fingerprint(&self) -> u64 {
+        // Long enough to pass through both of wyhash's loops.
+        self.hash_bytes(&b"bloomline fingerprint ".repeat(4))
+    }
+
+    #[inline]
+    fn id(&self) -> u64 {
+        self.start ^ self.settings.to_bits()
+    }
+
+    #[inline(always)]
+    pub(crate) fn hash_bytes(&self, bytes: &[u8]) -> u64 {
+        self.hash_bytes_after(0, bytes)
+    }
+
+    /// Hashes `bytes` with `previous` XORed into the seed, which is how compound keys chain.
+    #[inline(always)]
+    pub(crate) fn hash_bytes_after(&self, previous: u64, bytes: &[u8]) -> u64 {
+        let [_, salt, ..] = self.secret;
+        let mut state = self.start ^ previous;
+        let (a, b) = if bytes.len() <= 16 {
+            short_words(bytes)
+        } else {
+            state = self.absorb(state, bytes);
+            words(&bytes[bytes.len() - 16..])
+        };
+        folded_product(
+            salt ^ bytes.len() as u64,
+            folded_product(a ^ salt, b ^ state),
+        )
+    }
+
+    /// Mixes in each 16 bytes that have more after them, in three chains while there are 48.
+    #[inline(always)]
+    fn absorb(&self, mut state: u64, mut bytes: &[u8]) -> u64 {
+        if bytes.len() > 48 {
+            // The first stands apart, as the compiler follows the loop with a slow division.
+            let mut chains = self.mix_stripe([state; 3], &mut bytes);
+            while bytes.len() > 48 {
+                chains = self.mix_stripe(chains, &mut bytes);
+            }
+            state = chains[0] ^ chains[1] ^ chains[2];
+        }
+        // Two are left at most, but the compiler would unroll a loop for many.
+        if bytes.len() > 16 {
+            state = mix_in(state, bytes, self.secret[1]);
+            if bytes.len() > 32 {
+                state = mix_in(state, &bytes[16..], self.secret[1]);
+            }
+        }
+        state
+    }
+
+    /// Takes 48 bytes off the front of `bytes`.
+    #[inline(always)]
+    fn mix_stripe(&self, chains: [u64; 3], bytes: &mut &[u8]) -> [u64; 3] {
+        let stripe = *bytes;
+        *bytes = &stripe[48..];
+        [
+            mix_in(chains[0], stripe, self.secret[1]),
+            mix_in(chains[1], &stripe[16..], self.secret[2]),
+            mix_in(chains[2], &stripe[32..], self.secret[3]),
+        ]
+    }
+
+    /// `hash_bytes_after(high half, low half as 8 bytes)`, in the form that the kernels vectorize.
+    #[inline(always)]
+    pub(crate) fn hash_integer(&self, value: i128) -> u64 {
+        let (low, high) = (value as u64, (value >> 64) as u64);
+        let mixed = folded_product(
+            low.rotate_left(32) ^ self.secret[1],
+            low ^ high ^ self.start,
+        );
+        folded_product(mixed, self.secret[1] ^ 8)
+    }
+}
+
+impl Default for KeyHasher {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
+/// Leaves out the seed, which may be a secret.
+impl fmt::Debug for KeyHasher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyHasher")
+            .field("key_settings", &self.settings)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A key that is already hashed. It stands for that key in every call.
+///
+/// # Panics
+///
+/// A filter with another seed or other key settings than the hasher that made it panics on it,
+/// as any answer could be a false negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KeyHash {
+    value: u64,
+    hasher_id: u64,
+}
+
+impl Key for KeyHash {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        assert!(
+            self.hasher_id == hasher.id(),
+            "this KeyHash was made with another seed or other key settings than the filter's"
+        );
+        self.value
+    }
+}
+
+#[inline(always)]
+fn mix_in(state: u64, bytes: &[u8], salt: u64) -> u64 {
+    let (a, b) = words(bytes);
+    folded_product(a ^ salt, b ^ state)
+}
+
+/// The first 16 bytes as two words.
+#[inline(always)]
+fn words(bytes: &[u8]) -> (u64, u64) {
+    let both = u128::from_le_bytes(*bytes.first_chunk().expect("the caller has 16"));
+    (both as u64, (both >> 64) as u64)
+}
+
+/// Up to 16 bytes as two words, by reads that may overlap.
+#[inline(always)]
+fn short_words(bytes: &[u8]) -> (u64, u64) {
+    let len = bytes.len();
+    let byte = |at: usize| u64::from(bytes[at]);
+    match len {
+        16.. => halves(bytes, 8),
+        // One arm, since words and names fall on either side of 8 bytes at random.
+        4.. => halves(bytes, (len & 8) / 2),
+        1.. => (byte(0) << 16 | byte(len / 2) << 8 | byte(len - 1), 0),
+        0 => (0, 0),
+    }
+}
+
+/// Four reads of four bytes: from each end, and `step` in from each end.
+#[inline(always)]
+fn halves(bytes: &[u8], step: usize) -> (u64, u64) {
+    let half = |at: usize| {
+        let half = bytes[at..].first_chunk().expect("it ends within the key");
+        u64::from(u32::from_le_bytes(*half))
+    };
+    let last = bytes.len() - 4;
+    (
+        half(0) << 32 | half(step),
+        half(last) << 32 | half(last - step),
+    )
+}
+
+#[inline(always)]
+fn folded_product(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    (product >> 64) as u64 ^ product as u64
+}
+
+/// One step of SplitMix64. Nearby wyhash seeds are not independent, so every seed goes through it.
+fn mix(seed: u64) -> u64 {
+    let z = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn default_secret_is_the_derived_one() {
+        assert_eq!(DEFAULT_SECRET, make_secret(mix(0)));
+    }
+
+    #[test]
+    fn bytes_of_every_length_hash_as_wyhash_does() {
+        let hasher = KeyHasher::new(7);
+        let bytes: [u8; 300] = core::array::from_fn(|index| mix(index as u64) as u8);
+        for len in 0..=bytes.len() {
+            let expected = wyhash::final3::wyhash(&bytes[..len], mix(7) ^ 5, hasher.secret);
+            assert_eq!(hasher.hash_bytes_after(5, &bytes[..len]), expected, "{len}");
+        }
+    }
+
+    #[test]
+    fn integers_hash_as_wyhash_does() {
+        let hasher = KeyHasher::new(7);
+        for value in [
+            0,
+            1,
+            -1,
+            1 << 32,
+            i128::from(u64::MAX),
+            i128::MIN,
+            i128::MAX,
+        ] {
+            let (low, high) = (value as u64, (value >> 64) as u64);
+            let expected = wyhash::final3::wyhash(&low.to_le_bytes(), mix(7) ^ high, hasher.secret);
+            assert_eq!(hasher.hash_integer(value), expected, "{value}");
+        }
+    }
+}

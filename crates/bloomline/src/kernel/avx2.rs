@@ -1,0 +1,252 @@
+//! AVX2: a block is two registers.
+
+use core::arch::x86_64::*;
+
+use super::words::{self, Words};
+use super::{GROUP, Job, Lanes, Simd, cpu_has};
+use crate::KeyHasher;
+use crate::block::LANES;
+
+/// Exists only on a CPU with the features that `run` enables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Avx2(());
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        cpu_has!("avx2", "bmi1", "bmi2", "popcnt").then_some(Self(()))
+    }
+
+    #[inline(always)]
+    pub(super) fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
+        #[inline]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn enter<T, J: Job<T>>(simd: Avx2, job: J, target: T) -> J::Output {
+            job.run(simd, target)
+        }
+        // SAFETY: `detect` found these features before it made `self`.
+        unsafe { enter(self, job, target) }
+    }
+}
+
+impl Simd for Avx2 {
+    type Lanes = Vector;
+
+    #[inline(always)]
+    fn lanes(self, lanes: [u32; LANES]) -> Vector {
+        let [low, high] = bytemuck::cast(lanes);
+        Vector(low, high)
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Vector {
+        // SAFETY: `self` proves AVX2.
+        let half = unsafe { _mm256_set1_epi32(value.cast_signed()) };
+        Vector(half, half)
+    }
+
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    fn load_shared(self, block: &[super::AtomicU64; 8]) -> Vector {
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn load(block: &[super::AtomicU64; 8]) -> Vector {
+            let (low, high);
+            // SAFETY: it reads the 64 bytes of `block`, and the trait says why a race is harmless.
+            unsafe {
+                core::arch::asm!(
+                    "vmovdqu {low}, [{block}]",
+                    "vmovdqu {high}, [{block} + 32]",
+                    low = out(ymm_reg) low,
+                    high = out(ymm_reg) high,
+                    block = in(reg) block,
+                    options(readonly, nostack, preserves_flags),
+                );
+            }
+            Vector(low, high)
+        }
+        // SAFETY: `self` proves AVX2.
+        unsafe { load(block) }
+    }
+
+    #[inline(always)]
+    fn hash_integers(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
+        words::hash_integers(self, hasher, integers)
+    }
+}
+
+/// Only an [`Avx2`] makes one, so holding one proves AVX2.
+#[derive(Clone, Copy)]
+pub(super) struct Vector(__m256i, __m256i);
+
+impl Lanes for Vector {
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_and_si256(self.0, other.0),
+                _mm256_and_si256(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_or_si256(self.0, other.0),
+                _mm256_or_si256(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn without(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_andnot_si256(other.0, self.0),
+                _mm256_andnot_si256(other.1, self.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_add_epi32(self.0, other.0),
+                _mm256_add_epi32(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_sub_epi32(self.0, other.0),
+                _mm256_sub_epi32(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_mullo_epi32(self.0, other.0),
+                _mm256_mullo_epi32(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn shift_left_by(self, counts: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_sllv_epi32(self.0, counts.0),
+                _mm256_sllv_epi32(self.1, counts.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn shift_right(self, count: u32) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            let counts = _mm256_set1_epi32(count.cast_signed());
+            Self(
+                _mm256_srlv_epi32(self.0, counts),
+                _mm256_srlv_epi32(self.1, counts),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        // SAFETY: see `Vector`.
+        unsafe {
+            let either = _mm256_or_si256(self.0, self.1);
+            _mm256_testz_si256(either, either) == 1
+        }
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [u32; LANES] {
+        bytemuck::cast([self.0, self.1])
+    }
+}
+
+impl Words for Vector {
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_xor_si256(self.0, other.0),
+                _mm256_xor_si256(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn add_words(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_add_epi64(self.0, other.0),
+                _mm256_add_epi64(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn mul_low_digits(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_mul_epu32(self.0, other.0),
+                _mm256_mul_epu32(self.1, other.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn high_digits(self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_srli_epi64::<32>(self.0),
+                _mm256_srli_epi64::<32>(self.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn swap_digits(self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_shuffle_epi32::<_MM_PERM_CDAB>(self.0),
+                _mm256_shuffle_epi32::<_MM_PERM_CDAB>(self.1),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn with_high_digits(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_blend_epi32::<0xaa>(self.0, other.0),
+                _mm256_blend_epi32::<0xaa>(self.1, other.1),
+            )
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Keys made of things that are hashed some other way.
+
+use core::hash::{Hash, Hasher};
+
+use crate::{Key, KeyHasher};
+
+/// A hash of your own, used as it is: the filter's seed and key settings do not apply.
+///
+/// All 64 bits must look random, or the filter misses its rate. If you are unsure of that, use
+/// the hash as an ordinary integer key.
+///
+/// ```
+/// use bloomline::{BlockedFilter, Prehashed};
+///
+/// let mut chunks = BlockedFilter::new(1000, 0.01)?;
+/// let start_of_sha256 = Prehashed(0xe3b0_c442_98fc_1c14);
+/// chunks.insert(&start_of_sha256);
+/// assert!(chunks.contains(&start_of_sha256));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Prehashed(pub u64);
+
+impl Key for Prehashed {
+    #[inline(always)]
+    fn hash_key(&self, _: &KeyHasher) -> u64 {
+        self.0
+    }
+}
+
+/// Makes a key of any [`Hash`] type, for filters that stay in memory.
+///
+/// What `Hash` feeds to a hasher differs between platforms and compiler versions, so another
+/// build may not find these keys in a saved filter. Implement [`Key`] for that.
+///
+/// ```
+/// use bloomline::{BlockedFilter, StdHash};
+/// use std::path::Path;
+///
+/// let mut scanned = BlockedFilter::new(1000, 0.01)?;
+/// scanned.insert(&StdHash(Path::new("src/lib.rs")));
+/// assert!(scanned.contains(&StdHash(Path::new("src/lib.rs"))));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StdHash<T>(pub T);
+
+impl<T: Hash> Key for StdHash<T> {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        let mut chain = Chain { hasher, hash: 0 };
+        self.0.hash(&mut chain);
+        chain.finish()
+    }
+}
+
+/// Seeds each write with the hash of those before it.
+struct Chain<'a> {
+    hasher: &'a KeyHasher,
+    hash: u64,
+}
+
+impl Hasher for Chain<'_> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.hash = self.hasher.hash_bytes_after(self.hash, bytes);
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.hash
+    }
+}

@@ -1,0 +1,96 @@
+//! Files that every later release must read and rebuild.
+//!
+//! A failure here means that stored filters would break, or that sizing now picks other shapes, so
+//! that new filters would not merge with stored ones. A released file is never replaced.
+
+use std::net::Ipv6Addr;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use bloomline::{Builder, Filter, Kernel, KeySettings, RotatingFilter};
+
+use crate::kinds::Subject;
+use crate::reference::{File, Hasher, Value};
+
+fn keys() -> Vec<Value> {
+    let bytes =
+        (0..=200).map(|length| Value::Bytes(Vec::from_iter((0..length).map(|byte| byte ^ length))));
+    let mut keys = Vec::from_iter(bytes);
+    keys.extend([0, 1, -30, u64::MAX.into(), i128::MIN, i128::MAX].map(Value::Integer));
+    keys.extend([" Straße ", "ΟΔΟΣ", "+042"].map(|text| Value::Bytes(text.into())));
+    keys.extend([[10, 0, 0, 1].into(), Ipv6Addr::LOCALHOST.into()].map(Value::Address));
+    keys.push(Value::Pair(
+        (Value::Integer(7), Value::Bytes("/home".into())).into(),
+    ));
+    keys
+}
+
+/// `midway` is called after the first hundred keys.
+fn check<K: Subject>(name: &str, builder: Builder<Filter<K>>, midway: fn(&Filter<K>)) {
+    let path = PathBuf::from(format!(
+        "{}/tests/data/golden/{name}.bloom",
+        env!("CARGO_MANIFEST_DIR")
+    ));
+    let keys = keys();
+    for kernel in Kernel::available() {
+        let mut rebuilt = builder.clone().kernel(kernel).build().unwrap();
+        keys[..100]
+            .iter()
+            .for_each(|key| K::insert(&mut rebuilt, key));
+        midway(&rebuilt);
+        keys[100..]
+            .iter()
+            .for_each(|key| K::insert(&mut rebuilt, key));
+        if !path.exists() && std::env::var_os("BLOOMLINE_ADD_GOLDEN").is_some() {
+            rebuilt.save(&path).unwrap();
+        }
+        let mut loaded = Filter::<K>::load(&path).unwrap();
+        loaded.set_kernel(kernel);
+        assert!(
+            keys.iter().all(|key| loaded.contains(key)),
+            "{name} on {kernel}"
+        );
+        assert!(
+            rebuilt.to_bytes() == std::fs::read(&path).unwrap(),
+            "{name} on {kernel}"
+        );
+    }
+    let file = File::parse(&std::fs::read(&path).unwrap());
+    let hasher = Hasher::new(file.seed, file.settings);
+    assert!(keys.iter().all(|key| file.contains(hasher.hash_key(key))));
+}
+
+#[test]
+fn each_kind_loads_and_rebuilds_byte_for_byte() {
+    check::<kind!(blocked)>("blocked", Filter::builder(250), |_| ());
+    check::<kind!(concurrent)>("blocked", Filter::builder(250), |_| ());
+    check::<kind!(classic)>("classic", Filter::builder(250).fpp(1e-9), |_| ());
+    check::<kind!(compact)>("compact", Filter::builder(250).fpp(1e-4), |_| ());
+    check::<kind!(counting)>("counting", Filter::builder(250), |_| ());
+    check(
+        "scalable",
+        bloomline::ScalableFilter::builder(20).memory_limit(1 << 20),
+        |_| (),
+    );
+
+    let hourly = RotatingFilter::builder(150)
+        .buckets(3)
+        .window(Duration::from_secs(7200));
+    check("rotating", hourly, |filter| {
+        for seconds in [1_800_000_000, 1_800_003_600] {
+            filter
+                .rotate_to(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
+                .unwrap();
+        }
+    });
+}
+
+#[test]
+fn seeds_and_key_settings_load_and_rebuild_byte_for_byte() {
+    for (name, bits) in [("blocked-text", 0x301), ("blocked-integer", 0x002)] {
+        let builder = Filter::builder(250)
+            .seed(7)
+            .key_settings(KeySettings::from_bits(bits).unwrap());
+        check::<kind!(blocked)>(name, builder, |_| ());
+    }
+}

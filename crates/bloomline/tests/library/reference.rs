@@ -1,0 +1,372 @@
+//! `docs/format.md` in plain scalar code. It shares nothing with the library.
+
+use std::net::IpAddr;
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Bytes(Vec<u8>),
+    Integer(i128),
+    Address(IpAddr),
+    Pair(Box<(Value, Value)>),
+}
+
+pub struct Hasher {
+    mixed: u64,
+    secret: Vec<u64>,
+    settings: u64,
+}
+
+fn mum(a: u64, b: u64) -> u64 {
+    let product = a as u128 * b as u128;
+    (product >> 64) as u64 ^ product as u64
+}
+
+fn number(bytes: &[u8]) -> u64 {
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |high, &byte| high << 8 | byte as u64)
+}
+
+impl Hasher {
+    pub fn new(seed: u64, settings: u64) -> Self {
+        let mut z = seed.wrapping_add(0x9e3779b97f4a7c15);
+        z = (z ^ z >> 30).wrapping_mul(0xbf58476d1ce4e5b9);
+        z = (z ^ z >> 27).wrapping_mul(0x94d049bb133111eb);
+        let mixed = z ^ z >> 31;
+
+        let balanced = Vec::from_iter((0..=255u8).filter(|byte| byte.count_ones() == 4));
+        let (mut state, mut secret) = (mixed, Vec::<u64>::new());
+        while secret.len() < 4 {
+            let word = number(&[(); 8].map(|()| {
+                state = state.wrapping_add(0xa0761d6478bd642f);
+                balanced[(mum(state, state ^ 0xe7037ed1a0b428db) % 70) as usize]
+            }));
+            if word % 2 == 1 && secret.iter().all(|other| (other ^ word).count_ones() == 32) {
+                secret.push(word);
+            }
+        }
+        Self {
+            mixed,
+            secret,
+            settings,
+        }
+    }
+
+    fn hash(&self, bytes: &[u8], extra: u64) -> u64 {
+        let (s, n) = (&self.secret, bytes.len());
+        let u32 = |i: usize| number(&bytes[i..i + 4]);
+        let u64 = |i: usize| number(&bytes[i..i + 8]);
+        let mut x = self.mixed ^ extra ^ s[0];
+        let (a, b) = match n {
+            0 => (0, 0),
+            1..4 => (number(&[bytes[n - 1], bytes[n / 2], bytes[0]]), 0),
+            4..=16 => {
+                let d = n / 8 * 4;
+                (u32(0) << 32 | u32(d), u32(n - 4) << 32 | u32(n - 4 - d))
+            }
+            _ => {
+                let (mut i, mut y, mut z) = (0, x, x);
+                while n - i > 48 {
+                    x = mum(u64(i) ^ s[1], u64(i + 8) ^ x);
+                    y = mum(u64(i + 16) ^ s[2], u64(i + 24) ^ y);
+                    z = mum(u64(i + 32) ^ s[3], u64(i + 40) ^ z);
+                    i += 48;
+                }
+                x ^= y ^ z;
+                while n - i > 16 {
+                    x = mum(u64(i) ^ s[1], u64(i + 8) ^ x);
+                    i += 16;
+                }
+                (u64(n - 16), u64(n - 8))
+            }
+        };
+        mum(s[1] ^ n as u64, mum(a ^ s[1], b ^ x))
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        self.hash("bloomline fingerprint ".repeat(4).as_bytes(), 0)
+    }
+
+    pub fn hash_key(&self, key: &Value) -> u64 {
+        let as_text = self.settings & 255 == 1;
+        match key {
+            Value::Bytes(bytes) => self.hash_text(bytes),
+            Value::Integer(value) if as_text => self.hash(value.to_string().as_bytes(), 0),
+            Value::Integer(value) => self.hash(&value.to_le_bytes()[..8], (value >> 64) as u64),
+            Value::Address(address) => match address.to_canonical() {
+                address if as_text => self.hash(address.to_string().as_bytes(), 0),
+                IpAddr::V4(address) => self.hash(&address.octets(), 0),
+                IpAddr::V6(address) => self.hash(&address.octets(), 0),
+            },
+            Value::Pair(parts) => {
+                let hashes = [&parts.0, &parts.1].map(|part| self.hash_key(part).to_le_bytes());
+                self.hash(&hashes.concat(), 0)
+            }
+        }
+    }
+
+    fn hash_text(&self, mut bytes: &[u8]) -> u64 {
+        if self.settings >> 9 & 1 == 1 {
+            bytes = match str::from_utf8(bytes) {
+                Ok(text) => text.trim_matches(char::is_whitespace).as_bytes(),
+                Err(_) => bytes.trim_ascii(),
+            };
+        }
+        if let (2, Ok(text)) = (self.settings & 255, str::from_utf8(bytes))
+            && let Ok(value) = text
+                .parse()
+                .or(text.parse::<u128>().map(|wide| wide as i128))
+        {
+            return self.hash_key(&Value::Integer(value));
+        }
+        if self.settings >> 8 & 1 == 0 {
+            return self.hash(bytes, 0);
+        }
+        let lower = |text: &str| String::from_iter(text.chars().flat_map(char::to_lowercase));
+        let folded = bytes.utf8_chunks().flat_map(|chunk| {
+            [
+                lower(&lower(chunk.valid()).to_uppercase()).as_bytes(),
+                chunk.invalid(),
+            ]
+            .concat()
+        });
+        self.hash(&Vec::from_iter(folded), 0)
+    }
+}
+
+#[rustfmt::skip]
+const ORDERS: [&str; 16] = [
+    "1aef38d540c6297b", "05491c7d32f8ae6b", "68c5bae7df194023", "e1976dc84fb30a25",
+    "ef08a9327b4d65c1", "f9ecb78d423a0651", "e74cad9280163fb5", "4b57f1de3a8c9620",
+    "12cbe7f03a86594d", "0c9548b2e31afd76", "9f8e2b146ca5730d", "c945b6308a2d1ef7",
+    "7593ebf2864cd1a0", "7b91862e0435acdf", "c130a98b7de2456f", "f72a416c5bd8930e",
+];
+
+const SALTS: [u32; 16] = [
+    0xd59c01bb, 0x8a2ecb2f, 0x6eb13b47, 0x8d6d10c5, 0xa28a49db, 0x45a9d243, 0x80f8fcb3, 0x53a30f69,
+    0x59f14a29, 0x3175dd9f, 0xf1c031e5, 0x2c286105, 0x4baf75cd, 0x41c69bab, 0x3c62c303, 0x7eaca6d5,
+];
+
+fn scale(h: u64, n: u64) -> usize {
+    ((h as u128 * n as u128) >> 64) as usize
+}
+
+fn next(h: u64) -> u64 {
+    h.wrapping_mul(0xd1342543de82ef95).wrapping_add(1)
+}
+
+#[derive(Clone)]
+pub struct Array {
+    pub capacity: u64,
+    pub blocks: u64,
+    pub k: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Array {
+    /// The bits of the mask of `h`, in the block that `picker` picks.
+    fn mask(&self, h: u64, picker: u64) -> Vec<usize> {
+        let digits = ORDERS[(h >> 5 & 15) as usize].chars().take(self.k as usize);
+        let lanes =
+            digits.map(|d| (d.to_digit(16).unwrap() as usize + 16 - (h & 15) as usize) % 16);
+        let bit = |lane: usize| ((h as u32).wrapping_mul(SALTS[lane]) >> 27) as usize;
+        lanes
+            .map(|lane| 512 * scale(picker, self.blocks) + 32 * lane + bit(lane))
+            .collect()
+    }
+
+    fn anywhere(&self, h: u64) -> Vec<usize> {
+        let hashes = std::iter::successors(Some(h), |&g| Some(next(g)));
+        hashes
+            .take(self.k as usize)
+            .map(|g| scale(g, 512 * self.blocks))
+            .collect()
+    }
+
+    fn missing(&self, bits: &[usize]) -> u64 {
+        bits.iter()
+            .filter(|&&i| self.bytes[i / 8] >> (i % 8) & 1 == 0)
+            .count() as u64
+    }
+
+    fn has(&self, h: u64, picker: u64) -> bool {
+        self.missing(&self.mask(h, picker)) == 0
+    }
+
+    fn set(&mut self, bits: Vec<usize>) {
+        bits.into_iter()
+            .for_each(|i| self.bytes[i / 8] |= 1 << (i % 8));
+    }
+
+    fn cost(&self, mask: &[usize]) -> u64 {
+        let block = &self.bytes[mask[0] / 512 * 64..][..64];
+        let set = block
+            .iter()
+            .map(|byte| byte.count_ones() as u64)
+            .sum::<u64>();
+        let crowding = (0..set + self.missing(mask)).fold(1u64 << 24, |c, _| (c * 16840405) >> 24);
+        self.k * crowding + (self.missing(mask) << 24)
+    }
+
+    fn counter(&self, bit: usize) -> u8 {
+        self.bytes[bit / 8] >> (bit & 4) & 15
+    }
+
+    fn count(&mut self, h: u64, change: i8) {
+        for bit in self.mask(h, h) {
+            if self.counter(bit) != 15 {
+                self.bytes[bit / 8] = self.bytes[bit / 8].wrapping_add_signed(change << (bit & 4));
+            }
+        }
+    }
+}
+
+const CLASSIC: u64 = 2;
+const COMPACT: u64 = 3;
+const COUNTING: u64 = 4;
+const SCALABLE: u64 = 5;
+const ROTATING: u64 = 6;
+
+/// A filter as its file describes it. Nothing is checked, so tests can also forge files with it.
+#[derive(Clone)]
+pub struct File {
+    pub version: u64,
+    pub kind: u64,
+    pub layout: u64,
+    pub settings: u64,
+    pub seed: u64,
+    pub fingerprint: u64,
+    pub state: [u64; 5],
+    pub arrays: Vec<Array>,
+}
+
+pub fn crc32(bytes: &[u8]) -> [u8; 4] {
+    let step = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb88320);
+    (!bytes
+        .iter()
+        .fold(!0, |crc, &byte| (0..8).fold(crc ^ byte as u32, step)))
+    .to_le_bytes()
+}
+
+impl File {
+    pub fn parse(bytes: &[u8]) -> Self {
+        let field = |offset: usize, size: usize| number(&bytes[offset..offset + size]);
+        let mut body = &bytes[field(12, 4) as usize..];
+        let array = |index| {
+            let [capacity, blocks, k] = [96, 104, 112].map(|offset| field(offset + 24 * index, 8));
+            let bytes = body.split_off(..64 * blocks as usize).unwrap().to_vec();
+            Array {
+                capacity,
+                blocks,
+                k,
+                bytes,
+            }
+        };
+        Self {
+            version: field(8, 4),
+            kind: field(16, 4),
+            layout: field(20, 4),
+            settings: field(24, 8),
+            seed: field(32, 8),
+            fingerprint: field(40, 8),
+            state: [48, 56, 64, 72, 80].map(|offset| field(offset, 8)),
+            arrays: (0..field(88, 8) as usize).map(array).collect(),
+        }
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let length = (96 + 24 * self.arrays.len() + 4).next_multiple_of(64);
+        let mut file = vec![0x89, 0x42, 0x4c, 0x4d, 0x4c, 0x4e, 0x0d, 0x0a];
+        for half in [self.version, length as u64, self.kind, self.layout] {
+            file.extend((half as u32).to_le_bytes());
+        }
+        let mut words = vec![self.settings, self.seed, self.fingerprint];
+        words.extend(self.state);
+        words.push(self.arrays.len() as u64);
+        words.extend(
+            self.arrays
+                .iter()
+                .flat_map(|array| [array.capacity, array.blocks, array.k]),
+        );
+        file.extend(words.into_iter().flat_map(u64::to_le_bytes));
+        file.resize(length - 4, 0);
+        file.extend(crc32(&file));
+        self.arrays
+            .iter()
+            .for_each(|array| file.extend(&array.bytes));
+        file.extend(crc32(&file[length..]));
+        file
+    }
+
+    pub fn contains(&self, h: u64) -> bool {
+        let first = &self.arrays[0];
+        match self.kind {
+            CLASSIC => first.missing(&first.anywhere(h)) == 0,
+            COMPACT => first.has(h, h) || first.has(h, next(h)),
+            COUNTING => first
+                .mask(h, h)
+                .into_iter()
+                .all(|bit| first.counter(bit) != 0),
+            ROTATING => self.arrays.iter().step_by(2).any(|keys| keys.has(h, h)),
+            _ => self.arrays.iter().any(|layer| layer.has(h, h)),
+        }
+    }
+
+    /// Returns whether the key was absent. `size` gives the blocks and k for a capacity and a rate.
+    pub fn insert(&mut self, h: u64, size: fn(u64, f64) -> (u64, u64)) -> bool {
+        let (absent, layers) = (!self.contains(h), self.arrays.len());
+        if self.kind == SCALABLE && absent && self.state[1] == 0 {
+            let capacity = 2 * self.arrays[layers - 1].capacity;
+            let rate = f64::from_bits(self.state[0]) * 0.1 * 0.875f64.powi(layers as i32);
+            let (blocks, k) = size(capacity, rate);
+            self.arrays.push(Array {
+                capacity,
+                blocks,
+                k,
+                bytes: vec![0; 64 * blocks as usize],
+            });
+            self.state[1] = capacity;
+        }
+        match (self.kind, &mut self.arrays[..]) {
+            (COMPACT | SCALABLE, _) if !absent => {}
+            (CLASSIC, [array]) => array.set(array.anywhere(h)),
+            (COMPACT, [array]) => {
+                let masks = [array.mask(h, h), array.mask(h, next(h))];
+                array.set(
+                    masks
+                        .into_iter()
+                        .min_by_key(|mask| array.cost(mask))
+                        .unwrap(),
+                );
+            }
+            (COUNTING, [array]) => array.count(h, 1),
+            (SCALABLE, [.., last]) => {
+                last.set(last.mask(h, h));
+                self.state[1] -= 1;
+            }
+            (ROTATING, [keys, tally, ..]) => {
+                keys.set(keys.mask(h, h));
+                let bit = scale(next(h), tally.capacity);
+                tally.set(Vec::from_iter((bit < 8 * tally.bytes.len()).then_some(bit)));
+            }
+            (_, arrays) => arrays[0].set(arrays[0].mask(h, h)),
+        }
+        absent
+    }
+
+    pub fn remove(&mut self, h: u64) -> bool {
+        let present = self.contains(h);
+        if present {
+            self.arrays[0].count(h, -1);
+        }
+        present
+    }
+
+    pub fn rotate(&mut self) {
+        self.arrays.rotate_right(2);
+        self.arrays[..2]
+            .iter_mut()
+            .for_each(|array| array.bytes.fill(0));
+    }
+}
