@@ -1,0 +1,142 @@
+use std::fmt;
+use std::time::Duration;
+
+/// Why a call failed. No error holds the URL or its password.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The URL, name, size, timeout or schedule cannot be used. The text says which and why.
+    InvalidArgument(String),
+    /// A connection could not be made, or broke. A write may or may not have happened.
+    #[non_exhaustive]
+    Connection {
+        /// The server's host and port, or its socket.
+        address: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// A server did not answer in time. A write may or may not have happened.
+    #[non_exhaustive]
+    Timeout {
+        /// The server's host and port, or its socket.
+        address: String,
+        /// The timeout that passed.
+        after: Duration,
+    },
+    /// A server has reached its `maxmemory` and refuses writes.
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The server's host and port, or its socket.
+        address: String,
+    },
+    /// A server answered with an error, such as `NOAUTH`, `LOADING` or `CLUSTERDOWN`.
+    #[non_exhaustive]
+    Refused {
+        /// The server's host and port, or its socket.
+        address: String,
+        /// The server's own words.
+        message: String,
+    },
+    /// No filter has this name.
+    #[non_exhaustive]
+    NotFound {
+        /// The filter's name.
+        name: String,
+    },
+    /// The time bucket has expired, as scheduled.
+    #[non_exhaustive]
+    Expired {
+        /// The bucket's name.
+        name: String,
+    },
+    /// Part of the filter is gone from the server. A replacing push repairs it.
+    #[non_exhaustive]
+    Lost {
+        /// The filter's name.
+        name: String,
+        /// The Redis key that is gone.
+        redis_key: String,
+    },
+    /// The stored filter has other parameters than the ones given.
+    #[non_exhaustive]
+    Mismatch {
+        /// The filter's name.
+        name: String,
+        /// The first parameter that differs.
+        parameter: &'static str,
+        /// Its value in Redis and in the call. Seeds are left out, as they may be secret.
+        values: Option<(String, String)>,
+    },
+    /// The stored parameters are damaged, or come from an incompatible build.
+    #[non_exhaustive]
+    Unreadable {
+        /// The filter's name.
+        name: String,
+        /// What is wrong with them.
+        reason: String,
+    },
+    /// Pushes followed one another too quickly for the call to finish between two of them.
+    #[non_exhaustive]
+    Contended {
+        /// The filter's name.
+        name: String,
+    },
+    /// A local filter could not be planned or allocated.
+    Filter(bloomline::Error),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidArgument(reason) => f.write_str(reason),
+            Self::Connection { address, cause } => {
+                write!(f, "the connection to Redis at {address} failed: {cause}")
+            }
+            Self::Timeout { address, after } => {
+                write!(f, "Redis at {address} timed out after {after:?}")
+            }
+            Self::OutOfMemory { address } => {
+                write!(f, "Redis at {address} is out of memory and refuses writes")
+            }
+            Self::Refused { address, message } => {
+                write!(f, "Redis at {address} refused a command: {message}")
+            }
+            Self::NotFound { name } => write!(f, "Redis has no filter named {name:?}"),
+            Self::Expired { name } => write!(f, "filter {name:?} has expired"),
+            Self::Lost { name, redis_key } => write!(
+                f,
+                "filter {name:?} has lost data: {redis_key} was evicted, expired, flushed or \
+                 deleted; push a complete filter to replace it"
+            ),
+            Self::Mismatch {
+                name,
+                parameter,
+                values,
+            } => {
+                write!(f, "filter {name:?} in Redis differs in its {parameter}")?;
+                match values {
+                    Some((stored, given)) => write!(f, ": it has {stored}, not {given}"),
+                    None => Ok(()),
+                }
+            }
+            Self::Unreadable { name, reason } => {
+                write!(f, "filter {name:?} cannot be read: {reason}")
+            }
+            Self::Contended { name } => {
+                write!(
+                    f,
+                    "filter {name:?} is pushed too often for this call to finish"
+                )
+            }
+            Self::Filter(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<bloomline::Error> for Error {
+    fn from(error: bloomline::Error) -> Self {
+        Self::Filter(error)
+    }
+}

@@ -1,0 +1,264 @@
+//! An open filter: the calls that users make, and how they follow a push to the next generation.
+
+mod generation;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use bloomline::{BlockedFilter, Key};
+
+use crate::net::{Resend, Transport};
+use crate::store::{Change, Expiry, Record, Store};
+use crate::{Error, Health, Plan, Result, lock};
+use generation::Generation;
+
+/// Keys in one round trip. This bounds the buffers of client and server, whatever the batch.
+const KEYS_PER_ROUND: usize = 10_000;
+/// How often one call starts over because of a push before it gives up.
+const MAX_RESTARTS: u32 = 20;
+
+pub(crate) struct Handle<T> {
+    store: Store<T>,
+    generation: Mutex<Arc<Generation>>,
+}
+
+impl<T: Transport> Handle<T> {
+    pub async fn create(store: Store<T>, plan: &Plan, expiry: Expiry) -> Result<Arc<Self>> {
+        let record = store.publish(Change::Create { plan, expiry }).await?;
+        Ok(Self::new(store, record))
+    }
+
+    pub async fn open(store: Store<T>) -> Result<Arc<Self>> {
+        let record = store.read_existing().await?;
+        Ok(Self::new(store, record))
+    }
+
+    pub async fn push(store: Store<T>, filter: &BlockedFilter) -> Result<Arc<Self>> {
+        let (plan, bytes) = (&filter.plan(), Some(filter.as_bytes()));
+        let record = store
+            .publish(Change::Replace {
+                plan,
+                bytes,
+                known: None,
+            })
+            .await?;
+        Ok(Self::new(store, record))
+    }
+
+    fn new(store: Store<T>, record: Record) -> Arc<Self> {
+        let generation = Mutex::new(Arc::new(Generation::new(&store.name, record)));
+        Arc::new(Self { store, generation })
+    }
+
+    pub fn name(&self) -> &str {
+        self.store.name.as_str()
+    }
+
+    pub fn plan(&self) -> Plan {
+        self.generation().record.plan
+    }
+
+    pub fn shard_count(&self) -> usize {
+        self.generation().record.sharding.count()
+    }
+
+    pub fn expires_at(&self) -> Option<SystemTime> {
+        self.generation().record.expiry.time()
+    }
+
+    pub async fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
+        let mut found = [false];
+        self.contains_many(&[key], &mut found).await?;
+        Ok(found[0])
+    }
+
+    pub async fn contains_many<K: Key>(&self, keys: &[K], found: &mut [bool]) -> Result<()> {
+        assert_eq!(
+            keys.len(),
+            found.len(),
+            "there must be one answer for each key"
+        );
+        let mut call = self.call();
+        while let Err(error) = call
+            .generation
+            .contains_many(&self.store, keys, found)
+            .await
+        {
+            call.restart(error).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn insert_if_new<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
+        let mut new = [false];
+        self.insert_many(&[key], Some(&mut new)).await?;
+        Ok(new[0])
+    }
+
+    /// Inserts `keys`, and tells in `new`, if given, which of them the filter did not have.
+    pub async fn insert_many<K: Key>(
+        &self,
+        keys: &[K],
+        mut new: Option<&mut [bool]>,
+    ) -> Result<()> {
+        let mut resend = Resend::Once;
+        if let Some(new) = &new {
+            assert_eq!(
+                keys.len(),
+                new.len(),
+                "there must be one answer for each key"
+            );
+            resend = Resend::Never;
+        }
+        let mut call = self.call();
+        let mut unsent = 0..keys.len();
+        let mut round = Vec::new();
+        loop {
+            round.extend(unsent.by_ref().take(KEYS_PER_ROUND - round.len()));
+            if round.is_empty() {
+                return Ok(());
+            }
+            let generation = call.generation.clone();
+            let answers = new.as_deref_mut();
+            if let Err(error) = generation
+                .insert(&self.store, keys, &mut round, answers, resend)
+                .await
+            {
+                call.follow(error).await?;
+                // A merge carries over the keys that got in, and repeating those would turn their
+                // "new" into "not new". A replacement has dropped them.
+                if call.generation.record.lineage != generation.record.lineage {
+                    call.count_restart()?;
+                    unsent = 0..keys.len();
+                    round.clear();
+                }
+            }
+        }
+    }
+
+    pub async fn pull(&self) -> Result<BlockedFilter> {
+        let mut call = self.call();
+        loop {
+            match call.generation.pull(&self.store).await {
+                Ok(filter) => return Ok(filter),
+                Err(error) => call.restart(error).await?,
+            }
+        }
+    }
+
+    pub async fn health(&self) -> Result<Health> {
+        let mut call = self.call();
+        loop {
+            match call.generation.health(&self.store).await {
+                Ok(health) => return Ok(health),
+                Err(error) => call.restart(error).await?,
+            }
+        }
+    }
+
+    pub async fn replace(&self, filter: &BlockedFilter) -> Result<()> {
+        let known = &self.generation().record;
+        let (plan, bytes) = (&filter.plan(), Some(filter.as_bytes()));
+        self.publish(Change::Replace {
+            plan,
+            bytes,
+            known: Some(known),
+        })
+        .await
+    }
+
+    pub async fn clear(&self) -> Result<()> {
+        // This handle may not have seen the latest push, and with it the latest plan.
+        let known = self
+            .store
+            .read()
+            .await?
+            .unwrap_or_else(|| self.generation().record.clone());
+        self.publish(Change::Replace {
+            plan: &known.plan,
+            bytes: None,
+            known: Some(&known),
+        })
+        .await
+    }
+
+    pub async fn union(&self, filter: &BlockedFilter) -> Result<()> {
+        let known = &self.generation().record;
+        self.publish(Change::Merge { filter, known }).await?;
+        // A lost shard stays lost, and then its share of `filter` did not arrive.
+        self.health().await.map(drop)
+    }
+
+    pub async fn delete(&self) -> Result<()> {
+        self.store.delete().await
+    }
+
+    async fn publish(&self, change: Change<'_>) -> Result<()> {
+        self.adopt(self.store.publish(change).await?);
+        Ok(())
+    }
+
+    fn generation(&self) -> Arc<Generation> {
+        lock(&self.generation).clone()
+    }
+
+    fn adopt(&self, record: Record) -> Arc<Generation> {
+        let mut current = lock(&self.generation);
+        if current.record.generation != record.generation {
+            *current = Arc::new(Generation::new(&self.store.name, record));
+        }
+        current.clone()
+    }
+
+    fn call(&self) -> Call<'_, T> {
+        Call {
+            handle: self,
+            generation: self.generation(),
+            restarts: 0,
+        }
+    }
+}
+
+impl<T: Transport> fmt::Debug for Handle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name().fmt(f)
+    }
+}
+
+/// One call's view of the filter. It answers from a single generation, or starts over.
+struct Call<'a, T> {
+    handle: &'a Handle<T>,
+    generation: Arc<Generation>,
+    restarts: u32,
+}
+
+impl<T: Transport> Call<'_, T> {
+    async fn restart(&mut self, error: Error) -> Result<()> {
+        self.follow(error).await?;
+        self.count_restart()
+    }
+
+    /// Moves on to the current generation if a push explains `error`, and otherwise returns it.
+    async fn follow(&mut self, error: Error) -> Result<()> {
+        let Error::Lost { .. } = error else {
+            return Err(error);
+        };
+        let known = &self.generation.record;
+        let record = self.handle.store.read().await?;
+        let successor =
+            record.filter(|next| next.generation != known.generation && next.succeeds(known));
+        self.generation = self.handle.adopt(successor.ok_or(error)?);
+        Ok(())
+    }
+
+    fn count_restart(&mut self) -> Result<()> {
+        self.restarts += 1;
+        if self.restarts > MAX_RESTARTS {
+            return Err(Error::Contended {
+                name: self.handle.name().into(),
+            });
+        }
+        Ok(())
+    }
+}

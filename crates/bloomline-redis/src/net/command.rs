@@ -1,0 +1,54 @@
+use redis::Cmd;
+
+/// A command, and the cluster slot of its keys.
+pub(crate) struct Request<'a> {
+    pub slot: u16,
+    pub command: Command<'a>,
+}
+
+pub(crate) enum Command<'a> {
+    /// A lookup. There is one for each key of a batch, and building and packing a [`Cmd`] for each
+    /// would take over a third of the client's instructions.
+    GetRange {
+        key: &'a str,
+        first: usize,
+        last: usize,
+    },
+    Other(Cmd),
+}
+
+impl Command<'_> {
+    /// Appends the command as it goes on the wire.
+    pub fn pack(&self, bytes: &mut Vec<u8>) {
+        match *self {
+            Self::GetRange { key, first, last } => {
+                bytes.extend_from_slice(b"*4\r\n$8\r\nGETRANGE\r\n");
+                pack_argument(key, bytes);
+                pack_argument(itoa::Buffer::new().format(first), bytes);
+                pack_argument(itoa::Buffer::new().format(last), bytes);
+            }
+            Self::Other(ref command) => command.write_packed_command(bytes),
+        }
+    }
+
+    /// Async connections take nothing but a [`Cmd`].
+    #[cfg(feature = "tokio")]
+    pub fn to_cmd(&self) -> Cmd {
+        match self {
+            Self::GetRange { key, first, last } => {
+                let mut command = Cmd::with_capacity(4, key.len() + 24);
+                command.arg(("GETRANGE", key, first, last));
+                command
+            }
+            Self::Other(command) => command.clone(),
+        }
+    }
+}
+
+fn pack_argument(argument: &str, bytes: &mut Vec<u8>) {
+    bytes.push(b'$');
+    bytes.extend_from_slice(itoa::Buffer::new().format(argument.len()).as_bytes());
+    bytes.extend_from_slice(b"\r\n");
+    bytes.extend_from_slice(argument.as_bytes());
+    bytes.extend_from_slice(b"\r\n");
+}

@@ -1,0 +1,235 @@
+//! Splits requests by node, follows a cluster's redirects and reconnects.
+//!
+//! The `redis` crate's cluster clients are not used, because they may resend a command that has
+//! already run, and a second `insert_if_new` would swallow the first one's `true`.
+
+use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
+
+use redis::{ServerError, ServerErrorKind, Value, cmd};
+
+use super::topology::Topology;
+use super::{Command, Endpoint, Node, Pipeline, Request, Server, Transport};
+use crate::{Result, lock};
+
+/// A reconnect, a MOVED and an ASK are each followed at once. Further tries wait for the cluster.
+const PROMPT_TRIES: u32 = 4;
+const PAUSE: Duration = Duration::from_millis(10);
+
+static ASKING: LazyLock<Command> = LazyLock::new(|| Command::Other(cmd("ASKING")));
+
+/// Whether commands may be sent again when a connection drops, and so may run twice.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Resend {
+    Once,
+    Never,
+}
+
+/// A request that has no reply yet.
+struct Pending {
+    index: usize,
+    /// The node that an ASK redirect pointed to.
+    ask: Option<Node>,
+}
+
+pub(crate) struct Router<T> {
+    endpoint: Endpoint,
+    transport: T,
+    topology: Mutex<Topology>,
+    /// A node that failed or disowned a slot. It calls for a new topology, from others if possible.
+    suspect: Mutex<Option<Node>>,
+}
+
+impl<T: Transport> Router<T> {
+    /// Connects on first use.
+    pub fn new(server: Server) -> Result<Self> {
+        Ok(Self {
+            endpoint: Endpoint::new(server)?,
+            transport: T::default(),
+            topology: Mutex::new(Topology::standalone()),
+            suspect: Mutex::new(Some(Node::Seed)),
+        })
+    }
+
+    pub async fn send_one(&self, request: Request<'_>, resend: Resend) -> Result<Value> {
+        Ok(self.send(&[request], resend).await?.swap_remove(0))
+    }
+
+    /// Gives one reply per request, in order, none of them an error. This takes one round trip
+    /// unless slots have moved or a connection has dropped.
+    pub async fn send(&self, requests: &[Request<'_>], mut resend: Resend) -> Result<Vec<Value>> {
+        let started = Instant::now();
+        let mut replies = vec![Value::Nil; requests.len()];
+        let mut pending: Vec<_> = (0..requests.len())
+            .map(|index| Pending { index, ask: None })
+            .collect();
+        let mut tries = 0;
+        // A MOVED calls for this only in the next call: the node that sent it knows best for now.
+        self.refresh_topology().await?;
+        while !pending.is_empty() {
+            if tries >= PROMPT_TRIES {
+                T::sleep(PAUSE).await;
+            }
+            tries += 1;
+            let (pipelines, groups) = self.route(requests, std::mem::take(&mut pending));
+            let outcomes = self.transport.exchange(&self.endpoint, &pipelines).await;
+            let patient = tries < PROMPT_TRIES || started.elapsed() < self.endpoint.timeout;
+
+            // Every outcome is looked at, so that one call clears out all dead connections.
+            let (mut failure, mut dropped) = (None, false);
+            for ((Pipeline { node, .. }, group), outcome) in
+                pipelines.iter().zip(groups).zip(outcomes)
+            {
+                let mut values = match outcome {
+                    Ok(values) => values.into_iter(),
+                    Err(error) => {
+                        self.distrust(node);
+                        if resend == Resend::Never || !error.is_connection_dropped() {
+                            failure = Some(self.endpoint.connection_error(node, &error));
+                        }
+                        dropped = true;
+                        pending.extend(group);
+                        continue;
+                    }
+                };
+                for Pending { index, ask } in group {
+                    let asking_replies = usize::from(ask.is_some());
+                    match values.nth(asking_replies).unwrap_or_default() {
+                        Value::ServerError(error) => {
+                            match self.redirect(node, requests[index].slot, &error) {
+                                Ok(ask) if patient => pending.push(Pending { index, ask }),
+                                Ok(_) => failure = Some(self.endpoint.server_error(node, &error)),
+                                Err(error) => failure = Some(error),
+                            }
+                        }
+                        value => replies[index] = value,
+                    }
+                }
+            }
+            if let Some(error) = failure {
+                return Err(error);
+            }
+            if dropped {
+                resend = Resend::Never;
+                self.refresh_topology().await?;
+            }
+        }
+        Ok(replies)
+    }
+
+    /// Makes a pipeline for each node that has work, and lists the requests that went into each.
+    fn route<'a>(
+        &self,
+        requests: &'a [Request<'a>],
+        pending: Vec<Pending>,
+    ) -> (Vec<Pipeline<'a>>, Vec<Vec<Pending>>) {
+        let mut topology = lock(&self.topology);
+        let mut groups: Vec<Vec<Pending>> = Vec::new();
+        for request in pending {
+            let node = match &request.ask {
+                Some(node) => topology.index_of(node),
+                None => topology.owner(requests[request.index].slot),
+            };
+            if groups.len() <= node {
+                groups.resize_with(node + 1, Vec::new);
+            }
+            groups[node].push(request);
+        }
+        let busy = topology
+            .nodes()
+            .iter()
+            .zip(groups)
+            .filter(|(_, group)| !group.is_empty());
+        busy.map(|(node, group)| {
+            let mut commands = Vec::with_capacity(group.len());
+            for Pending { index, ask } in &group {
+                if ask.is_some() {
+                    commands.push(&*ASKING);
+                }
+                commands.push(&requests[*index].command);
+            }
+            (
+                Pipeline {
+                    node: node.clone(),
+                    commands,
+                },
+                group,
+            )
+        })
+        .unzip()
+    }
+
+    /// Acts on an error reply. `Ok` means that the command did not run and can be tried again: at
+    /// the node given, for an ASK, or else at the slot's owner.
+    fn redirect(&self, source: &Node, slot: u16, error: &ServerError) -> Result<Option<Node>> {
+        let target = || {
+            let (_slot, address) = error.details()?.split_once(' ')?;
+            let (host, port) = address.rsplit_once(':')?;
+            Some(
+                self.endpoint
+                    .node_named_by(source, host, port.parse().ok()?),
+            )
+        };
+        match (error.kind(), target()) {
+            (Some(ServerErrorKind::Moved), Some(owner)) => {
+                lock(&self.topology).assign(slot, &owner);
+                *lock(&self.suspect) = Some(source.clone());
+                return Ok(None);
+            }
+            (Some(ServerErrorKind::Ask), Some(importer)) => return Ok(Some(importer)),
+            (Some(ServerErrorKind::TryAgain), _) => return Ok(None),
+            // After a failover, the same name may lead to the new primary.
+            (Some(ServerErrorKind::ReadOnly | ServerErrorKind::ClusterDown), _) => {
+                self.distrust(source);
+            }
+            _ => {}
+        }
+        Err(self.endpoint.server_error(source, error))
+    }
+
+    fn distrust(&self, node: &Node) {
+        self.transport.disconnect(node);
+        *lock(&self.suspect) = Some(node.clone());
+    }
+
+    /// If the topology is in doubt, asks one node after another for it.
+    async fn refresh_topology(&self) -> Result<()> {
+        let Some(suspect) = lock(&self.suspect).take() else {
+            return Ok(());
+        };
+        let mut nodes = lock(&self.topology).nodes().to_vec();
+        // The seed is usually a member too, under another name, so it may be the suspect.
+        nodes.retain(|node| *node != suspect);
+        nodes.sort_by_key(|node| *node == Node::Seed);
+        for node in &nodes {
+            if self.ask_for_topology(node).await.is_ok() {
+                return Ok(());
+            }
+        }
+        self.ask_for_topology(&suspect).await
+    }
+
+    async fn ask_for_topology(&self, node: &Node) -> Result<()> {
+        let command = Command::Other(cmd("CLUSTER").arg("SLOTS").take());
+        let pipeline = [Pipeline {
+            node: node.clone(),
+            commands: vec![&command],
+        }];
+        let outcome = self
+            .transport
+            .exchange(&self.endpoint, &pipeline)
+            .await
+            .swap_remove(0);
+        let replies = outcome.map_err(|error| {
+            self.transport.disconnect(node);
+            self.endpoint.connection_error(node, &error)
+        })?;
+        // A standalone server refuses the command. So may a cluster, whose redirects then teach
+        // the slots one at a time.
+        let node_at = |host: &str, port| self.endpoint.node_named_by(node, host, port);
+        if let Some(topology) = Topology::from_reply(&replies[0], node_at) {
+            *lock(&self.topology) = topology;
+        }
+        Ok(())
+    }
+}

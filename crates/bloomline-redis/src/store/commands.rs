@@ -1,0 +1,166 @@
+//! Every command that is sent about a filter.
+//!
+//! A shard is created whole, under a name never used before, and no later command can create it
+//! again. So a shard that is there has all its bits, and its length is the sentinel: reading a
+//! lost shard gives too few bytes, and scripts check the length first and reply nil.
+//!
+//! Scripts go by `EVAL`, which needs no state on the server and so none after a failover.
+
+use std::time::Duration;
+
+use redis::ToRedisArgs;
+
+use super::record::{Expiry, Id, Record};
+use super::shards::{BLOCK_BYTES, RedisKey};
+use crate::net::{self, Command};
+
+/// A request that borrows nothing.
+type Request = net::Request<'static>;
+
+/// Lua can unpack 8,000 values, and a key takes up to 64.
+pub(crate) const KEYS_PER_INSERT: usize = 100;
+
+/// A script that runs only if the shard `KEYS[1]` is `ARGV[1]` bytes long.
+macro_rules! if_intact {
+    ($body:expr) => {
+        concat!(
+            "if redis.call('STRLEN', KEYS[1]) ~= tonumber(ARGV[1]) then return false end ",
+            $body
+        )
+    };
+}
+
+/// Lua that gives `KEYS[1]` the [`Expiry`] in `ARGV[2]`.
+///
+/// It also serves as a script's first write. A full server allows this one, and never stops a
+/// script that has begun to write, so a handover can finish and free its memory.
+macro_rules! set_expiry {
+    () => {
+        " if ARGV[2] == '0' then redis.call('PERSIST', KEYS[1])
+        else redis.call('PEXPIREAT', KEYS[1], ARGV[2]) end "
+    };
+}
+
+fn command(name: &str, key: &RedisKey, arguments: impl ToRedisArgs) -> Request {
+    let mut command = redis::cmd(name);
+    command.arg(&key.text).arg(arguments);
+    Request {
+        slot: key.slot,
+        command: Command::Other(command),
+    }
+}
+
+fn script(source: &str, keys: &[&RedisKey], arguments: impl ToRedisArgs) -> Request {
+    let mut command = redis::cmd("EVAL");
+    command.arg(source).arg(keys.len());
+    for key in keys {
+        command.arg(&key.text);
+    }
+    command.arg(arguments);
+    Request {
+        slot: keys[0].slot,
+        command: Command::Other(command),
+    }
+}
+
+const NO_ARGUMENTS: Option<u8> = None;
+
+pub(crate) fn get(key: &RedisKey) -> Request {
+    command("GET", key, NO_ARGUMENTS)
+}
+
+pub(crate) fn unlink(key: &RedisKey) -> Request {
+    command("UNLINK", key, NO_ARGUMENTS)
+}
+
+pub(crate) fn read_block(shard: &RedisKey, offset: usize) -> net::Request<'_> {
+    let command = Command::GetRange {
+        key: &shard.text,
+        first: offset,
+        last: offset + BLOCK_BYTES - 1,
+    };
+    net::Request {
+        slot: shard.slot,
+        command,
+    }
+}
+
+/// Sets bits, numbered as Redis does. Replies with a byte for each: its old value.
+pub(crate) fn set_bits(shard: &RedisKey, size: usize, bits: &[usize]) -> Request {
+    const SOURCE: &str = if_intact!(
+        "local a, n = {}, 0 \
+         for i = 2, #ARGV do a[n+1], a[n+2], a[n+3], a[n+4] = 'SET', 'u1', ARGV[i], '1' n = n+4 end \
+         return string.char(unpack(redis.call('BITFIELD', KEYS[1], unpack(a))))"
+    );
+    script(SOURCE, &[shard], (size, bits))
+}
+
+pub(crate) fn count_bits(shard: &RedisKey, size: usize) -> Request {
+    script(
+        if_intact!("return redis.call('BITCOUNT', KEYS[1])"),
+        &[shard],
+        size,
+    )
+}
+
+/// Creates a shard that expires after `grace` unless it is [kept](keep).
+pub(crate) fn upload(shard: &RedisKey, bytes: &[u8], grace: Duration) -> Request {
+    command("SET", shard, (bytes, "EX", grace.as_secs()))
+}
+
+/// Like [`upload`], for an empty shard, whose bytes need not travel.
+pub(crate) fn upload_zeros(shard: &RedisKey, size: usize, grace: Duration) -> Request {
+    const SOURCE: &str = r"redis.call('SETRANGE', KEYS[1], ARGV[1], '\0')
+        return redis.call('EXPIRE', KEYS[1], ARGV[2])";
+    script(SOURCE, &[shard], (size - 1, grace.as_secs()))
+}
+
+/// Gives an uploaded shard its real expiry.
+pub(crate) fn keep(shard: &RedisKey, size: usize, expiry: Expiry) -> Request {
+    script(
+        if_intact!(concat!(set_expiry!(), "return 1")),
+        &[shard],
+        (size, expiry.0),
+    )
+}
+
+/// Turns `old` and `upload` into their union, `new`, in one step. It does nothing the second time,
+/// and leaves `new` missing if either one was lost.
+pub(crate) fn merge([new, old, upload]: &[RedisKey; 3], size: usize, expiry: Expiry) -> Request {
+    const SOURCE: &str = concat!(
+        "local size = tonumber(ARGV[1])
+        if redis.call('STRLEN', KEYS[2]) == size and redis.call('STRLEN', KEYS[3]) == size then",
+        set_expiry!(),
+        "redis.call('BITOP', 'OR', KEYS[1], KEYS[2], KEYS[3])",
+        set_expiry!(),
+        "end return redis.call('UNLINK', KEYS[2], KEYS[3])"
+    );
+    script(SOURCE, &[new, old, upload], (size, expiry.0))
+}
+
+/// Stores `next` if the record is still `current`. Replies 1 if it did.
+pub(crate) fn swap_record(key: &RedisKey, current: Option<&Record>, next: &Record) -> Request {
+    const SOURCE: &str = concat!(
+        "if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end",
+        set_expiry!(),
+        "redis.call('SET', KEYS[1], ARGV[3])",
+        set_expiry!(),
+        "return 1"
+    );
+    let current = current.map(Record::to_string).unwrap_or_default();
+    script(SOURCE, &[key], (current, next.expiry.0, next.to_string()))
+}
+
+/// Takes or renews a lock. Replies 1 if `holder` now has it.
+pub(crate) fn lock(key: &RedisKey, holder: Id, term: Duration) -> Request {
+    const SOURCE: &str = "if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
+        redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2])
+        return 1";
+    script(SOURCE, &[key], (holder.to_string(), term.as_secs()))
+}
+
+pub(crate) fn delete_if_equal(key: &RedisKey, value: &impl ToString) -> Request {
+    const SOURCE: &str =
+        "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1])";
+    script(SOURCE, &[key], value.to_string())
+}

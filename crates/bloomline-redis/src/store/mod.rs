@@ -1,0 +1,132 @@
+//! A filter as Redis holds it: a record, and the generation of shards that the record names.
+//!
+//! A push uploads new shards, swaps the record, and then hands over: the old shards are deleted or
+//! merged into the new. Nobody uses the new generation before the last old shard is gone, so a
+//! client of the old one is either still right or finds its shard missing. Whoever reads a record
+//! in mid-handover finishes the job, so the pusher may die at any point.
+
+pub(crate) mod commands;
+mod publish;
+mod record;
+mod shards;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use redis::Value;
+
+use crate::net::{Request, Resend, Router, Server, Transport};
+use crate::{Error, Result};
+pub(crate) use publish::Change;
+pub(crate) use record::{Expiry, Record};
+use record::{Handover, Id};
+use shards::Sharding;
+pub(crate) use shards::{BLOCK_BYTES, Name, RedisKey};
+
+/// How long a client may use its shards without checking that the record still names them.
+///
+/// Missing shards tell a client of every change but one: if the record alone is evicted, nobody
+/// can find the old shards to delete them. The check also keeps the record recently used.
+pub(crate) const LEASE: Duration = Duration::from_millis(250);
+
+pub(crate) struct Store<T> {
+    pub router: Arc<Router<T>>,
+    pub name: Name,
+}
+
+impl<T: Transport> Store<T> {
+    pub fn new(server: Server, name: &str) -> Result<Self> {
+        Ok(Self {
+            router: Arc::new(Router::new(server)?),
+            name: Name::new(name)?,
+        })
+    }
+
+    /// The current record, with no handover left to do.
+    pub async fn read(&self) -> Result<Option<Record>> {
+        let key = self.name.record();
+        loop {
+            let Value::BulkString(text) = self.send(commands::get(&key)).await? else {
+                return Ok(None);
+            };
+            let record = Record::parse(&String::from_utf8_lossy(&text)).map_err(|reason| {
+                Error::Unreadable {
+                    name: self.name.as_str().into(),
+                    reason,
+                }
+            })?;
+            match record.handover {
+                None => return Ok(Some(record)),
+                Some(Handover::Replace { old, sharding }) => {
+                    self.delete_shards(old, sharding).await?
+                }
+                Some(Handover::Merge { old, upload }) => {
+                    self.for_each_shard(record.sharding, |shard| {
+                        let keys =
+                            [record.generation, old, upload].map(|id| self.name.shard(id, shard));
+                        commands::merge(&keys, record.sharding.size(shard), record.expiry)
+                    })
+                    .await?;
+                }
+            }
+            let settled = Record {
+                handover: None,
+                ..record.clone()
+            };
+            self.send(commands::swap_record(&key, Some(&record), &settled))
+                .await?;
+        }
+    }
+
+    pub async fn read_existing(&self) -> Result<Record> {
+        self.read().await?.ok_or_else(|| Error::NotFound {
+            name: self.name.as_str().into(),
+        })
+    }
+
+    /// The shards go first, so that after an interruption the record still leads to the rest.
+    pub async fn delete(&self) -> Result<()> {
+        while let Some(record) = self.read().await? {
+            self.delete_shards(record.generation, record.sharding)
+                .await?;
+            self.send(commands::delete_if_equal(&self.name.record(), &record))
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// The error for a missing `key` of a filter with this `expiry`.
+    pub fn missing(&self, key: &RedisKey, expiry: Expiry) -> Error {
+        let name = self.name.as_str().into();
+        if expiry.has_passed() {
+            return Error::Expired { name };
+        }
+        Error::Lost {
+            name,
+            redis_key: key.text.clone(),
+        }
+    }
+
+    async fn delete_shards(&self, generation: Id, sharding: Sharding) -> Result<()> {
+        self.for_each_shard(sharding, |shard| {
+            commands::unlink(&self.name.shard(generation, shard))
+        })
+        .await
+    }
+
+    async fn for_each_shard(
+        &self,
+        sharding: Sharding,
+        request: impl Fn(usize) -> Request<'static>,
+    ) -> Result<()> {
+        for round in sharding.rounds() {
+            let requests: Vec<_> = round.map(&request).collect();
+            self.router.send(&requests, Resend::Once).await?;
+        }
+        Ok(())
+    }
+
+    async fn send(&self, request: Request<'_>) -> Result<Value> {
+        self.router.send_one(request, Resend::Once).await
+    }
+}

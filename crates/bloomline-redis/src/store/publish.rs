@@ -1,0 +1,222 @@
+//! Creating, replacing and merging: upload a generation, then swap the record.
+
+use std::time::Duration;
+
+use bloomline::BlockedFilter;
+use redis::Value;
+
+use super::record::{Expiry, Handover, Id, Record};
+use super::shards::Sharding;
+use super::{LEASE, Store, commands};
+use crate::net::{Resend, Transport};
+use crate::{Error, Plan, Result};
+
+/// The lock only saves memory, by keeping a fleet that starts at once from uploading a copy each.
+/// Should it lapse, the swap of the record still picks one winner.
+const LOCK_TERM: Duration = Duration::from_secs(5);
+const LOCK_POLL: Duration = Duration::from_millis(20);
+/// How long the shards of an abandoned upload stay.
+const UPLOAD_GRACE: Duration = Duration::from_secs(3600);
+
+const YES: Value = Value::Int(1);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Change<'a> {
+    /// Make an empty filter, unless there is one.
+    Create { plan: &'a Plan, expiry: Expiry },
+    /// Store `bytes`, or an empty filter, in place of whatever there is. `known` is the caller's
+    /// last record, which stands in if the one in Redis was lost.
+    Replace {
+        plan: &'a Plan,
+        bytes: Option<&'a [u8]>,
+        known: Option<&'a Record>,
+    },
+    /// Add the keys of `filter` to what has become of `known`.
+    Merge {
+        filter: &'a BlockedFilter,
+        known: &'a Record,
+    },
+}
+
+impl<T: Transport> Store<T> {
+    /// Makes the change and gives the record that is current afterwards.
+    pub async fn publish(&self, change: Change<'_>) -> Result<Record> {
+        let (lock, holder) = (self.name.lock(), Id::random());
+        loop {
+            // Reading first lets a full server, which refuses the lock, still open a filter.
+            if let Change::Create { plan, .. } = change
+                && let Some(record) = self.read().await?
+            {
+                self.require_same_bits(&record.plan, plan)?;
+                self.require_same("capacity", record.plan.capacity(), plan.capacity())?;
+                return Ok(record);
+            }
+            if self.send(commands::lock(&lock, holder, LOCK_TERM)).await? == YES {
+                let outcome = self.try_publish(change, holder).await;
+                // If this fails, the lock lapses.
+                let _ = self.send(commands::delete_if_equal(&lock, &holder)).await;
+                if outcome? {
+                    return self.read_existing().await;
+                }
+            }
+            T::sleep(LOCK_POLL).await;
+        }
+    }
+
+    /// Gives `false` if another client changed the record first.
+    async fn try_publish(&self, change: Change<'_>, holder: Id) -> Result<bool> {
+        let current = self.read().await?;
+        let bytes = match (change, &current) {
+            (Change::Create { .. }, Some(_)) => return Ok(false),
+            (Change::Create { .. }, None) => None,
+            (Change::Replace { bytes, .. }, Some(_)) => bytes,
+            (Change::Replace { bytes, .. }, None) => {
+                // Clients may still be inserting into shards whose record was evicted. Once their
+                // leases are over, their next call finds out.
+                T::sleep(LEASE).await;
+                bytes
+            }
+            (Change::Merge { filter, .. }, _) => Some(filter.as_bytes()),
+        };
+        let upload = Id::random();
+        let next = self.next_record(change, current.as_ref(), upload)?;
+        if next.expiry.has_passed() {
+            return Err(self.missing(&self.name.record(), next.expiry));
+        }
+
+        let outcome = match self.upload(upload, &next, bytes, holder).await {
+            // If the swap's reply is lost, the upload may be the filter by now, and must stay.
+            Ok(()) => {
+                let swap = commands::swap_record(&self.name.record(), current.as_ref(), &next);
+                Ok(self.router.send_one(swap, Resend::Never).await? == YES)
+            }
+            Err(error) => Err(error),
+        };
+        if !matches!(outcome, Ok(true)) {
+            // The first error is the one to report.
+            let _ = self.delete_shards(upload, next.sharding).await;
+        }
+        outcome
+    }
+
+    fn next_record(
+        &self,
+        change: Change<'_>,
+        current: Option<&Record>,
+        upload: Id,
+    ) -> Result<Record> {
+        let new = |plan: &Plan, expiry| -> Result<Record> {
+            Ok(Record {
+                plan: *plan,
+                sharding: Sharding::choose(plan)?,
+                expiry,
+                generation: upload,
+                lineage: upload,
+                pushed: false,
+                handover: None,
+            })
+        };
+        match change {
+            Change::Create { plan, expiry } => new(plan, expiry),
+            Change::Replace { plan, known, .. } => {
+                let old = current.or(known);
+                let handover = old.map(|old| Handover::Replace {
+                    old: old.generation,
+                    sharding: old.sharding,
+                });
+                let expiry = old.map_or(Expiry::NEVER, |old| old.expiry);
+                Ok(Record {
+                    pushed: true,
+                    handover,
+                    ..new(plan, expiry)?
+                })
+            }
+            Change::Merge { filter, known } => {
+                let old = current.filter(|current| current.succeeds(known));
+                let old = old.ok_or_else(|| self.missing(&self.name.record(), known.expiry))?;
+                self.require_same_bits(&old.plan, &filter.plan())?;
+                let handover = Some(Handover::Merge {
+                    old: old.generation,
+                    upload,
+                });
+                Ok(Record {
+                    generation: Id::random(),
+                    handover,
+                    ..old.clone()
+                })
+            }
+        }
+    }
+
+    /// Writes the shards with a short life, then checks that all are there and extends it.
+    async fn upload(
+        &self,
+        upload: Id,
+        next: &Record,
+        bytes: Option<&[u8]>,
+        holder: Id,
+    ) -> Result<()> {
+        let Record {
+            sharding, expiry, ..
+        } = *next;
+        let key = |shard| self.name.shard(upload, shard);
+        let write = |shard| match bytes {
+            Some(bytes) => {
+                commands::upload(&key(shard), &bytes[sharding.span(shard)], UPLOAD_GRACE)
+            }
+            None => commands::upload_zeros(&key(shard), sharding.size(shard), UPLOAD_GRACE),
+        };
+        let renew_lock = || commands::lock(&self.name.lock(), holder, LOCK_TERM);
+        for round in sharding.rounds() {
+            let requests: Vec<_> = round.map(write).chain([renew_lock()]).collect();
+            self.router.send(&requests, Resend::Once).await?;
+        }
+        let keep = |shard| commands::keep(&key(shard), sharding.size(shard), expiry);
+        for round in sharding.rounds() {
+            let requests: Vec<_> = round.clone().map(keep).chain([renew_lock()]).collect();
+            let replies = self.router.send(&requests, Resend::Once).await?;
+            if let Some((shard, _)) = round.zip(replies).find(|(_, reply)| *reply != YES) {
+                return Err(self.missing(&key(shard), expiry));
+            }
+        }
+        Ok(())
+    }
+
+    /// Requires that a key sets the same bits under both plans.
+    fn require_same_bits(&self, stored: &Plan, given: &Plan) -> Result<()> {
+        self.require_same(
+            "size in bytes",
+            stored.size_in_bytes(),
+            given.size_in_bytes(),
+        )?;
+        self.require_same("k", stored.k(), given.k())?;
+        let (stored, given) = (stored.hasher(), given.hasher());
+        if stored.seed() != given.seed() {
+            return Err(self.mismatch("seed", None));
+        }
+        self.require_same("key settings", stored.key_settings(), given.key_settings())
+    }
+
+    fn require_same<V: PartialEq + std::fmt::Debug>(
+        &self,
+        parameter: &'static str,
+        stored: V,
+        given: V,
+    ) -> Result<()> {
+        if stored == given {
+            return Ok(());
+        }
+        Err(self.mismatch(
+            parameter,
+            Some((format!("{stored:?}"), format!("{given:?}"))),
+        ))
+    }
+
+    fn mismatch(&self, parameter: &'static str, values: Option<(String, String)>) -> Error {
+        Error::Mismatch {
+            name: self.name.as_str().into(),
+            parameter,
+            values,
+        }
+    }
+}

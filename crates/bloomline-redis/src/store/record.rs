@@ -1,0 +1,211 @@
+//! The record: one line of text that holds a filter's parameters and names its shards.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, SystemTime};
+
+use bloomline::{BlockedFilter, KeySettings};
+
+use super::shards::{BLOCK_BYTES, Sharding};
+use crate::Plan;
+
+const MAGIC: &str = "bloomline";
+const VERSION: u64 = 1;
+
+/// A random name, so that no set of shards is ever mistaken for an earlier one.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Id(u64);
+
+impl Id {
+    pub fn random() -> Self {
+        // The process id keeps forks apart, which inherit the state of `RandomState`.
+        Self(RandomState::new().hash_one((SystemTime::now(), std::process::id())))
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+/// Milliseconds since 1970, or 0 for never.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Expiry(pub u64);
+
+impl Expiry {
+    pub const NEVER: Self = Self(0);
+
+    pub fn time(self) -> Option<SystemTime> {
+        SystemTime::UNIX_EPOCH
+            .checked_add(Duration::from_millis(self.0))
+            .filter(|_| self != Self::NEVER)
+    }
+
+    pub fn has_passed(self) -> bool {
+        self.time().is_some_and(|time| time <= SystemTime::now())
+    }
+}
+
+/// What is left to do after a push, before anyone may use the new generation.
+#[derive(Clone, Copy)]
+pub(crate) enum Handover {
+    /// Delete the shards of `old`.
+    Replace { old: Id, sharding: Sharding },
+    /// Turn each pair of shards of `old` and `upload` into one of the new generation.
+    Merge { old: Id, upload: Id },
+}
+
+#[derive(Clone)]
+pub(crate) struct Record {
+    pub plan: Plan,
+    pub sharding: Sharding,
+    pub expiry: Expiry,
+    /// Names the shards. Every push changes it.
+    pub generation: Id,
+    /// Stays the same for as long as no key is dropped: a merge keeps it, a replacement does not.
+    pub lineage: Id,
+    /// Whether the lineage began with a replacing push, and not with an empty new filter.
+    pub pushed: bool,
+    pub handover: Option<Handover>,
+}
+
+impl Record {
+    /// Whether a client of `earlier` may carry on here. A filter that was created anew has
+    /// forgotten the keys of `earlier` without anyone having asked for that.
+    pub fn succeeds(&self, earlier: &Self) -> bool {
+        self.pushed || self.lineage == earlier.lineage
+    }
+
+    /// The error is a reason, to follow "cannot be read:".
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let fields = Fields(
+            text.split(' ')
+                .filter_map(|field| field.split_once('='))
+                .collect(),
+        );
+        let version = fields
+            .number::<u64>(MAGIC)
+            .map_err(|_| "its key holds something else")?;
+        if version != VERSION {
+            return Err(format!(
+                "it has format version {version}, and this build reads {VERSION}"
+            ));
+        }
+        let sharding = fields.sharding("")?;
+        let key_settings = KeySettings::from_bits(fields.number("key_settings")?)
+            .ok_or("it has key settings that this build does not know")?;
+        let plan = BlockedFilter::builder(fields.number("capacity")?)
+            .memory(sharding.blocks() * BLOCK_BYTES as u64)
+            .k(fields.number("k")?)
+            .seed(fields.number("seed")?)
+            .key_settings(key_settings)
+            .plan()
+            .map_err(|error| error.to_string())?;
+        if fields.id("hash")?.0 != plan.hasher().fingerprint() {
+            return Err("it was made with another hash function".into());
+        }
+        let handover = match (fields.id("replaces"), fields.id("merges")) {
+            (Ok(old), _) => Some(Handover::Replace {
+                old,
+                sharding: fields.sharding("old_")?,
+            }),
+            (_, Ok(old)) => Some(Handover::Merge {
+                old,
+                upload: fields.id("upload")?,
+            }),
+            _ => None,
+        };
+        let record = Self {
+            plan,
+            sharding,
+            expiry: Expiry(fields.number("expires")?),
+            generation: fields.id("generation")?,
+            lineage: fields.id("lineage")?,
+            pushed: fields.number::<u8>("pushed")? == 1,
+            handover,
+        };
+        // Records are compared as text, so each must have just one spelling.
+        if record.to_string() != text {
+            return Err("its parameters are damaged".into());
+        }
+        Ok(record)
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            plan,
+            sharding,
+            expiry,
+            generation,
+            lineage,
+            pushed,
+            handover,
+        } = self;
+        let hasher = plan.hasher();
+        write!(
+            f,
+            "{MAGIC}={VERSION} capacity={} k={}",
+            plan.capacity(),
+            plan.k()
+        )?;
+        write!(
+            f,
+            " blocks={} shard_blocks={}",
+            sharding.blocks(),
+            sharding.shard_blocks()
+        )?;
+        write!(
+            f,
+            " seed={} hash={}",
+            hasher.seed(),
+            Id(hasher.fingerprint())
+        )?;
+        write!(
+            f,
+            " key_settings={} expires={}",
+            hasher.key_settings().to_bits(),
+            expiry.0
+        )?;
+        write!(
+            f,
+            " generation={generation} lineage={lineage} pushed={}",
+            u8::from(*pushed)
+        )?;
+        match handover {
+            Some(Handover::Replace { old, sharding }) => {
+                write!(f, " replaces={old} old_blocks={}", sharding.blocks())?;
+                write!(f, " old_shard_blocks={}", sharding.shard_blocks())
+            }
+            Some(Handover::Merge { old, upload }) => write!(f, " merges={old} upload={upload}"),
+            None => Ok(()),
+        }
+    }
+}
+
+struct Fields<'a>(HashMap<&'a str, &'a str>);
+
+impl Fields<'_> {
+    fn number<N: std::str::FromStr>(&self, field: &str) -> Result<N, String> {
+        self.read(field, |text| text.parse().ok())
+    }
+
+    fn id(&self, field: &str) -> Result<Id, String> {
+        self.read(field, |text| u64::from_str_radix(text, 16).ok().map(Id))
+    }
+
+    fn sharding(&self, prefix: &str) -> Result<Sharding, String> {
+        let blocks = self.number(&format!("{prefix}blocks"))?;
+        let shard_blocks = self.number(&format!("{prefix}shard_blocks"))?;
+        Ok(Sharding::stored(blocks, shard_blocks)
+            .ok_or("its size or shard size is out of range")?)
+    }
+
+    fn read<V>(&self, field: &str, parse: impl Fn(&str) -> Option<V>) -> Result<V, String> {
+        let value = self.0.get(field).and_then(|text| parse(text));
+        value.ok_or_else(|| format!("its field `{field}` is missing or damaged"))
+    }
+}

@@ -1,0 +1,142 @@
+//! How a filter's bytes are cut into shards, and what its Redis keys are called.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::record::Id;
+use crate::net::slot_of;
+use crate::{Error, Plan, Result};
+
+pub(crate) const BLOCK_BYTES: usize = 64;
+
+const MAX_NAME_BYTES: usize = 200;
+const MAX_BLOCKS: u64 = (1 << 40) / BLOCK_BYTES as u64;
+
+/// A shard is one block short of a power of two. That leaves room for Redis's string header, which
+/// would otherwise push the allocation into a size class a quarter larger.
+const SHARD_BLOCKS: RangeInclusive<u64> = 255..=16_383;
+/// A small filter gets small shards, so that it too spreads over a cluster.
+const SPREAD: u64 = 16;
+/// Shards handled whole in one round trip. This bounds its bytes and the server's pause.
+const SHARDS_PER_ROUND: usize = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sharding {
+    blocks: u64,
+    shard_blocks: u64,
+}
+
+impl Sharding {
+    pub fn choose(plan: &Plan) -> Result<Self> {
+        let bytes = plan.size_in_bytes();
+        let blocks = bytes / BLOCK_BYTES as u64;
+        let shard_blocks = (blocks / SPREAD).next_power_of_two() - 1;
+        let shard_blocks = shard_blocks.clamp(*SHARD_BLOCKS.start(), *SHARD_BLOCKS.end());
+        Self::stored(blocks, shard_blocks).ok_or_else(|| {
+            Error::InvalidArgument(format!(
+                "a filter in Redis holds at most 1 TiB, not {bytes} bytes"
+            ))
+        })
+    }
+
+    pub fn stored(blocks: u64, shard_blocks: u64) -> Option<Self> {
+        let sharding = Self {
+            blocks,
+            shard_blocks,
+        };
+        let valid = (1..=MAX_BLOCKS).contains(&blocks)
+            && SHARD_BLOCKS.contains(&shard_blocks)
+            && blocks.div_ceil(shard_blocks) <= MAX_BLOCKS.div_ceil(*SHARD_BLOCKS.end());
+        valid.then_some(sharding)
+    }
+
+    pub fn blocks(self) -> u64 {
+        self.blocks
+    }
+
+    pub fn shard_blocks(self) -> u64 {
+        self.shard_blocks
+    }
+
+    pub fn count(self) -> usize {
+        self.blocks.div_ceil(self.shard_blocks) as usize
+    }
+
+    /// Every shard's index, in groups of one round trip each.
+    pub fn rounds(self) -> impl Iterator<Item = Range<usize>> {
+        let count = self.count();
+        (0..count)
+            .step_by(SHARDS_PER_ROUND)
+            .map(move |first| first..count.min(first + SHARDS_PER_ROUND))
+    }
+
+    /// The shard that holds `block`, and the block's byte offset in it.
+    pub fn locate(self, block: u64) -> (usize, usize) {
+        let offset = (block % self.shard_blocks) as usize * BLOCK_BYTES;
+        ((block / self.shard_blocks) as usize, offset)
+    }
+
+    /// The size of `shard` in bytes. Only the last may be short.
+    pub fn size(self, shard: usize) -> usize {
+        let remaining = self.blocks - shard as u64 * self.shard_blocks;
+        remaining.min(self.shard_blocks) as usize * BLOCK_BYTES
+    }
+
+    /// Where `shard` lies in a local filter's bytes.
+    pub fn span(self, shard: usize) -> Range<usize> {
+        let start = shard * self.shard_blocks as usize * BLOCK_BYTES;
+        start..start + self.size(shard)
+    }
+}
+
+/// A key in Redis, as opposed to a key in the filter.
+pub(crate) struct RedisKey {
+    pub text: String,
+    pub slot: u16,
+}
+
+impl RedisKey {
+    fn new(tag: &str, suffix: &str) -> Self {
+        Self {
+            text: format!("bloomline:{{{tag}}}{suffix}"),
+            slot: slot_of(tag),
+        }
+    }
+}
+
+/// A filter's name.
+#[derive(Clone)]
+pub(crate) struct Name(String);
+
+impl Name {
+    pub fn new(name: &str) -> Result<Self> {
+        // A brace would end the hash tag early, and put all shards in one slot.
+        if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains(['{', '}']) {
+            return Err(Error::InvalidArgument(format!(
+                "a filter's name must have 1 to {MAX_NAME_BYTES} bytes and no {{ or }}"
+            )));
+        }
+        Ok(Self(name.into()))
+    }
+
+    /// The name of the time bucket that covers `period` seconds from `start`.
+    pub fn bucket(&self, period: u64, start: u64) -> Result<Self> {
+        Self::new(&format!("{}:{period}s:{start}", self.0))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn record(&self) -> RedisKey {
+        RedisKey::new(&self.0, "")
+    }
+
+    pub fn lock(&self) -> RedisKey {
+        RedisKey::new(&self.0, ":lock")
+    }
+
+    /// A shard has the same slot in every generation, so that a merge can combine them in place.
+    pub fn shard(&self, generation: Id, shard: usize) -> RedisKey {
+        RedisKey::new(&format!("{}:{shard}", self.0), &format!(":{generation}"))
+    }
+}

@@ -1,0 +1,133 @@
+use std::time::Duration;
+
+use bloomline_redis::{RedisFilter, Server};
+
+use crate::support::*;
+
+/// How many commands the cluster has turned away with this error since its counters were reset.
+fn errors(cluster: &Cluster, code: &str) -> u64 {
+    let prefix = format!("errorstat_{code}:count=");
+    let count = |node: &Redis| {
+        let stats: String = node.query(("INFO", "errorstats"));
+        stats
+            .lines()
+            .find_map(|line| line.strip_prefix(&prefix)?.parse::<u64>().ok())
+    };
+    cluster.nodes.iter().filter_map(count).sum()
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_filter_spreads_over_the_nodes_and_reports_a_lost_shard() {
+    let cluster = Cluster::start();
+    let filter = RedisFilter::create(cluster.url(), "f", plan()).unwrap();
+    race_inserts(&cluster.nodes[2].url(), "f", 0..1000, || {});
+    filter.union(&local(1000..2000)).unwrap();
+    assert_holds(&filter, &local(0..2000));
+    assert!(
+        cluster
+            .nodes
+            .iter()
+            .all(|node| !node.keys("bloomline:{f:*").is_empty())
+    );
+    assert_eq!(
+        errors(&cluster, "MOVED"),
+        0,
+        "every command goes straight to its node"
+    );
+
+    cluster.nodes[1].run(("DEL", &cluster.nodes[1].keys("bloomline:{f:*")[0]));
+    assert_fails!(filter.insert_many(&keys(0..1000)), Lost);
+    assert_fails!(
+        filter.contains_many(&keys(0..1000), &mut [false; 1000]),
+        Lost
+    );
+    filter.replace(&local(0..10)).unwrap();
+    assert_holds(&filter, &local(0..10));
+    assert_eq!(cluster.keys("*").len(), filter.shard_count() + 1);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn ask_and_moved_are_followed() {
+    let cluster = Cluster::start();
+    let filter = RedisFilter::push(cluster.url(), "f", &local(0..500)).unwrap();
+    let shard = cluster.keys("bloomline:{f:0}:*").remove(0);
+    let migrations = [cluster.migrate(&shard), cluster.migrate("bloomline:{f}")];
+    assert_eq!(count_found(&filter, 0..500), 500);
+    filter.replace(&local(0..600)).unwrap();
+
+    migrations
+        .iter()
+        .for_each(|migration| migration.move_keys());
+    let mut new = [false; 1000];
+    filter.insert_many_if_new(&keys(0..1000), &mut new).unwrap();
+    assert!((0..1000).all(|key| new[key] == (key >= 600)));
+    assert_holds(&filter, &local(0..1000));
+    assert!(errors(&cluster, "ASK") > 0);
+
+    migrations
+        .into_iter()
+        .for_each(|migration| migration.finish());
+    assert_eq!(count_found(&filter, 0..1000), 1000);
+    let moved = errors(&cluster, "MOVED");
+    assert_holds(&filter, &local(0..1000));
+    assert!(
+        moved > 0 && errors(&cluster, "MOVED") == moved,
+        "a move is learnt once"
+    );
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_merge_waits_for_a_stalled_migration() {
+    let cluster = Cluster::start();
+    RedisFilter::push(cluster.url(), "f", &local(0..500)).unwrap();
+    let server = Server::new(cluster.url()).timeout(Duration::from_secs(1));
+    let filter = RedisFilter::open(server, "f").unwrap();
+    let migration = cluster.migrate(&cluster.keys("bloomline:{f:5}:*")[0]);
+    assert!(assert_fails!(filter.union(&local(500..1000)), Refused).contains("TRYAGAIN"));
+    migration.finish();
+    assert_holds(&filter, &local(0..1000));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn slots_move_under_concurrent_writers() {
+    let cluster = Cluster::start();
+    let filter = RedisFilter::create(cluster.url(), "f", plan()).unwrap();
+    let mut redis_keys = cluster.keys("*").into_iter().cycle();
+    race_inserts(&cluster.url(), "f", 0..4000, || {
+        cluster.migrate(&redis_keys.next().unwrap()).finish()
+    });
+    assert_holds(&filter, &local(0..4000));
+    assert!(errors(&cluster, "MOVED") > 0);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_client_outlives_the_node_in_its_url() {
+    let mut cluster = Cluster::start();
+    cluster.add_replica(0);
+    let filter = RedisFilter::push(cluster.url(), "f", &local(0..1000)).unwrap();
+    wait_until("the replica has caught up", || {
+        offset(&cluster.nodes[3]) == offset(&cluster.nodes[0])
+    });
+
+    cluster.nodes[0].stop();
+    assert_fails!(filter.health(), Connection);
+    cluster.nodes[3].run(("CLUSTER", "FAILOVER", "TAKEOVER"));
+    wait_until("the client has found the new primary", || {
+        filter.health().is_ok()
+    });
+    filter.insert_many(&keys(1000..2000)).unwrap();
+    assert_holds(&filter, &local(0..2000));
+}
+
+fn offset(node: &Redis) -> String {
+    let info: String = node.query(("INFO", "replication"));
+    info.lines()
+        .find(|line| line.starts_with("master_repl_offset:"))
+        .unwrap()
+        .into()
+}

@@ -1,0 +1,161 @@
+use std::time::Duration;
+
+use bloomline_redis::{RedisFilter, Server};
+
+use crate::support::*;
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_client_outlives_a_restart() {
+    let mut redis = Redis::start();
+    let filter = RedisFilter::push(redis.url(), "f", &local(0..100)).unwrap();
+    redis.run("SAVE");
+    redis.restart();
+    assert_eq!(
+        count_found(&filter, 0..100),
+        100,
+        "a dead idle connection costs no error"
+    );
+
+    redis.stop();
+    let message = assert_fails!(filter.contains(&1_u64), Connection);
+    assert!(message.contains(&format!("127.0.0.1:{}", redis.port)) && message.contains("refused"));
+    redis.restart();
+    assert!(filter.insert_if_new("ada").unwrap());
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_restart_without_persistence_is_a_loss() {
+    let mut redis = Redis::start();
+    let filter = RedisFilter::push(redis.url(), "f", &local(0..100)).unwrap();
+    redis.restart();
+    assert_fails!(filter.contains(&1_u64), Lost);
+    filter.replace(&local(0..100)).unwrap();
+    assert_eq!(count_found(&filter, 0..100), 100);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn insert_if_new_is_never_resent() {
+    let redis = Redis::start();
+    let filter = RedisFilter::create(redis.url(), "f", plan()).unwrap();
+    let drop_connections = || redis.run(("CLIENT", "KILL", "TYPE", "normal"));
+    drop_connections();
+    filter.insert("ada").unwrap();
+    drop_connections();
+    assert_fails!(filter.insert_if_new("grace"), Connection);
+    assert!(filter.insert_if_new("grace").unwrap());
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_late_reply_does_not_answer_the_next_call() {
+    let redis = Redis::start();
+    RedisFilter::push(redis.url(), "f", &local(0..100)).unwrap();
+    let server = Server::new(redis.url()).timeout(Duration::from_millis(500));
+    let filter = RedisFilter::open(server, "f").unwrap();
+    redis.run(("CLIENT", "PAUSE", 2000));
+    assert!(assert_fails!(filter.contains("absent"), Timeout).contains("timed out after 500ms"));
+    redis.run("PING");
+    assert_eq!(count_found(&filter, 0..100), 100);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_full_server_refuses_writes_and_loses_nothing() {
+    let redis = Redis::start();
+    let filter = RedisFilter::push(redis.url(), "f", &local(0..100)).unwrap();
+    redis.run(("CONFIG", "SET", "maxmemory", 1));
+    assert!(assert_fails!(filter.insert("ada"), OutOfMemory).contains("out of memory"));
+    assert_holds(
+        &RedisFilter::create(redis.url(), "f", plan()).unwrap(),
+        &local(0..100),
+    );
+
+    redis.run(("CONFIG", "SET", "maxmemory", "8mb"));
+    let large = bloomline::BlockedFilter::builder(1)
+        .memory(16 << 20)
+        .build()
+        .unwrap();
+    assert_fails!(filter.replace(&large), OutOfMemory);
+    assert_eq!(
+        redis.keys("*").len(),
+        filter.shard_count() + 1,
+        "the upload is cleared away"
+    );
+    redis.run(("CONFIG", "SET", "maxmemory", 0));
+    filter.insert(&100_u64).unwrap();
+    assert_holds(&filter, &local(0..101));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn passwords_work_and_never_show() {
+    let redis = Redis::start_with(&["--requirepass", "s3cret/one"]);
+    let no_auth = Redis::start_with(&["--rename-command", "AUTH", ""]);
+    let url = |password: &str, port: u16| format!("redis://:{password}@127.0.0.1:{port}");
+    let server = Server::new(url("s3cret%2Fone", redis.port));
+    let filter = RedisFilter::create(&server, "f", plan()).unwrap();
+    assert!(!format!("{server:?} {filter:?}").contains("s3cret"));
+
+    for (url, words) in [
+        (redis.url(), "NOAUTH"),
+        (url("s3cret-two", redis.port), "WRONGPASS"),
+        (url("s3cret-two", no_auth.port), "AUTH"),
+        (url("s3cret-two", no_auth.port) + "?protocol=resp3", "AUTH"),
+    ] {
+        let error = RedisFilter::open(url, "f").unwrap_err();
+        let shown = format!("{error} {error:?}");
+        assert!(
+            shown.contains(words) && !shown.contains("s3cret"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn the_documented_permissions_suffice() {
+    let redis = Redis::start();
+    let commands = "+get +getrange +set +setrange +strlen +bitfield +bitcount +bitop +del +unlink \
+                    +expire +pexpireat +persist +eval";
+    let commands: Vec<_> = commands.split(' ').collect();
+    redis.run((
+        "ACL",
+        "SETUSER",
+        "app",
+        "on",
+        ">pw",
+        "~bloomline:*",
+        commands,
+    ));
+    let url = format!("redis://app:pw@127.0.0.1:{}", redis.port);
+    let filter = RedisFilter::create(url, "f", plan()).unwrap();
+    filter.replace(&local(0..10)).unwrap();
+    filter.union(&local(10..20)).unwrap();
+    filter.insert_many(&keys(20..30)).unwrap();
+    assert_eq!(count_found(&filter, 0..40), 30);
+    filter.delete().unwrap();
+    assert_eq!(redis.keys("*"), [""; 0]);
+}
+
+#[test]
+fn bad_urls_are_refused_without_being_shown() {
+    // None of these gets as far as a connection, as no filter has an empty name.
+    for url in [
+        "",
+        "s3cret@127.0.0.1",
+        "http://:s3cret@127.0.0.1",
+        "redis://:s3cret@127.0.0.1:port",
+        "redis://:s3cret@127.0.0.1/database",
+        "redis://:s3cret/x@127.0.0.1",
+        "redis://127.0.0.1:1#s3cret@127.0.0.1",
+    ] {
+        let message = assert_fails!(RedisFilter::open(url, ""), InvalidArgument);
+        assert!(
+            message.contains("invalid Redis URL") && !message.contains("s3cret"),
+            "{message}"
+        );
+    }
+}

@@ -1,0 +1,16 @@
+//! Tests against real servers, which each test starts on free loopback ports and stops again.
+//!
+//! They need Redis 7 or later. Run them with
+//! `cargo test -p bloomline-redis --all-features -- --include-ignored`, and set `REDIS_SERVER` to
+//! use another program than `redis-server`, such as `valkey-server`.
+
+#[cfg(feature = "tokio")]
+mod asynchronous;
+mod basics;
+mod buckets;
+mod cluster;
+mod failures;
+mod layout;
+mod loss;
+mod pushes;
+mod support;
