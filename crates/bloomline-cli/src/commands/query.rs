@@ -1,0 +1,73 @@
+//! `bloomline query`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::console;
+use crate::filter::{FileOptions, LineFilter, Purpose};
+use crate::input::Input;
+
+/// Print the lines that may be in a filter
+///
+/// As with grep, the exit status is 0 if a line is selected, 1 if none is, and 2 on an error.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bloomline query banned.bloom signups.txt
+  bloomline query -v banned.bloom signups.csv --column email > allowed.csv
+  tail -f visitors.log | bloomline query banned.bloom")]
+pub struct Query {
+    /// The filter to ask
+    file: PathBuf,
+
+    #[command(flatten)]
+    selection: Selection,
+
+    #[command(flatten)]
+    options: FileOptions,
+}
+
+impl Query {
+    pub fn run(self) -> Result<ExitCode> {
+        self.selection.run(&mut *self.options.load(&self.file)?)
+    }
+}
+
+/// Which lines to look up, and what to print of them.
+#[derive(clap::Args)]
+pub struct Selection {
+    #[command(flatten)]
+    input: Input,
+
+    /// Select the lines that are surely absent
+    #[arg(short = 'v', long)]
+    invert_match: bool,
+
+    /// Print only how many lines are selected
+    #[arg(short, long)]
+    count: bool,
+}
+
+impl Selection {
+    pub fn run(self, filter: &mut dyn LineFilter) -> Result<ExitCode> {
+        let wanted = !self.invert_match;
+        let mut printer = (!self.count).then(|| self.input.printer()).transpose()?;
+        let mut answers = Vec::new();
+        let mut selected = 0;
+        self.input
+            .for_each_batch("Querying", filter.rule(Purpose::Read), |batch| {
+                answers.resize(batch.len(), false);
+                filter.contains(batch, &mut answers)?;
+                selected += answers.iter().filter(|&&answer| answer == wanted).count() as u64;
+                printer
+                    .as_mut()
+                    .map_or(Ok(()), |printer| printer.print(batch, &answers, wanted))
+            })?;
+        if self.count {
+            console::print(selected)?;
+        }
+        Ok(ExitCode::from(u8::from(selected == 0)))
+    }
+}

@@ -1,0 +1,160 @@
+//! Filter files in Guava's format.
+
+use std::f64::consts::LN_2;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use bloomline::{FileInfo, KeySettings};
+use bloomline_guava::{
+    ByteArrayFunnel, Digest, GuavaFilter, IntegerFunnel, LongFunnel, Plan, UnencodedCharsFunnel,
+};
+
+use super::state::warn_of_overfill;
+use super::{FilterFile, LineFilter, Purpose};
+use crate::input::{Batch, Expect, KeyRule};
+use crate::report::Report;
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+pub enum Funnel {
+    /// Funnels.stringFunnel(UTF_8)
+    String,
+    /// Funnels.unencodedCharsFunnel()
+    Chars,
+    /// Funnels.longFunnel()
+    Long,
+    /// Funnels.integerFunnel()
+    Int,
+    /// Funnels.byteArrayFunnel()
+    Bytes,
+}
+
+impl Funnel {
+    pub fn rule(self) -> KeyRule {
+        let expect = match self {
+            Self::String | Self::Chars => Expect::Utf8,
+            Self::Long => Expect::Integer(i64::MIN.into()..=i64::MAX.into()),
+            Self::Int => Expect::Integer(i32::MIN.into()..=i32::MAX.into()),
+            Self::Bytes => Expect::Bytes,
+        };
+        KeyRule {
+            expect,
+            ..KeyRule::default()
+        }
+    }
+}
+
+impl bloomline_guava::Funnel for Funnel {
+    type Key = [u8];
+
+    fn digest(&self, line: &[u8]) -> Digest {
+        const ADMITTED: &str = "the funnel's rule admitted this line";
+        let integer = || KeySettings::parse_integer(line).expect(ADMITTED);
+        match self {
+            Self::String | Self::Bytes => ByteArrayFunnel.digest(line),
+            Self::Chars => UnencodedCharsFunnel.digest(str::from_utf8(line).expect(ADMITTED)),
+            Self::Long => LongFunnel.digest(&integer().try_into().expect(ADMITTED)),
+            Self::Int => IntegerFunnel.digest(&integer().try_into().expect(ADMITTED)),
+        }
+    }
+}
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+pub enum Strategy {
+    /// MURMUR128_MITZ_32
+    Mitz32,
+    /// MURMUR128_MITZ_64
+    Mitz64,
+}
+
+pub struct Guava {
+    filter: GuavaFilter<Funnel>,
+    funnel: Funnel,
+    capacity: u64,
+}
+
+impl Guava {
+    pub fn new(funnel: Funnel, capacity: u64, fpp: f64, strategy: Strategy) -> Result<Self> {
+        let plan = Plan::new(capacity, fpp)?.with_strategy(match strategy {
+            Strategy::Mitz32 => bloomline_guava::Strategy::Mitz32,
+            Strategy::Mitz64 => bloomline_guava::Strategy::Mitz64,
+        });
+        Ok(Self {
+            filter: plan.build(funnel)?,
+            funnel,
+            capacity,
+        })
+    }
+
+    pub fn load(path: &Path, funnel: Funnel) -> Result<Self> {
+        ensure!(
+            !(path.is_file() && FileInfo::read(path).is_ok()),
+            "{} is in bloomline's own format; leave out --format guava",
+            path.display()
+        );
+        let filter = GuavaFilter::load(funnel, path).with_context(|| path.display().to_string())?;
+        // The format records no capacity. This is the largest for which Guava rounds to this k.
+        let capacity = filter.plan().bits() as f64 * LN_2 / (f64::from(filter.k()) - 0.5);
+        Ok(Self {
+            filter,
+            funnel,
+            capacity: capacity as u64,
+        })
+    }
+
+    /// Loads a filter for a command that hashes no keys, so that any funnel will do.
+    pub fn load_bits(path: &Path) -> Result<Self> {
+        Self::load(path, Funnel::Bytes)
+    }
+
+    pub fn union(&mut self, other: &Self) -> Result<()> {
+        Ok(self.filter.union(&other.filter)?)
+    }
+}
+
+impl LineFilter for Guava {
+    fn rule(&self, _: Purpose) -> KeyRule {
+        self.funnel.rule()
+    }
+
+    fn insert(&mut self, batch: &Batch) -> Result<()> {
+        self.filter.insert_many(&batch.keys());
+        Ok(())
+    }
+
+    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
+        self.filter.contains_many(&batch.keys(), answers);
+        Ok(())
+    }
+}
+
+impl FilterFile for Guava {
+    fn write(&self, path: &Path) -> Result<()> {
+        Ok(self.filter.save(path)?)
+    }
+
+    fn describe(&self, report: &mut Report) {
+        let (plan, health) = (self.filter.plan(), self.filter.health());
+        report.text("format", "guava");
+        report.text("strategy", plan.strategy());
+        report.size(plan.size_in_bytes());
+        report.count("bits", plan.bits());
+        report.number("k", plan.k());
+        match health.estimated_keys {
+            Some(keys) => report.count("estimated_keys", keys),
+            None => report.fact("estimated_keys", (), "unknown, as every bit is set"),
+        }
+        report.rate("fill_ratio", health.fill_ratio);
+        report.rate("fpp", health.fpp);
+    }
+
+    fn warn_if_overfull(&self) -> bool {
+        let health = self.filter.health();
+        // The estimate is noisy, and a filter that is just full should pass.
+        let limit = self.capacity + 3 * self.capacity.isqrt();
+        let is_over = health.estimated_keys.is_none_or(|keys| keys > limit);
+        if is_over {
+            warn_of_overfill(self.capacity, health.fpp);
+        }
+        is_over
+    }
+}

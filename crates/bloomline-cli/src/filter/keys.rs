@@ -1,0 +1,143 @@
+//! The key settings that a filter stores, and the flags that set or confirm them.
+
+use anyhow::{Result, ensure};
+use bloomline::{KeySettings, KeyType};
+
+use super::Purpose;
+use crate::console;
+use crate::input::{Batch, Expect, KeyRule};
+use crate::report::Report;
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+enum KeyTypeFlag {
+    /// A line's bytes, as a service inserts a string
+    #[value(alias = "string")]
+    Text,
+    /// A line's value, as a service inserts an integer of any width
+    #[value(alias = "integer")]
+    Int,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Keys (stored in the filter, and applied on every later use)")]
+pub struct KeyOptions {
+    /// What the keys are [default for a new filter: text]
+    #[arg(long, value_enum, value_name = "TYPE", ignore_case = true)]
+    key_type: Option<KeyTypeFlag>,
+
+    /// Keys that differ only in letter case are the same
+    #[arg(short, long)]
+    ignore_case: bool,
+
+    /// White space around a key is not part of it
+    #[arg(long)]
+    trim: bool,
+}
+
+impl KeyOptions {
+    pub fn for_new_filter(&self) -> KeySettings {
+        let mut settings = KeySettings::default();
+        settings.key_type = self.key_type().unwrap_or(KeyType::Text);
+        settings.ignore_case = self.ignore_case;
+        settings.trim = self.trim;
+        settings
+    }
+
+    /// The stored settings, with the key type declared if it was open. Flags may not contradict them.
+    pub fn reconcile(&self, mut stored: KeySettings) -> Result<KeySettings> {
+        for (flag, given, stored) in [
+            ("--ignore-case", self.ignore_case, stored.ignore_case),
+            ("--trim", self.trim, stored.trim),
+        ] {
+            ensure!(
+                stored || !given,
+                "the filter was built without {flag}; leave the flag out, or rebuild it"
+            );
+        }
+        if let Some(given) = self.key_type() {
+            ensure!(
+                [given, KeyType::Unspecified].contains(&stored.key_type),
+                "the filter's key type is {}, which contradicts --key-type {}",
+                name_of(stored.key_type),
+                name_of(given)
+            );
+            stored.key_type = given;
+        }
+        Ok(stored)
+    }
+
+    fn key_type(&self) -> Option<KeyType> {
+        self.key_type.map(|flag| match flag {
+            KeyTypeFlag::Text => KeyType::Text,
+            KeyTypeFlag::Int => KeyType::Integer,
+        })
+    }
+}
+
+fn name_of(key_type: KeyType) -> &'static str {
+    match key_type {
+        KeyType::Text => "text",
+        KeyType::Integer => "int",
+        _ => "unspecified",
+    }
+}
+
+pub fn describe_settings(settings: KeySettings, report: &mut Report) {
+    report.text("key_type", name_of(settings.key_type));
+    report.flag("ignore_case", settings.ignore_case);
+    report.flag("trim", settings.trim);
+}
+
+pub fn rule_for(settings: KeySettings, purpose: Purpose) -> KeyRule {
+    let expect = match settings.key_type {
+        KeyType::Integer => Expect::Integer(i128::MIN..=i128::MAX),
+        KeyType::Unspecified if purpose == Purpose::Write => Expect::NoInteger,
+        _ => Expect::Bytes,
+    };
+    KeyRule {
+        expect,
+        trims: settings.trim,
+        ..KeyRule::default()
+    }
+}
+
+/// Gives lines that look like integers a second lookup, where a filter's key type is unspecified.
+#[derive(Default)]
+pub struct BothWays {
+    announced: bool,
+}
+
+impl BothWays {
+    /// `answers` holds the answers for the keys as text, and gains those of `contains`.
+    pub fn retry_as_integers(
+        &mut self,
+        settings: KeySettings,
+        batch: &Batch,
+        answers: &mut [bool],
+        contains: impl FnOnce(&[i128], &mut [bool]) -> Result<()>,
+    ) -> Result<()> {
+        if settings.key_type != KeyType::Unspecified {
+            return Ok(());
+        }
+        let rule = rule_for(settings, Purpose::Read);
+        let (integers, their_answers): (Vec<i128>, Vec<&mut bool>) =
+            (batch.keys().iter().zip(answers))
+                .filter_map(|(key, answer)| Some((rule.integer(key)?, answer)))
+                .unzip();
+        if integers.is_empty() {
+            return Ok(());
+        }
+        if !std::mem::replace(&mut self.announced, true) {
+            console::warn(
+                "the filter does not say whether its keys are text or integers, so numbers are \
+                 tried both ways, which can double their false positives; --key-type settles it",
+            );
+        }
+        let mut found = vec![false; integers.len()];
+        contains(&integers, &mut found)?;
+        for (answer, found) in their_answers.into_iter().zip(found) {
+            *answer |= found;
+        }
+        Ok(())
+    }
+}

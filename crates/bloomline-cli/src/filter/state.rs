@@ -1,0 +1,41 @@
+//! What is said about a filter's parameters and health, wherever it lives.
+
+use bloomline::kind::Kind;
+use bloomline::{Filter, Health, Plan};
+
+use super::keys::describe_settings;
+use crate::report::Report;
+use crate::{console, quantity};
+
+pub fn describe_plan<K: Kind>(plan: Plan<Filter<K>>, capacity: u64, report: &mut Report) {
+    report.count("capacity", capacity);
+    report.number("k", plan.k());
+    report.number("seed", plan.hasher().seed());
+    describe_settings(plan.hasher().key_settings(), report);
+    report.rate("planned_fpp", plan.fpp_at(capacity));
+}
+
+pub fn describe_health(health: Health, report: &mut Report) {
+    report.rate("fpp", health.fpp);
+    report.count("estimated_keys", health.estimated_keys);
+    report.rate("fill_ratio", health.fill_ratio);
+    report.flag("over_capacity", health.over_capacity);
+    report.flag("saturated", health.saturated);
+}
+
+/// Returns whether it warned.
+pub fn warn_if_over(health: Health, capacity: u64) -> bool {
+    if health.over_capacity {
+        warn_of_overfill(capacity, health.fpp);
+    }
+    health.over_capacity
+}
+
+pub fn warn_of_overfill(capacity: u64, fpp: f64) {
+    console::warn(format_args!(
+        "the filter is over its capacity of {} keys, and its false-positive rate is now {}; \
+         it needs a larger --capacity",
+        quantity::count(capacity),
+        quantity::rate(fpp)
+    ));
+}

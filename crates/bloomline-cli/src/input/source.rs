@@ -1,0 +1,83 @@
+//! One file of keys, or standard input.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use same_file::Handle;
+
+use super::batch::READ_BYTES;
+use crate::console::Progress;
+
+#[derive(Clone, Copy)]
+pub struct Source<'a>(pub &'a Path);
+
+impl Source<'_> {
+    pub fn is_stdin(self) -> bool {
+        self.0 == Path::new("-")
+    }
+
+    /// The size of a regular file; `None` for anything that can be read only once.
+    pub fn size(self) -> Result<Option<u64>> {
+        if self.is_stdin() {
+            return Ok(None);
+        }
+        let about = self.0.metadata().with_context(|| self.to_string())?;
+        ensure!(!about.is_dir(), "{self}: is a directory");
+        Ok(about.is_file().then_some(about.len()))
+    }
+
+    /// The file's identity. A named pipe has none here, as opening it would block.
+    pub fn handle(self) -> Option<Handle> {
+        if self.is_stdin() {
+            return Handle::stdin().ok();
+        }
+        self.0.is_file().then(|| Handle::from_path(self.0).ok())?
+    }
+
+    /// The bytes without a byte-order mark, and in UTF-8 if the mark said UTF-16.
+    pub fn open(self) -> io::Result<Box<dyn Read>> {
+        let raw: Box<dyn Read> = if self.is_stdin() {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(self.0)?)
+        };
+        let mut raw = BufReader::new(Progress::track(raw));
+        // The decoder waits for three bytes, which would hold back a slow pipe's "y\n".
+        match raw.fill_buf()?.first() {
+            None => Ok(Box::new(io::empty())),
+            Some(byte) if byte.is_ascii() => Ok(Box::new(raw)),
+            Some(_) => Ok(Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .utf8_passthru(true)
+                    .strip_bom(true)
+                    .build_with_buffer(raw, vec![0; READ_BYTES])?,
+            )),
+        }
+    }
+}
+
+impl Display for Source<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_stdin() {
+            f.write_str("(standard input)")
+        } else {
+            self.0.display().fmt(f)
+        }
+    }
+}
+
+/// A line of a source, for messages.
+pub struct Place<'a> {
+    pub source: Source<'a>,
+    pub line: u64,
+}
+
+impl Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.source, self.line)
+    }
+}

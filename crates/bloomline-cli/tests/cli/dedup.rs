@@ -1,0 +1,80 @@
+//! `dedup`
+
+use std::thread;
+
+use crate::sandbox::{Sandbox, urls};
+
+#[test]
+fn first_sightings_come_out_in_order() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.pipe("b\na\nb\nb\nc\na", "dedup").ok(), "b\na\nc\n");
+    assert_eq!(sandbox.pipe("A \na\n", "dedup -i --trim").ok(), "A \n");
+
+    assert_eq!(
+        sandbox
+            .pipe("a\na\n", "dedup -n 9 -p 1e-15 --kind classic")
+            .ok(),
+        "a\n"
+    );
+
+    // Several batches, so that lines straddle reads.
+    let input = urls(0..40_000) + &urls(20_000..60_000);
+    sandbox.write("keys", &input);
+    assert_eq!(sandbox.run("dedup keys").ok(), urls(0..60_000));
+    assert_eq!(sandbox.pipe(&input, "dedup").ok(), urls(0..60_000));
+}
+
+#[test]
+fn the_state_carries_over() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.pipe("a\nb\n", "dedup --state s -i").ok(), "a\nb\n");
+    assert_eq!(sandbox.pipe("B\nc\n", "dedup --state s").ok(), "c\n");
+    assert_eq!(sandbox.json("info s")["key_type"], "text");
+
+    for expected in ["a\n", ""] {
+        assert_eq!(
+            sandbox.pipe("a\n", "dedup --state t -n 1k -p 1%").ok(),
+            expected
+        );
+    }
+    sandbox.run("dedup --state t -n 1M").warns("--capacity");
+    sandbox.run("dedup --state t -p 1e-6").warns("--fpp");
+}
+
+#[test]
+fn simultaneous_first_runs_print_each_line_once() {
+    let sandbox = Sandbox::new();
+    let printed: String = thread::scope(|scope| {
+        let run = || sandbox.pipe(urls(0..1000), "dedup --state s -n 1M").ok();
+        [(); 4]
+            .map(|()| scope.spawn(run))
+            .map(|run| run.join().unwrap())
+            .concat()
+    });
+    assert_eq!(printed, urls(0..1000));
+}
+
+#[test]
+fn going_over_capacity_warns() {
+    Sandbox::new()
+        .pipe(urls(0..3000), "dedup -n 1000")
+        .warns("false-positive rate is now");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_saves_the_state() {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Command;
+
+    let sandbox = Sandbox::new();
+    let mut dedup = sandbox.converse("dedup --state s -n 1k");
+    assert_eq!(dedup.ask("a\n"), "a");
+    let _still_open = dedup.child.stdin.take();
+    Command::new("sh")
+        .args(["-c", &format!("kill {}", dedup.child.id())])
+        .status()
+        .unwrap();
+    assert_eq!(dedup.child.wait().unwrap().signal(), Some(15));
+    assert_eq!(sandbox.pipe("a\nb\n", "dedup --state s").ok(), "b\n");
+}

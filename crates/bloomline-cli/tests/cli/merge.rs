@@ -1,0 +1,61 @@
+//! `merge`
+
+use crate::sandbox::{Sandbox, urls};
+
+#[test]
+fn a_union_may_replace_one_of_its_inputs() {
+    let sandbox = Sandbox::new();
+    for kind in ["blocked", "classic", "counting", "compact"] {
+        for (name, keys) in [
+            ("a", 0..300),
+            ("b", 300..600),
+            ("c", 600..900),
+            ("all", 0..900),
+        ] {
+            sandbox
+                .pipe(
+                    urls(keys),
+                    &format!("build -n 2000 --kind {kind} -o {name}"),
+                )
+                .ok();
+        }
+        sandbox.run("merge a b c -o b").ok();
+        assert_eq!(sandbox.pipe(urls(0..900), "query -c b").ok(), "900\n");
+        // Where a compact filter puts a key depends on the keys before it.
+        assert!(
+            kind == "compact" || sandbox.read("b") == sandbox.read("all"),
+            "{kind}"
+        );
+    }
+}
+
+#[test]
+fn an_intersection_keeps_the_common_keys() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("a\nb\n", "build -n 100 -o f").ok();
+    sandbox.pipe("b\nc\n", "build -n 100 -o g").ok();
+    sandbox.run("merge --intersect f g -o both").ok();
+    assert_eq!(sandbox.pipe("a\nb\nc\n", "query both").ok(), "b\n");
+
+    sandbox.run("build -n 100 --kind compact -o f").ok();
+    sandbox
+        .run("merge --intersect f f -o both")
+        .fails("compact");
+}
+
+#[test]
+fn filters_that_differ_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("a\n", "build -n 100 -o f").ok();
+    let before = sandbox.read("f");
+    for (flags, cause) in [
+        ("-n 100 --seed 1", "seed"),
+        ("-n 1000", "size"),
+        ("-n 100 --kind classic", "classic"),
+        ("-n 100 --trim", "key settings"),
+    ] {
+        sandbox.run(&format!("build {flags} -o g")).ok();
+        sandbox.run("merge f g -o f").fails(cause);
+        assert_eq!(sandbox.read("f"), before);
+    }
+}

@@ -1,0 +1,93 @@
+//! `--column`
+
+use crate::lines::utf16;
+use crate::sandbox::Sandbox;
+
+#[test]
+fn exports_give_the_same_filter_as_a_plain_list() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", "ann@x\nb,;\"b\n");
+    sandbox.run("build keys -o plain").ok();
+    // KEY stands for the second key, quoted.
+    for export in [
+        "id,email\n1,ann@x\n2,KEY\n",
+        "id;EMAIL ;price, net\r\n1;ann@x;1,5\r\n2;KEY;2",
+        "\u{feff}\"Email\"\t\"id\"\n\"ann@x\"\t1\nKEY\t2\n",
+        "id|email\r1|ann@x\r2|KEY\r",
+        "email\nann@x\n\nKEY\n",
+        "sep=;\nid;email\n1;ann@x\n2;KEY\n",
+        "Users, by email\n,,\nid,email,\n1,ann@x,\n,,\n3,,\n  \n2,KEY,\n,,\n",
+        "Email\n\nid,email\n1,ann@x\n2,KEY\n",
+        "Email,\n,\nid,email\n1,ann@x\n2,KEY\n",
+        "Sorted by,Email\nid,name,email\n1,Ann,ann@x\n2,Bo,KEY\n",
+        "id, email, note\n1, ann@x , \"x, y\"\n2, KEY , z\n",
+        "\"the\nnote\",email,via\n\"a\r\nb\",ann@x,email\n5\" nail,KEY,post\n",
+        "Email,email\nx,ann@x\ny,KEY\n",
+    ] {
+        let export = export.replace("KEY", r#""b,;""b""#);
+        let windows = utf16(export.trim_start_matches('\u{feff}'), u16::to_le_bytes);
+        for bytes in [export.as_bytes(), &windows] {
+            sandbox.write("export", bytes);
+            sandbox.run("build export --column email -o f").ok();
+            assert!(sandbox.read("f") == sandbox.read("plain"), "{export:?}");
+        }
+    }
+}
+
+#[test]
+fn whole_rows_are_printed_under_their_header() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("b\n", "build -n 100 -o f").ok();
+    sandbox.write("t", "Title\r\nid;key\r\n1;a\r\n\"2\n2\";b\r\n");
+    sandbox.write("u", "key,id\nb,3\n");
+    let rows = "id;key\n\"2\n2\";b\n\"2\n2\";b\nkey,id\nb,3\n";
+    assert_eq!(sandbox.run("query f t t u --column key").ok(), rows);
+    assert_eq!(sandbox.run("query -c f t u --column key").ok(), "2\n");
+    assert_eq!(sandbox.run("query -v f u --column key").ends(1, ""), "");
+}
+
+#[test]
+fn rows_may_straddle_reads() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..40_000)
+        .map(|n| format!("\"a note\r\nof two lines\",{n}\r\n"))
+        .collect();
+    sandbox.write("t", format!("note,id\r\n{rows}"));
+    sandbox.run("build t --column id --key-type int -o f").ok();
+    let ids: String = (0..40_000).map(|n| format!("{n}\n")).collect();
+    assert_eq!(sandbox.pipe(ids, "query -c f").ok(), "40000\n");
+
+    sandbox.write("t", format!("note,id\r\n{rows}last,x\r\n"));
+    sandbox
+        .run("query -c f t --column id")
+        .fails("t:80002: \"x\" is not an integer");
+}
+
+#[test]
+fn doubtful_tables_are_refused() {
+    let sandbox = Sandbox::new();
+    for (table, message) in [
+        (
+            "id;mail\n1;a\n",
+            "the likeliest header has \"id\", \"mail\"",
+        ),
+        (
+            "Email\nExported today\nid,email\n1,a\n",
+            "t:3: this looks like the header",
+        ),
+        ("email,email\na,b\n", "columns 1 and 2 are both named"),
+        (
+            "name,email\nAnn,a\nLee, Bo,b\n",
+            "t:3: the header has 2 cells but this row has 3",
+        ),
+        (
+            "name,email\nAnn,a\nTotal\n",
+            "t:3: the header has 2 cells but this row has 1",
+        ),
+        ("name,email\n\"Ann,a\nBo,b\n", "t:2: a quote opens"),
+        ("name,email\n\"Ann,a\n\"Bo\",b\n", "t:2: a quote opens"),
+    ] {
+        sandbox.write("t", table);
+        sandbox.run("build t --column email -o f").fails(message);
+    }
+}
