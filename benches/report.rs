@@ -1,0 +1,40 @@
+//! `cargo bench --bench report`: measures every contender and writes the report.
+
+use std::{env, process::ExitCode};
+
+use anyhow::Result;
+use bloomline_bench::{data::Data, measure, options::Request, report};
+
+fn main() -> ExitCode {
+    if !bloomline_bench::is_cargo_bench() {
+        return ExitCode::SUCCESS;
+    }
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run() -> Result<()> {
+    let (data, out) = match Request::parse(env::args_os().skip(1))? {
+        Request::Say(message) => {
+            println!("{message}");
+            return Ok(());
+        }
+        Request::Redraw(directory) => (Data::read(&directory)?, Some(directory)),
+        Request::Measure(options) => {
+            options.out.as_deref().map(report::claim).transpose()?;
+            let data = measure::run(&options)?;
+            print!("{}", report::for_terminal(&data, options.only.is_some()));
+            (data, options.out)
+        }
+    };
+    if let Some(directory) = out {
+        report::publish(&data, &directory)?;
+        println!("Wrote {}", directory.join("index.html").display());
+    }
+    Ok(())
+}

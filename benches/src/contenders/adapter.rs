@@ -1,0 +1,210 @@
+//! The two faces of a filter: [`Adapter`], which a contender implements key by key, and
+//! [`Subject`], which the harness calls batch by batch.
+//!
+//! The timed loops stand here once, and are compiled afresh for each adapter and key type.
+
+use bloomline::Kernel;
+
+use super::models;
+use crate::keys::{AnyKey, Keys};
+
+/// How keys are handed to a filter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Call {
+    /// A loop of one-key calls.
+    Single,
+    /// Batch calls of at most this many keys.
+    Batches(usize),
+    /// One-key calls, in loops of at most this many: what a caller with so few keys would write.
+    Loops(usize),
+    /// One-key calls that prefetch a few keys and then probe them.
+    Prefetched,
+}
+
+impl Call {
+    /// One batch call for all the keys at hand.
+    pub const BATCH: Self = Self::Batches(usize::MAX);
+
+    /// What the data and the report call this.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Single => "single",
+            Self::Batches(_) => "batch",
+            Self::Loops(_) => "loop",
+            Self::Prefetched => "prefetch, then probe",
+        }
+    }
+}
+
+/// What a filter says about itself.
+#[derive(Clone, Default)]
+pub struct Facts {
+    /// The memory that its bits take.
+    pub bytes: u64,
+    /// Bits set per key.
+    pub k: Option<u32>,
+    /// Which of the contender's layouts this is, if it has several.
+    pub layout: String,
+    /// Whether it has batch calls of its own.
+    pub batches: bool,
+}
+
+impl Facts {
+    pub(super) fn of_bits(bits: u64, k: u32) -> Self {
+        Self {
+            bytes: bits / 8,
+            k: Some(k),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn bits_per_key(&self, keys: u64) -> f64 {
+        self.bytes as f64 * 8.0 / keys as f64
+    }
+
+    pub(super) fn classic_fpp(&self, keys: u64) -> Option<f64> {
+        Some(models::classic(self.bits_per_key(keys), self.k?))
+    }
+}
+
+/// One library's filter. Only the first four methods are required.
+pub trait Adapter: Send + Sync {
+    /// Inserts one key.
+    fn insert(&mut self, key: &impl AnyKey);
+    /// Looks up one key.
+    fn contains(&self, key: &impl AnyKey) -> bool;
+    /// Empties the filter and keeps its memory.
+    fn clear(&mut self);
+    /// Describes the filter.
+    fn facts(&self) -> Facts;
+
+    /// The FPP that theory gives once `keys` keys are in.
+    fn model(&self, _keys: u64) -> Option<f64> {
+        None
+    }
+
+    /// The library's batch insert.
+    fn insert_many(&mut self, keys: &[impl AnyKey]) {
+        insert_each(self, keys);
+    }
+
+    /// The library's batch lookup.
+    fn contains_many(&self, keys: &[impl AnyKey], answers: &mut [bool]) {
+        contains_each(self, keys, answers);
+    }
+
+    /// Lookups through the library's public prefetch.
+    fn contains_prefetched(&self, keys: &[impl AnyKey], answers: &mut [bool]) {
+        contains_each(self, keys, answers);
+    }
+
+    /// Inserts while other threads do. Required of contenders marked [`shared`](super::Contender).
+    fn insert_shared(&self, _keys: &[impl AnyKey], _call: Call) {
+        unreachable!("only shared contenders are given to several writers");
+    }
+
+    /// Forces one of bloomline's kernels.
+    fn set_kernel(&mut self, _kernel: Kernel) {}
+}
+
+/// A filter behind one dynamic call per batch. The methods mirror `Adapter`'s.
+#[allow(missing_docs)]
+pub trait Subject: Send + Sync {
+    fn insert(&mut self, keys: Keys, call: Call);
+    fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]);
+    fn clear(&mut self);
+    fn facts(&self) -> Facts;
+    fn model(&self, keys: u64) -> Option<f64>;
+    fn insert_shared(&self, _keys: Keys, _call: Call) {
+        unreachable!("only shared contenders are given to several writers");
+    }
+    fn set_kernel(&mut self, _kernel: Kernel) {}
+}
+
+/// Makes a [`Subject`] of an [`Adapter`].
+pub struct Adapted<A>(pub A);
+
+impl<A: Adapter> Subject for Adapted<A> {
+    fn insert(&mut self, keys: Keys, call: Call) {
+        match keys {
+            Keys::Integers(keys) => insert(&mut self.0, keys, call),
+            Keys::Texts(keys) => insert(&mut self.0, keys, call),
+        }
+    }
+
+    fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]) {
+        match keys {
+            Keys::Integers(keys) => contains(&self.0, keys, call, answers),
+            Keys::Texts(keys) => contains(&self.0, keys, call, answers),
+        }
+    }
+
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    fn facts(&self) -> Facts {
+        self.0.facts()
+    }
+
+    fn model(&self, keys: u64) -> Option<f64> {
+        self.0.model(keys)
+    }
+
+    fn insert_shared(&self, keys: Keys, call: Call) {
+        match keys {
+            Keys::Integers(keys) => self.0.insert_shared(keys, call),
+            Keys::Texts(keys) => self.0.insert_shared(keys, call),
+        }
+    }
+
+    fn set_kernel(&mut self, kernel: Kernel) {
+        self.0.set_kernel(kernel);
+    }
+}
+
+fn insert(filter: &mut impl Adapter, keys: &[impl AnyKey], call: Call) {
+    match call {
+        Call::Single | Call::Prefetched => insert_each(filter, keys),
+        Call::Batches(len) => keys.chunks(len).for_each(|keys| filter.insert_many(keys)),
+        Call::Loops(len) => {
+            for keys in keys.chunks(len) {
+                keys.iter().for_each(|key| filter.insert(key));
+            }
+        }
+    }
+}
+
+fn contains(filter: &impl Adapter, keys: &[impl AnyKey], call: Call, answers: &mut [bool]) {
+    match call {
+        Call::Single => contains_each(filter, keys, answers),
+        Call::Prefetched => filter.contains_prefetched(keys, answers),
+        Call::Batches(len) => {
+            for (keys, answers) in keys.chunks(len).zip(answers.chunks_mut(len)) {
+                filter.contains_many(keys, answers);
+            }
+        }
+        Call::Loops(len) => {
+            for (keys, answers) in keys.chunks(len).zip(answers.chunks_mut(len)) {
+                for (key, answer) in keys.iter().zip(answers) {
+                    *answer = filter.contains(key);
+                }
+            }
+        }
+    }
+}
+
+// Out of line, so that each loop has its own registers and its own symbol in a profile.
+#[inline(never)]
+fn insert_each(filter: &mut (impl Adapter + ?Sized), keys: &[impl AnyKey]) {
+    for key in keys {
+        filter.insert(key);
+    }
+}
+
+#[inline(never)]
+fn contains_each(filter: &(impl Adapter + ?Sized), keys: &[impl AnyKey], answers: &mut [bool]) {
+    for (key, answer) in keys.iter().zip(answers) {
+        *answer = filter.contains(key);
+    }
+}

@@ -1,0 +1,237 @@
+//! Boost.Bloom, loaded at run time from the library that `scripts/fetch-boost` builds.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, c_char, c_void};
+use std::{path::Path, ptr::NonNull, sync::OnceLock};
+
+use anyhow::{Context, Result, ensure};
+use bloomline::{Key, KeyHasher};
+use libloading::Library;
+
+use super::{Built, Call, Facts, Size, Spec, Subject};
+use crate::keys::{KeyBuffer, Keys, Shape, Text};
+
+const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/boost/adapter.so");
+
+/// A layout is worth timing if it takes at most this much more memory than the thriftiest,
+const MEMORY_ALLOWANCE: f64 = 1.3;
+/// or, where memory is fixed, has at most this many times the lowest FPP.
+const FPP_ALLOWANCE: f64 = 2.0;
+
+// These three mirror the structs of the same names in boost/adapter.cpp.
+#[repr(C)]
+struct Api {
+    build: *const c_char,
+    layouts: *const Layout,
+    layout_count: usize,
+    hash_integer: extern "C" fn(u64) -> u64,
+    hash_text: extern "C" fn(&Text) -> u64,
+    insert: unsafe extern "C" fn(Handle, &Batch),
+    contains: unsafe extern "C" fn(Handle, &Batch, *mut bool),
+    clear: unsafe extern "C" fn(Handle),
+    bits: unsafe extern "C" fn(Handle) -> usize,
+    destroy: unsafe extern "C" fn(Handle),
+}
+
+#[repr(C)]
+struct Layout {
+    name: *const c_char,
+    k: u32,
+    bits_for: extern "C" fn(usize, f64) -> usize,
+    fpp_for: extern "C" fn(usize, usize) -> f64,
+    create: extern "C" fn(usize, bool) -> Option<Handle>,
+}
+
+#[repr(C)]
+struct Batch {
+    keys: *const c_void,
+    count: usize,
+    batch: usize,
+    text: bool,
+}
+
+type Handle = NonNull<c_void>;
+
+// SAFETY: it points only to constants.
+unsafe impl Sync for Api {}
+
+static API: OnceLock<&Api> = OnceLock::new();
+
+/// Loads Boost and says how it was compiled, or gives `None` if it has not been built.
+pub fn load() -> Result<Option<String>> {
+    if !Path::new(LIBRARY).exists() {
+        return Ok(None);
+    }
+    let api = open().context("cannot use Boost.Bloom: run scripts/fetch-boost again")?;
+    API.get_or_init(|| api);
+    Ok(Some(text(api.build).replace('_', ".")))
+}
+
+fn open() -> Result<&'static Api> {
+    // SAFETY: the library is our own, its symbol is an `Api`, and it is never unloaded.
+    let api: &Api = unsafe {
+        let library = Box::leak(Box::new(Library::new(LIBRARY)?));
+        &**library.get::<*const Api>(b"boost_bloom_api_1")?
+    };
+    ensure!(
+        api.hashes_as_we_do(),
+        "benches/boost/wyhash.hpp differs from bloomline's hash"
+    );
+    Ok(api)
+}
+
+fn text(constant: *const c_char) -> String {
+    // SAFETY: the library's strings are literals.
+    unsafe { CStr::from_ptr(constant) }
+        .to_string_lossy()
+        .into_owned()
+}
+
+impl Api {
+    fn layouts(&self) -> &[Layout] {
+        // SAFETY: the library gives a constant array and its length.
+        unsafe { std::slice::from_raw_parts(self.layouts, self.layout_count) }
+    }
+
+    fn hashes_as_we_do(&self) -> bool {
+        let hasher = KeyHasher::default();
+        let mut buffer = KeyBuffer::default();
+        let agree = |buffer: &KeyBuffer| match buffer.keys() {
+            Keys::Integers(keys) => keys
+                .iter()
+                .all(|key| (self.hash_integer)(*key) == key.hash_key(&hasher)),
+            Keys::Texts(keys) => keys
+                .iter()
+                .all(|key| (self.hash_text)(key) == key.hash_key(&hasher)),
+        };
+        Shape::Random.generate(0..100, &mut buffer);
+        let integers_agree = agree(&buffer);
+        buffer.set_texts(0..200, |len, out| out.extend(0..len as u8));
+        integers_agree && agree(&buffer)
+    }
+}
+
+impl Layout {
+    fn bits(&self, spec: &Spec) -> usize {
+        match spec.size {
+            Size::Fpp(fpp) => (self.bits_for)(spec.capacity as usize, fpp),
+            Size::BitsPerKey(bits) => (bits * spec.capacity as f64) as usize,
+        }
+    }
+}
+
+pub(super) fn layouts(spec: &Spec) -> Vec<usize> {
+    let cost = |layout: &Layout| match spec.size {
+        Size::Fpp(_) => layout.bits(spec) as f64,
+        Size::BitsPerKey(_) => (layout.fpp_for)(spec.capacity as usize, layout.bits(spec)),
+    };
+    let allowance = match spec.size {
+        Size::Fpp(_) => MEMORY_ALLOWANCE,
+        Size::BitsPerKey(_) => FPP_ALLOWANCE,
+    };
+    let all = API.get().map_or(&[][..], |api| api.layouts());
+    let mut costs: Vec<_> = all.iter().map(cost).enumerate().collect();
+    costs.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let affordable = costs
+        .iter()
+        .filter(|(_, cost)| *cost <= costs[0].1 * allowance);
+    affordable.map(|&(layout, _)| layout).collect()
+}
+
+pub(super) fn on_the_heap(spec: &Spec) -> Built {
+    build(spec, false)
+}
+
+pub(super) fn on_huge_pages(spec: &Spec) -> Built {
+    build(spec, true)
+}
+
+fn build(spec: &Spec, huge_pages: bool) -> Built {
+    let Some(&api) = API.get() else {
+        return Ok(None);
+    };
+    let layout = &api.layouts()[spec.layout];
+    let handle = (layout.create)(layout.bits(spec), huge_pages);
+    let handle = handle.context("not enough memory for Boost.Bloom")?;
+    Ok(Some(Box::new(Boost {
+        api,
+        layout,
+        handle,
+    })))
+}
+
+/// Owns `handle`, which `layout` made.
+struct Boost {
+    api: &'static Api,
+    layout: &'static Layout,
+    handle: Handle,
+}
+
+// SAFETY: a Boost filter is plain memory, tied to no thread.
+unsafe impl Send for Boost {}
+// SAFETY: `&self` reaches only its const member functions.
+unsafe impl Sync for Boost {}
+
+impl Batch {
+    fn new(keys: Keys, call: Call) -> Self {
+        let (keys, count, text) = match keys {
+            Keys::Integers(keys) => (keys.as_ptr().cast(), keys.len(), false),
+            Keys::Texts(keys) => (keys.as_ptr().cast(), keys.len(), true),
+        };
+        let batch = if let Call::Batches(len) = call {
+            len
+        } else {
+            0
+        };
+        Self {
+            keys,
+            count,
+            batch,
+            text,
+        }
+    }
+}
+
+impl Subject for Boost {
+    fn insert(&mut self, keys: Keys, call: Call) {
+        // SAFETY: the handle is live and ours alone, and the keys outlive the call.
+        unsafe { (self.api.insert)(self.handle, &Batch::new(keys, call)) }
+    }
+
+    fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]) {
+        let batch = Batch::new(keys, call);
+        assert_eq!(batch.count, answers.len());
+        // SAFETY: the handle is live, the keys outlive the call, and each has room for an answer.
+        unsafe { (self.api.contains)(self.handle, &batch, answers.as_mut_ptr()) }
+    }
+
+    fn clear(&mut self) {
+        // SAFETY: the handle is live and ours alone.
+        unsafe { (self.api.clear)(self.handle) }
+    }
+
+    fn facts(&self) -> Facts {
+        // SAFETY: the handle is live.
+        let bits = unsafe { (self.api.bits)(self.handle) };
+        let facts = Facts::of_bits(bits as u64, self.layout.k);
+        Facts {
+            layout: text(self.layout.name),
+            batches: true,
+            ..facts
+        }
+    }
+
+    fn model(&self, keys: u64) -> Option<f64> {
+        Some((self.layout.fpp_for)(
+            keys as usize,
+            self.facts().bytes as usize * 8,
+        ))
+    }
+}
+
+impl Drop for Boost {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and is not used again.
+        unsafe { (self.api.destroy)(self.handle) }
+    }
+}

@@ -1,0 +1,188 @@
+//! Every filter that is measured, and how to build one.
+
+mod adapter;
+pub mod boost;
+mod exact;
+mod floor;
+mod models;
+mod ours;
+mod peers;
+
+use anyhow::Result;
+use bloomline::kind;
+
+use adapter::{Adapted, Adapter};
+pub use adapter::{Call, Facts, Subject};
+
+/// How large to make a filter.
+#[derive(Clone, Copy, Debug)]
+pub enum Size {
+    /// Ask the library for this FPP.
+    Fpp(f64),
+    /// Give it this much memory.
+    BitsPerKey(f64),
+}
+
+impl Size {
+    /// The FPP or the bits per key.
+    pub fn value(self) -> f64 {
+        let (Self::Fpp(value) | Self::BitsPerKey(value)) = self;
+        value
+    }
+}
+
+/// The filter that is wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct Spec {
+    /// The keys that it is to hold.
+    pub capacity: u64,
+    /// How large it is.
+    pub size: Size,
+    /// Bits set per key, if not the library's own choice.
+    pub k: Option<u32>,
+    /// One of [`Contender::layouts`].
+    pub layout: usize,
+}
+
+impl Spec {
+    /// The library's own k, in its first layout.
+    pub fn new(capacity: u64, size: Size) -> Self {
+        Self {
+            capacity,
+            size,
+            k: None,
+            layout: 0,
+        }
+    }
+
+    /// Total bits, for a library that takes no FPP. `model` gives its FPP from bits per key.
+    fn bits(&self, model: impl Fn(f64) -> f64) -> u64 {
+        let bits_per_key = match self.size {
+            Size::Fpp(fpp) => models::bits_per_key_for(fpp, model),
+            Size::BitsPerKey(bits) => bits,
+        };
+        (bits_per_key * self.capacity as f64).ceil() as u64
+    }
+}
+
+/// A filter, or `None` if the contender can't be made to that [`Spec`].
+pub type Built = Result<Option<Box<dyn Subject>>>;
+
+fn built(adapter: impl Adapter + 'static) -> Built {
+    Ok(Some(Box::new(Adapted(adapter))))
+}
+
+/// Why a contender is in the report.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// One of bloomline's filters.
+    Ours,
+    /// Another library's filter.
+    Peer,
+    /// A set with no false positives.
+    Exact,
+    /// No filter at all: the memory reads that any filter must make.
+    Floor,
+}
+
+/// A row of the report.
+pub struct Contender {
+    /// Its name on the command line and in the data.
+    pub id: &'static str,
+    /// Its name in the report.
+    pub name: &'static str,
+    /// Why it is here.
+    pub role: Role,
+    /// Its colour in every plot, as `0xRRGGBB`.
+    pub colour: u32,
+    /// Builds an empty filter.
+    pub build: fn(&Spec) -> Built,
+    /// The layouts worth trying, most accurate first. Timings use the fastest.
+    pub layouts: fn(&Spec) -> Vec<usize>,
+    /// Whether the library itself turns an FPP into a size.
+    pub sizes_itself: bool,
+    /// Whether several threads may insert at once.
+    pub shared: bool,
+    /// The id of the contender whose bits it repeats. It then skips the accuracy sweeps.
+    pub same_bits_as: Option<&'static str>,
+}
+
+impl Contender {
+    const fn new(
+        id: &'static str,
+        name: &'static str,
+        role: Role,
+        colour: u32,
+        build: fn(&Spec) -> Built,
+    ) -> Self {
+        Self {
+            id,
+            name,
+            role,
+            colour,
+            build,
+            layouts: |_| vec![0],
+            sizes_itself: true,
+            shared: false,
+            same_bits_as: None,
+        }
+    }
+
+    /// Looks a contender up by its id.
+    pub fn find(id: &str) -> Option<&'static Self> {
+        ALL.iter().find(|contender| contender.id == id)
+    }
+
+    /// Whether it has a false-positive rate to speak of.
+    pub fn is_filter(&self) -> bool {
+        matches!(self.role, Role::Ours | Role::Peer)
+    }
+}
+
+/// In the report's order. Colours are from the Okabe-Ito and Tol colour-blind safe palettes.
+#[rustfmt::skip]
+pub static ALL: &[Contender] = {
+    use Role::{Exact, Floor, Ours, Peer};
+    &[
+        Contender::new("blocked", "BlockedFilter", Ours, 0x0072b2, ours::fixed::<kind::Blocked>),
+        Contender::new("compact", "CompactFilter", Ours, 0x009e73, ours::fixed::<kind::Compact>),
+        Contender::new("classic", "ClassicFilter", Ours, 0x882255, ours::fixed::<kind::Classic>),
+        Contender::new("counting", "CountingFilter", Ours, 0x999933, ours::fixed::<kind::Counting>),
+        Contender {
+            shared: true,
+            same_bits_as: Some("blocked"),
+            ..Contender::new("concurrent", "ConcurrentFilter", Ours, 0x56b4e9, ours::concurrent)
+        },
+        Contender::new("scalable", "ScalableFilter", Ours, 0xaa4499, ours::scalable),
+        Contender::new("rotating", "RotatingFilter", Ours, 0xddcc77, ours::rotating),
+        Contender {
+            sizes_itself: false,
+            ..Contender::new("teaching", "TeachingFilter", Ours, 0xee6677, ours::teaching)
+        },
+        Contender {
+            layouts: boost::layouts,
+            ..Contender::new("boost", "Boost.Bloom", Peer, 0xd55e00, boost::on_the_heap)
+        },
+        Contender {
+            layouts: boost::layouts,
+            same_bits_as: Some("boost"),
+            ..Contender::new("boost-huge", "Boost.Bloom on huge pages", Peer, 0x663333, boost::on_huge_pages)
+        },
+        Contender {
+            sizes_itself: false,
+            ..Contender::new("sbbf", "sbbf-rs-safe", Peer, 0xe69f00, peers::sbbf)
+        },
+        Contender::new("fastbloom", "fastbloom", Peer, 0xcc79a7, peers::fastbloom),
+        Contender {
+            shared: true,
+            same_bits_as: Some("fastbloom"),
+            ..Contender::new("fastbloom-atomic", "fastbloom atomic", Peer, 0x332288, peers::fastbloom_atomic)
+        },
+        Contender::new("bloomfilter", "bloomfilter", Peer, 0x44aa99, peers::bloomfilter),
+        Contender::new("hashset", "HashSet", Exact, 0x888888, exact::hash_set),
+        Contender {
+            layouts: floor::distances,
+            ..Contender::new("floor", "memory floor", Floor, 0x000000, floor::floor)
+        },
+    ]
+};

@@ -1,0 +1,160 @@
+//! Other Rust crates. Those that accept a hash get bloomline's.
+
+use std::hash::{Hash, Hasher};
+
+use anyhow::Error;
+use bloomfilter::Bloom;
+use bloomline::KeyHasher;
+use fastbloom::{AtomicBloomFilter, BloomFilter};
+
+use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
+use crate::keys::AnyKey;
+
+struct Hashed<F> {
+    filter: F,
+    hasher: KeyHasher,
+}
+
+impl<F> Hashed<F> {
+    fn new(filter: F) -> Self {
+        let hasher = KeyHasher::default();
+        Self { filter, hasher }
+    }
+}
+
+pub fn sbbf(spec: &Spec) -> Built {
+    // It multiplies its two arguments, so this allows a fraction of a bit per key.
+    let bits = spec.bits(models::split_block) as usize;
+    built(Hashed::new(sbbf_rs_safe::Filter::new(1, bits)))
+}
+
+impl Adapter for Hashed<sbbf_rs_safe::Filter> {
+    #[inline(always)]
+    fn insert(&mut self, key: &impl AnyKey) {
+        self.filter.insert_hash(key.hash_key(&self.hasher));
+    }
+
+    #[inline(always)]
+    fn contains(&self, key: &impl AnyKey) -> bool {
+        self.filter.contains_hash(key.hash_key(&self.hasher))
+    }
+
+    fn clear(&mut self) {
+        self.filter.reset();
+    }
+
+    fn facts(&self) -> Facts {
+        Facts::of_bits(self.filter.as_bytes().len() as u64 * 8, 8)
+    }
+
+    fn model(&self, keys: u64) -> Option<f64> {
+        Some(models::split_block(self.facts().bits_per_key(keys)))
+    }
+}
+
+/// fastbloom's two filters share their method names but no trait.
+macro_rules! fastbloom_adapter {
+    ($build:ident, $filter:ty, { $($extra:item)* }) => {
+        pub fn $build(spec: &Spec) -> Built {
+            let capacity = spec.capacity as usize;
+            let with_bits = |per_key| <$filter>::with_num_bits((per_key * capacity as f64) as usize);
+            built(Hashed::new(match (spec.size, spec.k) {
+                (Size::Fpp(fpp), _) => <$filter>::with_false_pos(fpp).expected_items(capacity),
+                (Size::BitsPerKey(bits), None) => with_bits(bits).expected_items(capacity),
+                (Size::BitsPerKey(bits), Some(k)) => with_bits(bits).hashes(k),
+            }))
+        }
+
+        impl Adapter for Hashed<$filter> {
+            #[inline(always)]
+            fn insert(&mut self, key: &impl AnyKey) {
+                self.filter.insert_hash(key.hash_key(&self.hasher));
+            }
+
+            #[inline(always)]
+            fn contains(&self, key: &impl AnyKey) -> bool {
+                self.filter.contains_hash(key.hash_key(&self.hasher))
+            }
+
+            fn clear(&mut self) {
+                self.filter.clear();
+            }
+
+            fn facts(&self) -> Facts {
+                Facts::of_bits(self.filter.num_bits() as u64, self.filter.num_hashes())
+            }
+
+            fn model(&self, keys: u64) -> Option<f64> {
+                self.facts().classic_fpp(keys)
+            }
+
+            $($extra)*
+        }
+    };
+}
+
+fastbloom_adapter!(fastbloom, BloomFilter, {});
+fastbloom_adapter!(fastbloom_atomic, AtomicBloomFilter, {
+    fn insert_shared(&self, keys: &[impl AnyKey], _: Call) {
+        for key in keys {
+            self.filter.insert_hash(key.hash_key(&self.hasher));
+        }
+    }
+});
+
+/// Bytes that hash without a slice's length prefix, so that a u64 costs SipHash only its 8 bytes.
+#[repr(transparent)]
+struct Unprefixed([u8]);
+
+impl Unprefixed {
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn new(bytes: &[u8]) -> &Self {
+        // SAFETY: `Self` is a transparent wrapper of `[u8]`.
+        unsafe { &*(std::ptr::from_ref(bytes) as *const Self) }
+    }
+}
+
+impl Hash for Unprefixed {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(&self.0);
+    }
+}
+
+/// It accepts no hash, so it runs its own SipHash over each key.
+pub fn bloomfilter(spec: &Spec) -> Built {
+    let capacity = spec.capacity as usize;
+    let seed = std::array::from_fn(|index| index as u8);
+    let filter: Result<Bloom<Unprefixed>, _> = match spec.size {
+        Size::Fpp(fpp) => Bloom::new_for_fp_rate_with_seed(capacity, fpp, &seed),
+        Size::BitsPerKey(bits) => {
+            Bloom::new_with_seed((bits * capacity as f64 / 8.0) as usize, capacity, &seed)
+        }
+    };
+    built(filter.map_err(Error::msg)?)
+}
+
+impl Adapter for Bloom<Unprefixed> {
+    #[inline(always)]
+    fn insert(&mut self, key: &impl AnyKey) {
+        key.with_bytes(|bytes| self.set(Unprefixed::new(bytes)));
+    }
+
+    #[inline(always)]
+    fn contains(&self, key: &impl AnyKey) -> bool {
+        key.with_bytes(|bytes| self.check(Unprefixed::new(bytes)))
+    }
+
+    fn clear(&mut self) {
+        Bloom::clear(self);
+    }
+
+    fn facts(&self) -> Facts {
+        Facts::of_bits(self.len(), self.number_of_hash_functions())
+    }
+
+    fn model(&self, keys: u64) -> Option<f64> {
+        self.facts().classic_fpp(keys)
+    }
+}

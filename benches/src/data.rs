@@ -1,0 +1,209 @@
+//! What a run records, and its CSV form. The report is drawn from this alone.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::stats::Estimate;
+
+/// Its presence marks a directory as a report.
+pub const MACHINE_FILE: &str = "machine.csv";
+const RATES_FILE: &str = "accuracy.csv";
+const TIMINGS_FILE: &str = "timings.csv";
+
+/// A group of experiments that can be run alone. `docs/benchmarks.md` describes each.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Section {
+    Accuracy,
+    Lookup,
+    Insert,
+    Presence,
+    Strings,
+    Kernels,
+    Batches,
+    Threads,
+    Tradeoff,
+    Density,
+    Create,
+    Parallel,
+    Load,
+    Union,
+}
+
+/// Why a false-positive rate was measured.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sweep {
+    /// Across bits per key.
+    Memory,
+    /// Across the FPP asked of each library.
+    Request,
+    /// Across k.
+    K,
+    /// Past capacity.
+    Overfill,
+    /// Across key shapes.
+    Shape,
+    /// The well-known Guava experiment.
+    Guava,
+    /// Of a filter that was timed at a target FPP.
+    Timed,
+}
+
+/// One filter's measured false-positive rate.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Rate {
+    pub sweep: Sweep,
+    pub contender: String,
+    pub layout: String,
+    pub shape: String,
+    pub capacity: u64,
+    pub inserted: u64,
+    /// The FPP or the bits per key that was asked for.
+    pub size: f64,
+    pub bytes: u64,
+    pub k: Option<u32>,
+    pub model: Option<f64>,
+    pub hits: u64,
+    pub probes: u64,
+}
+
+impl Rate {
+    pub(crate) fn fpp(&self) -> Estimate {
+        Estimate::proportion(self.hits, self.probes)
+    }
+
+    pub(crate) fn bits_per_key(&self) -> f64 {
+        self.bytes as f64 * 8.0 / self.capacity as f64
+    }
+}
+
+/// One arm of a race. Rows that agree in their first five fields ran interleaved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Timing {
+    pub section: Section,
+    pub task: String,
+    pub shape: String,
+    pub capacity: u64,
+    /// The target FPP, or in [`Section::Density`] the bits per key.
+    pub size: f64,
+    pub contender: String,
+    pub call: String,
+    /// The kernel, batch length or thread count, where the section varies one.
+    pub setting: String,
+    pub layout: String,
+    pub bytes: u64,
+    /// Nanoseconds per key (or per filter) in each round.
+    #[serde(with = "spaced")]
+    pub ns: Vec<f64>,
+}
+
+impl Timing {
+    pub(crate) fn time(&self) -> Estimate {
+        Estimate::quartiles(self.ns.iter().copied())
+    }
+
+    /// This arm's time over `other`'s, round by round.
+    pub(crate) fn time_over(&self, other: &Self) -> Estimate {
+        Estimate::quartiles(
+            self.ns
+                .iter()
+                .zip(&other.ns)
+                .map(|(own, other)| own / other),
+        )
+    }
+
+    pub(crate) fn fastest<'a>(arms: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
+        arms.into_iter()
+            .min_by(|a, b| a.time().value.total_cmp(&b.time().value))
+    }
+}
+
+/// One line of the description of the machine and the run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Fact {
+    pub name: String,
+    pub value: String,
+}
+
+/// Everything that one run measured.
+#[derive(Default)]
+#[allow(missing_docs)]
+pub struct Data {
+    pub machine: Vec<Fact>,
+    pub rates: Vec<Rate>,
+    pub timings: Vec<Timing>,
+}
+
+impl Data {
+    /// Reads the CSV files of an earlier run.
+    pub fn read(directory: &Path) -> Result<Self> {
+        Ok(Self {
+            machine: read_rows(&directory.join(MACHINE_FILE))?,
+            rates: read_rows(&directory.join(RATES_FILE))?,
+            timings: read_rows(&directory.join(TIMINGS_FILE))?,
+        })
+    }
+
+    /// The name and contents of each CSV file.
+    pub(crate) fn files(&self) -> Result<Vec<(String, String)>> {
+        Ok(vec![
+            (MACHINE_FILE.into(), write_rows(&self.machine)?),
+            (RATES_FILE.into(), write_rows(&self.rates)?),
+            (TIMINGS_FILE.into(), write_rows(&self.timings)?),
+        ])
+    }
+
+    pub(crate) fn sweep(&self, sweep: Sweep) -> impl Iterator<Item = &Rate> {
+        self.rates.iter().filter(move |rate| rate.sweep == sweep)
+    }
+
+    pub(crate) fn section(&self, section: Section) -> impl Iterator<Item = &Timing> {
+        self.timings
+            .iter()
+            .filter(move |timing| timing.section == section)
+    }
+
+    /// The memory and measured FPP of the filter behind a timing.
+    pub(crate) fn footprint(&self, timing: &Timing) -> Option<&Rate> {
+        self.sweep(Sweep::Timed).find(|rate| {
+            (&rate.contender, &rate.layout) == (&timing.contender, &timing.layout)
+                && (rate.capacity, rate.size) == (timing.capacity, timing.size)
+        })
+    }
+}
+
+fn read_rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let rows = csv::Reader::from_path(path).and_then(|file| file.into_deserialize().collect());
+    rows.with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn write_rows(rows: &[impl Serialize]) -> Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.iter().try_for_each(|row| writer.serialize(row))?;
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+/// A list of numbers in one CSV field.
+mod spaced {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(numbers: &[f64], serializer: S) -> Result<S::Ok, S::Error> {
+        let texts: Vec<_> = numbers.iter().map(f64::to_string).collect();
+        serializer.serialize_str(&texts.join(" "))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
+        let field = String::deserialize(deserializer)?;
+        field
+            .split(' ')
+            .map(|number| number.parse().map_err(Error::custom))
+            .collect()
+    }
+}

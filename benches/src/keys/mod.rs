@@ -1,0 +1,127 @@
+//! The keys that every contender sees, made on demand from their index.
+
+mod buffer;
+mod file;
+
+use std::io::Write;
+
+pub use buffer::{AnyKey, KeyBuffer, KeyView, Keys, Text};
+pub use file::KeyFile;
+
+/// Ids from here up are never inserted, so this is also the largest capacity.
+pub const FIRST_STRANGER: u64 = 5_000_000_000;
+
+/// A family of distinct keys.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    /// Scrambled integers.
+    Random,
+    /// The integers 0, 1, 2 and so on.
+    Sequential,
+    /// Sixteen hexadecimal digits.
+    Short,
+    /// URLs of 55 to 64 bytes.
+    Url,
+    /// Email addresses that differ in a number.
+    Email,
+    /// Five Chinese characters in UTF-8.
+    Chinese,
+    /// The lines of the user's file.
+    File(&'static KeyFile),
+}
+
+impl Shape {
+    /// What the data and the report call these keys.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Random => "u64 keys",
+            Self::Sequential => "sequential integers",
+            Self::Short => "16-byte strings",
+            Self::Url => "60-byte URLs",
+            Self::Email => "email addresses",
+            Self::Chinese => "Chinese text",
+            Self::File(_) => "your keys",
+        }
+    }
+
+    /// How many absent keys there are before they repeat.
+    pub fn strangers(self) -> u64 {
+        match self {
+            Self::File(file) => file.strangers(),
+            _ => FIRST_STRANGER,
+        }
+    }
+
+    /// Replaces the contents of `buffer` with the keys that have these ids.
+    pub fn generate(self, ids: impl Iterator<Item = u64>, buffer: &mut KeyBuffer) {
+        match self {
+            Self::Random => buffer.set_integers(ids.map(scramble)),
+            Self::Sequential => buffer.set_integers(ids),
+            Self::Short => buffer.set_texts(ids, write_short),
+            Self::Url => buffer.set_texts(ids, write_url),
+            Self::Email => buffer.set_texts(ids, write_email),
+            Self::Chinese => buffer.set_texts(ids, write_chinese),
+            Self::File(file) => buffer.set_texts(ids, |id, out| out.extend(file.key(id))),
+        }
+    }
+}
+
+/// SplitMix64. It is a bijection, so distinct ids give distinct keys.
+pub fn scramble(id: u64) -> u64 {
+    let mut x = id.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ (x >> 31)
+}
+
+/// Maps a uniform `random` to `0..bound`.
+#[inline]
+pub fn below(random: u64, bound: u64) -> u64 {
+    ((u128::from(random) * u128::from(bound)) >> 64) as u64
+}
+
+/// A fixed width, so that a key's length doesn't tell the branch predictor whether it is present.
+fn digits<const WIDTH: usize, const RADIX: u64>(mut value: u64) -> [u8; WIDTH] {
+    let mut text = [0; WIDTH];
+    for digit in text.iter_mut().rev() {
+        *digit = b"0123456789abcdef"[(value % RADIX) as usize];
+        value /= RADIX;
+    }
+    text
+}
+
+fn choose<'a>(id: u64, choices: &[&'a str]) -> &'a str {
+    choices[below(scramble(id), choices.len() as u64) as usize]
+}
+
+fn write_short(id: u64, out: &mut Vec<u8>) {
+    out.extend_from_slice(&digits::<16, 16>(scramble(id)));
+}
+
+fn write_url(id: u64, out: &mut Vec<u8>) {
+    const PREFIXES: [&str; 4] = [
+        "https://example.org/news/articles/",
+        "https://www.example.com/users/profile/",
+        "https://shop.example.com/catalogue/items/",
+        "https://static.example.net/media/galleries/",
+    ];
+    out.extend_from_slice(choose(id, &PREFIXES).as_bytes());
+    out.extend_from_slice(&digits::<10, 10>(id));
+    out.extend_from_slice(b"/index.html");
+}
+
+fn write_email(id: u64, out: &mut Vec<u8>) {
+    let mailbox = choose(id, &["user", "customer.", "info", "team_"]);
+    let domain = choose(!id, &["example.com", "example.org", "mail.example.net"]);
+    write!(out, "{mailbox}{id}@{domain}").expect("a Vec takes every write");
+}
+
+fn write_chinese(id: u64, out: &mut Vec<u8>) {
+    const CHARACTERS: u64 = 3500;
+    out.extend_from_slice("用户".as_bytes());
+    for place in [CHARACTERS * CHARACTERS, CHARACTERS, 1] {
+        let code = 0x4e00 + (id / place % CHARACTERS) as u32;
+        let character = char::from_u32(code).expect("inside the CJK block");
+        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+    }
+}

@@ -1,0 +1,50 @@
+//! The experiments. They run one after another, so no timing overlaps other work.
+
+mod accuracy;
+mod operations;
+mod race;
+mod speed;
+mod stage;
+
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+
+use crate::contenders::boost;
+use crate::data::{Data, Section};
+use crate::machine;
+use crate::options::Options;
+
+/// The FPP of every experiment that doesn't vary it.
+pub const USUAL_FPP: f64 = 0.01;
+
+/// Runs every experiment that `options` asks for.
+pub fn run(options: &Options) -> Result<Data> {
+    let boost = boost::load()?;
+    if boost.is_none() {
+        progress("Boost.Bloom is skipped: run scripts/fetch-boost to include it");
+    }
+    let mut data = Data {
+        machine: machine::describe(options, boost),
+        ..Data::default()
+    };
+    if options.runs(Section::Accuracy) {
+        data.rates = accuracy::run(options)?;
+    }
+    speed::run(options, &mut data)?;
+    operations::run(options, &mut data)?;
+    let measured = !data.rates.is_empty() || !data.timings.is_empty();
+    ensure!(
+        measured,
+        "nothing was measured: those contenders take no part in those sections"
+    );
+    progress("done");
+    Ok(data)
+}
+
+fn progress(message: &str) {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let seconds = START.elapsed().as_secs();
+    eprintln!("[{:2}:{:02}] {message}", seconds / 60, seconds % 60);
+}

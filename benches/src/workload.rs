@@ -1,0 +1,332 @@
+//! A filter under load: which keys go in, which are asked for, and the check on every answer.
+//!
+//! Members are numbered from 0. Lookups draw present keys from the first half of them. The second
+//! half is where inserts are timed, so a timed insert always adds a new key to a filter that is
+//! between half full and full.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use bloomline::Kernel;
+
+use crate::contenders::{Call, Contender, Facts, Role, Spec, Subject};
+use crate::keys::{FIRST_STRANGER, KeyBuffer, Shape, below, scramble};
+
+/// Keys per timed call: enough to dwarf the clock, few enough to leave the cache to the filter.
+const CHUNK: u64 = 4096;
+
+/// What is timed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Task {
+    /// Inserts of new keys.
+    Insert,
+    /// Lookups, of which a random half are present.
+    Mixed,
+    /// Lookups of inserted keys.
+    Present,
+    /// Lookups of keys that were never inserted.
+    Absent,
+}
+
+impl Task {
+    /// What the data and the report call this.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Insert => "insert",
+            Self::Mixed => "lookup, half present",
+            Self::Present => "lookup, all present",
+            Self::Absent => "lookup, all absent",
+        }
+    }
+}
+
+/// The shapes of the keys in a filter.
+#[derive(Clone, Copy)]
+pub enum Members {
+    /// All of one shape.
+    All(Shape),
+    /// Random integers, but for a sixteenth each of short strings and URLs, so that a large
+    /// filter is filled once and then serves all three.
+    Assorted,
+}
+
+impl Members {
+    /// The shape of most of them.
+    pub fn shape(self) -> Shape {
+        match self {
+            Self::All(shape) => shape,
+            Self::Assorted => Shape::Random,
+        }
+    }
+
+    /// The ids that have `shape`.
+    fn ids(self, shape: Shape, capacity: u64) -> Range<u64> {
+        match (self, shape) {
+            (Self::All(_), _) => 0..u64::MAX,
+            (Self::Assorted, Shape::Short) => 0..capacity / 16,
+            (Self::Assorted, Shape::Url) => capacity / 16..capacity / 8,
+            (Self::Assorted, _) => capacity / 8..u64::MAX,
+        }
+    }
+}
+
+/// When to stop probing for false positives.
+#[derive(Clone, Copy)]
+pub struct ProbeBudget {
+    /// This many hits make the interval tight enough.
+    pub hits: u64,
+    /// Give up after this many probes.
+    pub probes: u64,
+}
+
+/// The keys of one timed call, and its answers.
+#[derive(Default)]
+struct Errand {
+    ids: Vec<u64>,
+    buffer: KeyBuffer,
+    answers: Vec<bool>,
+}
+
+impl Errand {
+    fn prepare(&mut self, shape: Shape, ids: impl Iterator<Item = u64>) {
+        self.ids.clear();
+        self.ids.extend(ids);
+        shape.generate(self.ids.iter().copied(), &mut self.buffer);
+        self.answers.clear();
+        self.answers.resize(self.ids.len(), false);
+    }
+
+    fn look_up(&mut self, filter: &dyn Subject, call: Call) {
+        filter.contains(self.buffer.keys(), call, &mut self.answers);
+    }
+
+    fn check(&self, contender: &Contender) -> Result<()> {
+        let answered = self.ids.iter().zip(&self.answers);
+        let lost = answered
+            .filter(|&(&id, &found)| (id < FIRST_STRANGER) & !found)
+            .count();
+        ensure!(lost == 0, "{} gave {lost} false negatives", contender.name);
+        Ok(())
+    }
+}
+
+/// One contender's filter, and how far it has come through the keys.
+pub struct Workload {
+    /// Whose filter it is.
+    pub contender: &'static Contender,
+    filter: Box<dyn Subject>,
+    capacity: u64,
+    members: Members,
+    inserted: u64,
+    /// Only ever grows, so that no query finds its cache line warm from an earlier round.
+    queries: u64,
+    errand: Errand,
+}
+
+impl Workload {
+    /// An empty filter, or `None` if the contender can't be made to `spec`.
+    pub fn new(
+        contender: &'static Contender,
+        spec: &Spec,
+        members: Members,
+    ) -> Result<Option<Self>> {
+        Ok((contender.build)(spec)?.map(|filter| Self {
+            contender,
+            filter,
+            capacity: spec.capacity,
+            members,
+            inserted: 0,
+            queries: 0,
+            errand: Errand::default(),
+        }))
+    }
+
+    /// What the filter says about itself.
+    pub fn facts(&self) -> Facts {
+        self.filter.facts()
+    }
+
+    /// The keys that the filter was sized for.
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    /// The keys that it holds.
+    pub fn inserted(&self) -> u64 {
+        self.inserted
+    }
+
+    /// The shape of most of them.
+    pub fn shape(&self) -> Shape {
+        self.members.shape()
+    }
+
+    /// The FPP that theory gives now.
+    pub fn model(&self) -> Option<f64> {
+        self.filter.model(self.inserted)
+    }
+
+    /// The calls that the filter has.
+    pub fn calls(&self) -> &'static [Call] {
+        match (self.contender.role, self.facts().batches) {
+            (Role::Floor, _) => &[Call::BATCH],
+            (_, true) => &[Call::BATCH, Call::Single],
+            (_, false) => &[Call::Single],
+        }
+    }
+
+    /// Forces a kernel on one of our filters.
+    pub fn set_kernel(&mut self, kernel: Kernel) {
+        self.filter.set_kernel(kernel);
+    }
+
+    /// Empties the filter.
+    pub fn clear(&mut self) {
+        self.filter.clear();
+        self.inserted = 0;
+    }
+
+    /// Inserts members until it holds `keys`.
+    pub fn fill_to(&mut self, keys: u64) {
+        let shapes = match self.members {
+            _ if self.contender.role == Role::Floor => vec![],
+            Members::All(shape) => vec![shape],
+            Members::Assorted => vec![Shape::Short, Shape::Url, Shape::Random],
+        };
+        for shape in shapes {
+            let end = self.members.ids(shape, self.capacity).end.min(keys);
+            while self.inserted < end {
+                let ids = self.inserted..end.min(self.inserted + CHUNK);
+                self.inserted = ids.end;
+                shape.generate(ids, &mut self.errand.buffer);
+                self.filter.insert(self.errand.buffer.keys(), Call::BATCH);
+            }
+        }
+        self.inserted = self.inserted.max(keys);
+    }
+
+    /// Times one chunk of `task` and checks it. Gives the time and the number of keys.
+    pub fn step(&mut self, task: Task, shape: Shape, call: Call) -> Result<(Duration, u64)> {
+        let keys = self.reserve(task, CHUNK);
+        let mut errand = std::mem::take(&mut self.errand);
+        self.prepare(&mut errand, task, shape, keys);
+
+        let start = Instant::now();
+        match task {
+            Task::Insert => self.filter.insert(errand.buffer.keys(), call),
+            _ => errand.look_up(&*self.filter, call),
+        }
+        let elapsed = start.elapsed();
+
+        self.check(&mut errand, task)?;
+        self.errand = errand;
+        Ok((elapsed, keys))
+    }
+
+    /// Times about `keys` keys shared out among threads, from the first start to the last finish.
+    pub fn step_on_threads(
+        &mut self,
+        task: Task,
+        call: Call,
+        keys: u64,
+        threads: u64,
+    ) -> Result<(Duration, u64)> {
+        let share = self.reserve(task, keys) / threads;
+        let mut errands: Vec<Errand> = (0..threads).map(|_| Errand::default()).collect();
+        for errand in &mut errands {
+            self.prepare(errand, task, self.shape(), share);
+        }
+
+        let (filter, ready) = (&*self.filter, &AtomicU64::new(0));
+        let run = move |errand: &mut Errand| {
+            // A thread that slept at a barrier would wake too late to share in so short a turn.
+            ready.fetch_add(1, Relaxed);
+            while ready.load(Relaxed) < threads {
+                std::hint::spin_loop();
+            }
+            let start = Instant::now();
+            match task {
+                Task::Insert => filter.insert_shared(errand.buffer.keys(), call),
+                _ => errand.look_up(filter, call),
+            }
+            start..Instant::now()
+        };
+        let whole = thread::scope(|scope| {
+            let spawned = errands
+                .iter_mut()
+                .map(|errand| scope.spawn(move || run(errand)));
+            let workers: Vec<_> = spawned.collect();
+            let spans = workers
+                .into_iter()
+                .map(|worker| worker.join().expect("a timed thread"));
+            spans
+                .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+                .expect("one thread or more")
+        });
+
+        for errand in &mut errands {
+            self.check(errand, task)?;
+        }
+        Ok((whole.end - whole.start, share * threads))
+    }
+
+    /// Counts false positives. Gives the hits and the probes.
+    pub fn probe(&mut self, budget: ProbeBudget) -> (u64, u64) {
+        let limit = budget.probes.min(self.shape().strangers());
+        let (mut hits, mut probes) = (0, 0);
+        while hits < budget.hits && probes < limit {
+            let end = limit.min(probes + CHUNK);
+            self.errand
+                .prepare(self.shape(), FIRST_STRANGER + probes..FIRST_STRANGER + end);
+            self.errand.look_up(&*self.filter, Call::BATCH);
+            hits += self.errand.answers.iter().filter(|&&found| found).count() as u64;
+            probes = end;
+        }
+        (hits, probes)
+    }
+
+    /// Says how many keys the next step takes. Inserts start again from half full if need be.
+    fn reserve(&mut self, task: Task, wanted: u64) -> u64 {
+        if task != Task::Insert {
+            return wanted;
+        }
+        let keys = wanted.min(self.capacity / 2);
+        if self.inserted + keys > self.capacity {
+            self.clear();
+            self.fill_to(self.capacity / 2);
+        }
+        keys
+    }
+
+    fn prepare(&mut self, errand: &mut Errand, task: Task, shape: Shape, keys: u64) {
+        let counter = if task == Task::Insert {
+            &mut self.inserted
+        } else {
+            &mut self.queries
+        };
+        let numbers = *counter..*counter + keys;
+        *counter = numbers.end;
+
+        let ids = self.members.ids(shape, self.capacity);
+        let choices = ids.end.min(self.capacity / 2) - ids.start;
+        let member = |number| ids.start + below(scramble(number), choices);
+        let stranger = |number| FIRST_STRANGER + number;
+        let either = |number| [member(number), stranger(number)][scramble(number) as usize % 2];
+        match task {
+            Task::Insert => errand.prepare(shape, numbers),
+            Task::Present => errand.prepare(shape, numbers.map(member)),
+            Task::Absent => errand.prepare(shape, numbers.map(stranger)),
+            Task::Mixed => errand.prepare(shape, numbers.map(either)),
+        }
+    }
+
+    fn check(&self, errand: &mut Errand, task: Task) -> Result<()> {
+        if task == Task::Insert {
+            errand.look_up(&*self.filter, Call::BATCH);
+        }
+        errand.check(self.contender)
+    }
+}
