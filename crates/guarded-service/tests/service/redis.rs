@@ -61,10 +61,14 @@ impl Redis {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    fn signal(&self, signal: &str) {
-        let command = format!("kill -{signal} {}", self.process.id());
-        let status = Command::new("sh").args(["-c", &command]).status();
-        assert!(status.unwrap().success());
+    /// Runs `meanwhile` while the port takes connections and answers none. No data is lost.
+    fn hang(&mut self, meanwhile: impl FnOnce()) {
+        self.run(&["SAVE"]);
+        self.kill();
+        let silent = TcpListener::bind(("127.0.0.1", self.port)).expect("the port was taken");
+        meanwhile();
+        drop(silent);
+        self.restart();
     }
 
     fn kill(&mut self) {
@@ -174,18 +178,19 @@ fn lost_data_falls_through_to_the_database_and_is_rebuilt() {
 #[test]
 #[ignore = "needs redis-server"]
 fn while_redis_hangs_lookups_work_and_writes_store_nothing() {
-    let (redis, site) = (Redis::start(), Site::new());
-    let service = site.start(&redis.url());
+    let (mut redis, site) = (Redis::start(), Site::new());
+    let url = redis.url();
+    let service = site.start(&url);
     service.put_all(0..10);
 
-    redis.signal("STOP");
-    service.assert_finds(0..10);
-    assert_eq!(service.queries_for_absent_ids(), 500);
-    assert_eq!(service.put(10), Some(503));
-    assert!(!site.ids().contains(&10));
-    assert!(site.refusal(&redis.url()).contains("timed out"));
+    redis.hang(|| {
+        service.assert_finds(0..10);
+        assert_eq!(service.queries_for_absent_ids(), 500);
+        assert_eq!(service.put(10), Some(503));
+        assert!(!site.ids().contains(&10));
+        assert!(site.refusal(&url).contains("timed out"));
+    });
 
-    redis.signal("CONT");
     service.assert_guarded();
     assert_eq!(service.get(10).0, 404);
     service.put_all(10..11);
