@@ -74,11 +74,7 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn contains_many<K: Key>(&self, keys: &[K], found: &mut [bool]) -> Result<()> {
-        assert_eq!(
-            keys.len(),
-            found.len(),
-            "there must be one answer for each key"
-        );
+        assert_one_answer_each(keys, found);
         let mut call = self.call();
         while let Err(error) = call
             .generation
@@ -104,11 +100,7 @@ impl<T: Transport> Handle<T> {
     ) -> Result<()> {
         let mut resend = Resend::Once;
         if let Some(new) = &new {
-            assert_eq!(
-                keys.len(),
-                new.len(),
-                "there must be one answer for each key"
-            );
+            assert_one_answer_each(keys, new);
             resend = Resend::Never;
         }
         let mut call = self.call();
@@ -261,4 +253,12 @@ impl<T: Transport> Call<'_, T> {
         }
         Ok(())
     }
+}
+
+fn assert_one_answer_each<K>(keys: &[K], answers: &[bool]) {
+    assert_eq!(
+        keys.len(),
+        answers.len(),
+        "there must be one answer for each key"
+    );
 }
