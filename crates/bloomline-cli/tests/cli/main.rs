@@ -10,5 +10,7 @@ mod pipes;
 mod plan;
 mod redis;
 mod sandbox;
+#[allow(dead_code)] // A link to the Redis crate's, which uses more of it.
+mod server;
 mod tables;
 mod update;

@@ -1,49 +1,25 @@
 //! `bloomline redis`, against a server that each test starts on loopback.
 
-use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
-
 use bloomline::BlockedFilter;
 use bloomline_redis::RedisFilter;
 
 use crate::sandbox::{Outcome, Sandbox, urls};
+use crate::server::Redis;
 
 const PASSWORD: &str = "open-sesame";
 
 struct Server {
-    process: Child,
+    _redis: Redis,
     url: String,
 }
 
 impl Server {
-    fn start(sandbox: &Sandbox) -> Self {
-        // Another process may take the port before the server does.
-        (0..5)
-            .find_map(|_| Self::try_start(sandbox))
-            .expect("redis-server does not start")
-    }
-
-    fn try_start(sandbox: &Sandbox) -> Option<Self> {
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
-        let process = Command::new("redis-server")
-            .args(["--bind", "127.0.0.1", "--port", &port.to_string()])
-            .args(["--save", "", "--requirepass", PASSWORD])
-            .current_dir(sandbox.path(""))
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("redis-server is missing (on Debian: apt-get install redis-server)");
-        let mut server = Self {
-            process,
-            url: format!("redis://:{PASSWORD}@127.0.0.1:{port}"),
-        };
-        let mut log = BufReader::new(server.process.stdout.as_mut()?).lines();
-        log.any(|line| line.unwrap().contains("Ready to accept"))
-            .then_some(server)
+    fn start() -> Self {
+        let redis = Redis::start_with(&["--requirepass", PASSWORD]);
+        Self {
+            url: format!("redis://:{PASSWORD}@127.0.0.1:{}", redis.port),
+            _redis: redis,
+        }
     }
 
     fn redis(&self, arguments: &str) -> String {
@@ -51,18 +27,11 @@ impl Server {
     }
 }
 
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
 #[test]
 #[ignore = "needs redis-server"]
 fn push_add_and_pull_equal_a_local_build() {
     let sandbox = Sandbox::new();
-    let server = Server::start(&sandbox);
+    let server = Server::start();
     for (name, keys) in [("a", 0..300), ("b", 300..600), ("all", 0..900)] {
         sandbox
             .pipe(urls(keys), &format!("build -n 5M -i -o {name}"))
@@ -98,7 +67,7 @@ fn push_add_and_pull_equal_a_local_build() {
 #[ignore = "needs redis-server"]
 fn a_services_filter_of_unspecified_type_is_never_guessed_at() {
     let sandbox = Sandbox::new();
-    let server = Server::start(&sandbox);
+    let server = Server::start();
     let plan = BlockedFilter::builder(100).plan().unwrap();
     let service = RedisFilter::create(&server.url, "banned", plan).unwrap();
     service.insert(&42_u64).unwrap();
@@ -131,7 +100,7 @@ fn a_services_filter_of_unspecified_type_is_never_guessed_at() {
 #[ignore = "needs redis-server"]
 fn failures_name_their_cause_and_never_the_password() {
     let sandbox = Sandbox::new();
-    let server = Server::start(&sandbox);
+    let server = Server::start();
     sandbox.run("build -n 100 --kind classic -o f").ok();
     let before = sandbox.read("f");
     sandbox.run(&server.redis("push f")).fails("--kind blocked");

@@ -1,6 +1,7 @@
 //! With no filter, and with the embedded one.
 
-use crate::support::{Site, wait_until};
+use crate::server::wait_until;
+use crate::support::Site;
 
 #[test]
 fn only_the_filter_keeps_absent_ids_from_the_database() {

@@ -2,4 +2,6 @@
 
 mod local;
 mod redis;
+#[allow(dead_code)] // A link to the Redis crate's, which uses more of it.
+mod server;
 mod support;

@@ -1,92 +1,19 @@
 //! With the filter in a Redis that each test starts for itself.
 
-use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
 use std::thread;
 
-use tempfile::TempDir;
+use crate::server::{Redis, wait_until};
+use crate::support::Site;
 
-use crate::support::{Site, wait_until};
-
-struct Redis {
-    process: Child,
-    port: u16,
-    folder: TempDir,
-}
-
-impl Redis {
-    fn start() -> Self {
-        let folder = TempDir::new().unwrap();
-        // Another process may take the port before Redis does.
-        for _ in 0..10 {
-            let free = TcpListener::bind("127.0.0.1:0").and_then(|socket| socket.local_addr());
-            let port = free.unwrap().port();
-            if let Some(process) = Self::spawn(port, &folder) {
-                return Self {
-                    process,
-                    port,
-                    folder,
-                };
-            }
-        }
-        panic!("redis-server does not start");
-    }
-
-    fn spawn(port: u16, folder: &TempDir) -> Option<Child> {
-        let mut process = Command::new("redis-server")
-            .args(["--bind", "127.0.0.1", "--port", &port.to_string()])
-            .args(["--save", ""])
-            .current_dir(folder)
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("these tests need redis-server");
-        let mut log = BufReader::new(process.stdout.as_mut().unwrap()).lines();
-        if log.any(|line| line.unwrap().contains("Ready to accept")) {
-            return Some(process);
-        }
-        process.wait().unwrap();
-        None
-    }
-
-    fn url(&self) -> String {
-        format!("redis://127.0.0.1:{}", self.port)
-    }
-
-    fn run(&self, command: &[&str]) -> String {
-        let mut cli = Command::new("redis-cli");
-        let output = cli.args(["-e", "-u", &self.url()]).args(command).output();
-        let output = output.unwrap();
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    /// Runs `meanwhile` while the port takes connections and answers none. No data is lost.
-    fn hang(&mut self, meanwhile: impl FnOnce()) {
-        self.run(&["SAVE"]);
-        self.kill();
-        let silent = TcpListener::bind(("127.0.0.1", self.port)).expect("the port was taken");
-        meanwhile();
-        drop(silent);
-        self.restart();
-    }
-
-    fn kill(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
-    }
-
-    /// It comes back with what the last `SAVE` wrote, if anything.
-    fn restart(&mut self) {
-        self.kill();
-        self.process = Self::spawn(self.port, &self.folder).expect("the port was taken");
-    }
-}
-
-impl Drop for Redis {
-    fn drop(&mut self) {
-        self.kill();
-    }
+/// Runs `meanwhile` while the port takes connections and answers none. No data is lost.
+fn hang(redis: &mut Redis, meanwhile: impl FnOnce()) {
+    redis.run("SAVE");
+    redis.stop();
+    let silent = TcpListener::bind(("127.0.0.1", redis.port)).expect("the port was taken");
+    meanwhile();
+    drop(silent);
+    redis.restart();
 }
 
 #[test]
@@ -161,10 +88,10 @@ fn lost_data_falls_through_to_the_database_and_is_rebuilt() {
     instances[0].put_all(0..20);
     let losses: [fn(&mut Redis); 3] = [
         |redis| {
-            let shards = redis.run(&["KEYS", "bloomline:{*:0}:*"]);
-            assert_eq!(redis.run(&["DEL", shards.trim()]), "1\n");
+            let shards = redis.keys("bloomline:{*:0}:*");
+            assert_eq!(redis.query::<u64>(("DEL", shards)), 1);
         },
-        |redis| drop(redis.run(&["FLUSHALL"])),
+        |redis| redis.run("FLUSHALL"),
         Redis::restart,
     ];
     for lose in losses {
@@ -183,7 +110,7 @@ fn while_redis_hangs_lookups_work_and_writes_store_nothing() {
     let service = site.start(&url);
     service.put_all(0..10);
 
-    redis.hang(|| {
+    hang(&mut redis, || {
         service.assert_finds(0..10);
         assert_eq!(service.queries_for_absent_ids(), 500);
         assert_eq!(service.put(10), Some(503));
@@ -203,7 +130,7 @@ fn the_audit_repairs_a_redis_that_came_back_with_old_data() {
     let (mut redis, site) = (Redis::start(), Site::new());
     let service = site.start(&redis.url());
     service.put_all(0..10);
-    redis.run(&["SAVE"]);
+    redis.run("SAVE");
     service.put_all(10..20);
     redis.restart();
 

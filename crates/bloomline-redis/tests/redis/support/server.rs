@@ -1,4 +1,5 @@
-//! A Redis process of one's own. The benchmark uses this too.
+//! A Redis process of one's own. The benchmark, and the tests of the command and the example
+//! service, use this too.
 
 use std::net::TcpListener;
 use std::process::{Child, Command};

@@ -1,0 +1,1 @@
+../../../bloomline-redis/tests/redis/support/server.rs
