@@ -90,7 +90,7 @@ pub use plan::Plan;
 #[doc(hidden)]
 #[cfg(feature = "std")]
 pub mod plumbing {
-    pub use crate::format::replace_file;
+    pub use crate::format::{Lock, replace_file};
     pub use crate::health::health_from_count;
     pub use crate::kernel::prefetch;
     pub use crate::storage::AtomicBlocks;

@@ -4,6 +4,7 @@
 
 mod header;
 mod kinds;
+mod lock;
 #[cfg(feature = "mmap")]
 #[allow(unsafe_code)]
 mod map;
@@ -14,6 +15,7 @@ mod serde;
 mod write;
 
 pub(crate) use kinds::Stored;
+pub use lock::Lock;
 #[cfg(feature = "mmap")]
 pub use map::Mapped;
 pub use read::FileInfo;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Lets `write` fill a new file beside `path`, syncs it, and renames it into place.
 ///
@@ -11,18 +11,8 @@ pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
-    // Renaming onto a link would replace the link and leave its target stale.
-    let (path, old) = match fs::metadata(path) {
-        Ok(old) if old.is_file() => (fs::canonicalize(path)?, Some(old)),
-        Ok(_) => {
-            return Err(io::Error::new(
-                ErrorKind::InvalidInput,
-                "not a regular file",
-            ));
-        }
-        Err(error) if error.kind() == ErrorKind::NotFound => (std::path::absolute(path)?, None),
-        Err(error) => return Err(error),
-    };
+    let path = destination(path)?;
+    let old = fs::metadata(&path).ok();
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
 
     // Opened by hand, a new file gets the usual permissions and not tempfile's private ones.
@@ -46,4 +36,25 @@ pub fn replace_file(
     #[cfg(unix)]
     File::open(folder)?.sync_all()?;
     Ok(())
+}
+
+/// Where a save to `path` goes: the end of its symbolic links, whether or not a file is there yet.
+/// Renaming onto a link would replace the link and leave its target stale.
+pub(super) fn destination(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    // This ends, as `metadata` reports a circle of links with an error of its own.
+    loop {
+        match fs::metadata(&path) {
+            Ok(found) if found.is_file() => return fs::canonicalize(path),
+            Ok(_) => {
+                let message = "a filter is saved to a regular file";
+                return Err(io::Error::new(ErrorKind::InvalidInput, message));
+            }
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            Err(_) => match fs::read_link(&path) {
+                Ok(target) => path.set_file_name(target),
+                Err(_) => return Ok(path),
+            },
+        }
+    }
 }
