@@ -4,7 +4,7 @@ use core::fmt;
 
 use crate::kind::{Engine, Kind};
 use crate::sizing::{Request, Target};
-use crate::{Error, Filter, Kernel, KeyHasher, KeySettings, Plan};
+use crate::{Error, Filter, Kernel, KeyHasher, KeySettings, KeyType, Plan};
 
 /// Lets users write `Builder<BlockedFilter>` and `Plan<BlockedFilter>`, and never name a kind.
 pub(crate) trait AnyFilter {
@@ -95,6 +95,49 @@ impl<K: Kind> Builder<Filter<K>> {
     /// Sets how the filter reads its keys.
     pub fn key_settings(mut self, settings: KeySettings) -> Self {
         self.hasher.settings = settings;
+        self
+    }
+
+    /// Declares what the keys are: see [`KeyType`].
+    pub fn key_type(mut self, key_type: KeyType) -> Self {
+        self.hasher.settings.key_type = key_type;
+        self
+    }
+
+    /// Makes text that differs only in letter case the same key.
+    ///
+    /// ```
+    /// let mut emails = bloomline::BlockedFilter::builder(1000).ignore_case().trim().build()?;
+    /// emails.insert(" Ada@Example.org");
+    /// assert!(emails.contains("ada@example.org"));
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    pub fn ignore_case(mut self) -> Self {
+        self.hasher.settings.ignore_case = true;
+        self
+    }
+
+    /// Drops the white space around text.
+    pub fn trim(mut self) -> Self {
+        self.hasher.settings.trim = true;
+        self
+    }
+
+    /// Gives integers of up to 64 bits a cheaper hash, which keeps the rate on sequences, strides,
+    /// timestamps and other patterned ids.
+    ///
+    /// Do not use it where an adversary picks the keys: its multipliers are public, so even a
+    /// secret seed does little against keys that are made to collide. It is a key setting, so it is
+    /// saved with the filter, and only filters that agree on it merge.
+    ///
+    /// ```
+    /// let mut ids = bloomline::BlockedFilter::builder(100_000).quick_integers().build()?;
+    /// ids.extend(0..100_000);
+    /// assert!(ids.contains(&99_999));
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    pub fn quick_integers(mut self) -> Self {
+        self.hasher.settings.quick_integers = true;
         self
     }
 

@@ -130,11 +130,9 @@ impl Header {
         if layout != LAYOUT {
             return Err(newer("layout", layout.into()));
         }
-        let mut hasher = KeyHasher::new(seed);
-        hasher.settings = KeySettings::from_bits(settings).ok_or(newer("key setting", settings))?;
-        if hasher.fingerprint() != fingerprint {
-            return Err(Error::HashMismatch);
-        }
+        let settings = KeySettings::from_bits(settings).ok_or(newer("key setting", settings))?;
+        let mut hasher = KeyHasher::stored(seed, fingerprint).ok_or(Error::HashMismatch)?;
+        hasher.settings = settings;
         let shapes = arrays.as_chunks().0.iter().take(array_count as usize);
         let shapes = shapes.map(|&[capacity, blocks, k]| Shape {
             capacity,

@@ -49,12 +49,26 @@ pub trait Key {
     /// This key's hash under `hasher`.
     fn hash_key(&self, hasher: &KeyHasher) -> u64;
 
-    /// Lets batch calls hash several built-in integers at once. Not for other types to implement.
+    /// Lets batch calls hash built-in keys together. No other crate can name what it returns, so
+    /// none can give a form that disagrees with its hash.
     #[doc(hidden)]
     #[inline(always)]
+    fn form(&self) -> Form<'_> {
+        Form::Other
+    }
+
+    /// Never called. It stays so that programs which implement it still compile.
+    #[doc(hidden)]
     fn as_integer(&self) -> Option<i128> {
         None
     }
+}
+
+/// A built-in key that hashes just as this one does, under any settings.
+pub enum Form<'a> {
+    Integer(i128),
+    Bytes(&'a [u8]),
+    Other,
 }
 
 impl Key for [u8] {
@@ -64,6 +78,11 @@ impl Key for [u8] {
             return settings::hash_altered_text(*hasher, self);
         }
         hasher.hash_bytes(self)
+    }
+
+    #[inline(always)]
+    fn form(&self) -> Form<'_> {
+        Form::Bytes(self)
     }
 }
 
@@ -79,6 +98,11 @@ impl Key for str {
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         self.as_bytes().hash_key(hasher)
     }
+
+    #[inline(always)]
+    fn form(&self) -> Form<'_> {
+        Form::Bytes(self.as_bytes())
+    }
 }
 
 macro_rules! integer_keys {
@@ -93,8 +117,8 @@ macro_rules! integer_keys {
             }
 
             #[inline(always)]
-            fn as_integer(&self) -> Option<i128> {
-                Some(*self as i128)
+            fn form(&self) -> Form<'_> {
+                Form::Integer(*self as i128)
             }
         }
     )*};
@@ -137,6 +161,11 @@ macro_rules! pointer_keys {
             #[inline(always)]
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
                 (**self).hash_key(hasher)
+            }
+
+            #[inline(always)]
+            fn form(&self) -> Form<'_> {
+                (**self).form()
             }
         }
     )*};

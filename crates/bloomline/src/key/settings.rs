@@ -33,6 +33,8 @@ pub struct KeySettings {
     pub ignore_case: bool,
     /// Drops white space around text: Unicode's if the key is UTF-8, or else ASCII's.
     pub trim: bool,
+    /// Gives integers a cheaper hash: see [`Builder::quick_integers`](crate::Builder::quick_integers).
+    pub quick_integers: bool,
 }
 
 /// What a filter's keys are. Once that is declared, `42` and `"42"` are the same key.
@@ -66,7 +68,10 @@ impl KeySettings {
             KeyType::Text => 1,
             KeyType::Integer => 2,
         };
-        key_type | u64::from(self.ignore_case) << 8 | u64::from(self.trim) << 9
+        key_type
+            | u64::from(self.ignore_case) << 8
+            | u64::from(self.trim) << 9
+            | u64::from(self.quick_integers) << 10
     }
 
     /// The inverse of [`to_bits`](Self::to_bits), or `None` for settings unknown to this release.
@@ -76,6 +81,7 @@ impl KeySettings {
             key_type: *key_types.get(usize::from(bits as u8))?,
             ignore_case: bits & 1 << 8 != 0,
             trim: bits & 1 << 9 != 0,
+            quick_integers: bits & 1 << 10 != 0,
         };
         (settings.to_bits() == bits).then_some(settings)
     }
@@ -98,6 +104,9 @@ impl fmt::Display for KeySettings {
         }
         if self.trim {
             f.write_str(", trimmed")?;
+        }
+        if self.quick_integers {
+            f.write_str(", quick integers")?;
         }
         Ok(())
     }

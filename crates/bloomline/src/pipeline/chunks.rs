@@ -69,14 +69,19 @@ impl Hashes {
         hasher: &KeyHasher,
         keys: &[impl Key],
     ) -> usize {
-        if !keys.first().is_some_and(is_integer) || hasher.settings.key_type == KeyType::Text {
+        if !keys.iter().all(is_integer)
+            || hasher.settings.quick_integers
+            || hasher.settings.key_type == KeyType::Text
+        {
             return 0;
         }
         let groups = keys.as_chunks::<GROUP>().0;
         for (hashes, keys) in self.0.as_chunks_mut().0.iter_mut().zip(groups) {
             let mut integers = [0; GROUP];
             for (integer, key) in integers.iter_mut().zip(keys) {
-                *integer = key.as_integer().unwrap_or_default();
+                if let crate::key::Form::Integer(value) = key.form() {
+                    *integer = value;
+                }
             }
             *hashes = simd.hash_integers(hasher, integers);
         }

@@ -195,5 +195,5 @@ impl<P: Probe, K: Key, A: Answer> Job<P> for InTurn<'_, K, A> {
 /// Known at compile time, as it depends on the type alone.
 #[inline(always)]
 pub(crate) fn is_integer(key: &impl Key) -> bool {
-    key.as_integer().is_some()
+    matches!(key.form(), crate::key::Form::Integer(_))
 }

@@ -1,13 +1,19 @@
-//! Seeded wyhash (final version 3). Stored filters depend on every value computed here.
+//! Seeded wyhash (final version 3), and the quick hash of integers. Stored filters depend on every
+//! value computed here.
 //!
-//! The wyhash crate makes the secret, and is the tests' oracle. The hash itself is spelled out,
-//! because the crate's does not inline into a kernel, which halves the speed on short strings.
+//! The wyhash crate is only the tests' oracle. Its hash does not inline into a kernel, which halves
+//! the speed on short strings, and its secret depends on the target and on its features.
+
+mod secret;
 
 use core::fmt;
 
-use wyhash::final3::make_secret;
-
 use crate::{Key, KeySettings};
+use secret::Derivation;
+
+/// The multipliers of the quick hash. One folded product alone gives some strides of ids several
+/// times the rate, which the second multiplier cures.
+pub(crate) const QUICK: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xbf58_476d_1ce4_e5b9];
 
 /// Turns keys into hashes. Filters with the same seed and key settings have the same hasher.
 ///
@@ -30,22 +36,26 @@ pub struct KeyHasher {
     pub(crate) settings: KeySettings,
 }
 
-/// `make_secret(mix(0))`, which takes microseconds to compute.
-const DEFAULT_SECRET: [u64; 4] = [
-    0xa3b2_93ac_4b65_6c93,
-    0x3a47_722b_c6a9_4ee1,
-    0x4b2b_5593_e136_a6d1,
-    0xc563_74cc_6ac5_8b69,
-];
-
 impl KeyHasher {
     /// The hasher for `seed`, with the default key settings. The default seed is 0.
     pub fn new(seed: u64) -> Self {
+        Self::derived(seed, Derivation::STANDARD)
+    }
+
+    /// The hasher that a stored filter was made with, if this release has it.
+    pub(crate) fn stored(seed: u64, fingerprint: u64) -> Option<Self> {
+        Derivation::STORED
+            .into_iter()
+            .map(|derivation| Self::derived(seed, derivation))
+            .find(|hasher| hasher.fingerprint() == fingerprint)
+    }
+
+    #[inline(always)]
+    fn derived(seed: u64, derivation: Derivation) -> Self {
         // With wyhash's stock secret, some families of keys collide under every seed.
-        let secret = if seed == 0 {
-            DEFAULT_SECRET
-        } else {
-            make_secret(mix(seed))
+        let secret = match seed {
+            0 => secret::DEFAULT,
+            _ => derivation.secret(mix(seed)),
         };
         Self {
             seed,
@@ -82,7 +92,7 @@ impl KeyHasher {
     }
 
     #[inline]
-    fn id(&self) -> u64 {
+    pub(crate) fn id(&self) -> u64 {
         self.start ^ self.settings.to_bits()
     }
 
@@ -141,10 +151,15 @@ impl KeyHasher {
         ]
     }
 
-    /// `hash_bytes_after(high half, low half as 8 bytes)`, in the form that the kernels vectorize.
+    /// The quick hash where it applies, and otherwise `hash_bytes_after(high half, low half as 8
+    /// bytes)`. Both are in the form that the kernels vectorize.
     #[inline(always)]
     pub(crate) fn hash_integer(&self, value: i128) -> u64 {
         let (low, high) = (value as u64, (value >> 64) as u64);
+        if self.settings.quick_integers && fits_a_word(value) {
+            let seeded = low ^ self.start ^ (high & self.secret[1]);
+            return folded_product(seeded, QUICK[0]).wrapping_mul(QUICK[1]);
+        }
         let mixed = folded_product(
             low.rotate_left(32) ^ self.secret[1],
             low ^ high ^ self.start,
@@ -174,10 +189,19 @@ impl fmt::Debug for KeyHasher {
 ///
 /// A filter with another seed or other key settings than the hasher that made it panics on it,
 /// as any answer could be a false negative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct KeyHash {
     value: u64,
     hasher_id: u64,
+}
+
+/// Leaves out the hasher, whose seed may be a secret.
+impl fmt::Debug for KeyHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyHash")
+            .field("value", &self.value)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Key for KeyHash {
@@ -189,6 +213,12 @@ impl Key for KeyHash {
         );
         self.value
     }
+}
+
+/// Whether a `u64` or an `i64` can hold `value`.
+#[inline(always)]
+pub(crate) fn fits_a_word(value: i128) -> bool {
+    u64::try_from(value).is_ok() | i64::try_from(value).is_ok()
 }
 
 #[inline(always)]
@@ -249,11 +279,6 @@ fn mix(seed: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn default_secret_is_the_derived_one() {
-        assert_eq!(DEFAULT_SECRET, make_secret(mix(0)));
-    }
 
     #[test]
     fn bytes_of_every_length_hash_as_wyhash_does() {

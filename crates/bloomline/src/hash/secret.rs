@@ -1,0 +1,94 @@
+//! From a seed to wyhash's four secret words.
+
+use super::folded_product;
+
+/// The secret of seed 0 under every derivation. Deriving one takes microseconds.
+pub(super) const DEFAULT: [u64; 4] = [
+    0xa3b2_93ac_4b65_6c93,
+    0x3a47_722b_c6a9_4ee1,
+    0x4b2b_5593_e136_a6d1,
+    0xc563_74cc_6ac5_8b69,
+];
+
+/// The bytes that have four bits set, in rising order.
+const BALANCED_BYTES: [u8; 70] = {
+    let (mut bytes, mut found, mut byte) = ([0; 70], 0, 0u8);
+    while found < bytes.len() {
+        if byte.count_ones() == 4 {
+            bytes[found] = byte;
+            found += 1;
+        }
+        byte += 1;
+    }
+    bytes
+};
+
+/// How the secret's random numbers are drawn.
+#[derive(Clone, Copy)]
+pub(super) struct Derivation {
+    product: fn(u64, u64) -> u64,
+    kept_bits: u64,
+}
+
+impl Derivation {
+    /// That of every new filter, on every target.
+    pub(super) const STANDARD: Self = Self::new(folded_product, u64::MAX);
+
+    /// All that a stored filter can have. The first release left the secret to the wyhash crate,
+    /// which keeps 32 bits on a 32-bit target, and has another product under its `mum32bit` feature.
+    pub(super) const STORED: [Self; 4] = [
+        Self::STANDARD,
+        Self::new(folded_product, u32::MAX as u64),
+        Self::new(product_without_carries, u64::MAX),
+        Self::new(product_without_carries, u32::MAX as u64),
+    ];
+
+    const fn new(product: fn(u64, u64) -> u64, kept_bits: u64) -> Self {
+        Self { product, kept_bits }
+    }
+
+    /// Four odd words of balanced bytes, of which any two differ in half their bits.
+    #[inline(always)]
+    pub(super) fn secret(self, mut state: u64) -> [u64; 4] {
+        let mut next_byte = |_| {
+            state = state.wrapping_add(0xa076_1d64_78bd_642f);
+            let random = (self.product)(state, state ^ 0xe703_7ed1_a0b4_28db) & self.kept_bits;
+            BALANCED_BYTES[(random % BALANCED_BYTES.len() as u64) as usize]
+        };
+        let (mut secret, mut settled) = ([0; 4], 0);
+        while settled < secret.len() {
+            let word = u64::from_le_bytes(core::array::from_fn(&mut next_byte));
+            let is_apart = |earlier: &u64| (earlier ^ word).count_ones() == 32;
+            if word % 2 == 1 && secret[..settled].iter().all(is_apart) {
+                secret[settled] = word;
+                settled += 1;
+            }
+        }
+        secret
+    }
+}
+
+fn product_without_carries(a: u64, b: u64) -> u64 {
+    let digits = |word: u64| (word >> 32, word & 0xffff_ffff);
+    let ((a_high, a_low), (b_high, b_low)) = (digits(a), digits(b));
+    let cross = (a_high * b_low) ^ (a_low * b_high);
+    (a_high * b_high) ^ (a_low * b_low) ^ cross.rotate_left(32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_secret_is_the_derived_one() {
+        assert_eq!(DEFAULT, Derivation::STANDARD.secret(crate::hash::mix(0)));
+    }
+
+    #[test]
+    fn secrets_are_those_of_the_wyhash_crate_on_this_target() {
+        let derivation = Derivation::STORED[usize::from(cfg!(target_pointer_width = "32"))];
+        for state in (0..100).map(crate::hash::mix) {
+            assert_eq!(derivation.secret(state), wyhash::final3::make_secret(state));
+        }
+    }
+}
