@@ -2,7 +2,7 @@
 
 use std::{env, fs, process::Command};
 
-const PEERS: [&str; 3] = ["bloomfilter", "fastbloom", "sbbf-rs-safe"];
+const PEERS: [&str; 4] = ["bloomfilter", "fastbloom", "foldhash", "sbbf-rs-safe"];
 const LOCK_FILE: &str = "../Cargo.lock";
 
 fn main() {

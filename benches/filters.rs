@@ -41,7 +41,7 @@ fn bench(criterion: &mut Criterion, contender: &'static Contender, capacity: u64
         .expect("our filters reach the usual FPP");
 
     let mut cases = vec![(Shape::Random, "u64")];
-    cases.extend((contender.id == "blocked").then_some((Shape::Url, "url")));
+    cases.extend((contender.id == "blocked").then_some((Shape::Long, "text")));
     let tasks = [
         (Task::Insert, "insert", capacity / 2),
         (Task::Mixed, "lookup", capacity),

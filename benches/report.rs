@@ -3,23 +3,15 @@
 use std::{env, process::ExitCode};
 
 use anyhow::Result;
-use bloomline_bench::{data::Data, measure, options::Request, report};
+use bloomline_bench::options::{Effort, Request};
+use bloomline_bench::{data::Data, measure, report};
 
 fn main() -> ExitCode {
-    if !bloomline_bench::is_cargo_bench() {
-        return ExitCode::SUCCESS;
-    }
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    bloomline_bench::run(run)
 }
 
 fn run() -> Result<()> {
-    let (data, out) = match Request::parse(env::args_os().skip(1))? {
+    let (data, out) = match Request::parse(env::args_os().skip(1), Effort::standard())? {
         Request::Say(message) => {
             println!("{message}");
             return Ok(());

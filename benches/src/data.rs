@@ -20,8 +20,10 @@ pub enum Section {
     Accuracy,
     Lookup,
     Insert,
-    Presence,
+    Chained,
     Strings,
+    Scattered,
+    Iterators,
     Kernels,
     Batches,
     Threads,
@@ -31,6 +33,17 @@ pub enum Section {
     Parallel,
     Load,
     Union,
+}
+
+impl Section {
+    /// Whether it times inserts into a filter of each size.
+    pub(crate) fn has_inserts(self) -> bool {
+        use Section::*;
+        matches!(
+            self,
+            Insert | Strings | Iterators | Kernels | Batches | Threads | Tradeoff
+        )
+    }
 }
 
 /// Why a false-positive rate was measured.
@@ -118,6 +131,12 @@ impl Timing {
         )
     }
 
+    /// Whether the two ran interleaved.
+    pub(crate) fn raced(&self, other: &Self) -> bool {
+        (self.section, self.capacity, self.size) == (other.section, other.capacity, other.size)
+            && (&self.task, &self.shape) == (&other.task, &other.shape)
+    }
+
     pub(crate) fn fastest<'a>(arms: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
         arms.into_iter()
             .min_by(|a, b| a.time().value.total_cmp(&b.time().value))
@@ -177,6 +196,17 @@ impl Data {
                 && (rate.capacity, rate.size) == (timing.capacity, timing.size)
         })
     }
+}
+
+/// Each value once, in order of first appearance.
+pub(crate) fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = Vec::new();
+    for value in values {
+        if !seen.contains(&value) {
+            seen.push(value);
+        }
+    }
+    seen
 }
 
 fn read_rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {

@@ -5,7 +5,6 @@ use std::{env, fs};
 use bloomline::Kernel;
 
 use crate::data::Fact;
-use crate::options::Options;
 
 /// Taken as the last-level cache's size where the system doesn't say.
 const ASSUMED_CACHE: u64 = 32 << 20;
@@ -55,7 +54,7 @@ fn huge_pages() -> Option<String> {
     Some(modes.split(['[', ']']).nth(1)?.to_owned())
 }
 
-pub fn describe(options: &Options, boost: Option<String>) -> Vec<Fact> {
+pub fn describe(run: String, keys: &str, boost: Option<String>) -> Vec<Fact> {
     let known = |fact: Option<String>| fact.unwrap_or_else(|| "unknown".into());
     let caches = caches()
         .into_iter()
@@ -66,14 +65,8 @@ pub fn describe(options: &Options, boost: Option<String>) -> Vec<Fact> {
     };
     let skipped = || "skipped: run scripts/fetch-boost to include it".into();
     let facts = [
-        ("Run", options.effort.description()),
-        (
-            "Keys",
-            options
-                .file
-                .map_or("generated", |file| file.description())
-                .into(),
-        ),
+        ("Run", run),
+        ("Keys", keys.into()),
         ("CPU", known(cpu())),
         ("Cores", cores().to_string()),
         (

@@ -14,6 +14,7 @@ use crate::workload::{Members, ProbeBudget};
 
 const USAGE: &str = "\
 Usage: cargo bench --bench report -- [OPTIONS]
+       cargo bench --bench boost -- [OPTIONS]   only the ratios to Boost.Bloom, on the terminal
 
   --quick              a smoke test, in under 30 seconds
   --full               the reference run
@@ -26,8 +27,8 @@ Usage: cargo bench --bench report -- [OPTIONS]
   --rounds N           interleaved rounds per comparison
   --redraw             draw the report again from its CSV files
 
-Sections: accuracy, lookup, insert, presence, strings, kernels, batches, threads, tradeoff,
-          density, create, parallel, load, union";
+Sections: accuracy, lookup, insert, chained, strings, scattered, iterators, kernels, batches,
+          threads, tradeoff, density, create, parallel, load, union";
 
 /// `cargo bench -- ARGS` gives ARGS to every target. These are meant for criterion.
 const CRITERION_FLAGS: &str = "baseline baseline-lenient color colour confidence-level \
@@ -37,6 +38,19 @@ const CRITERION_FLAGS: &str = "baseline baseline-lenient color colour confidence
 
 const RATIOS: [f64; 16] = [
     2., 3., 4., 5., 6., 8., 10., 12., 14., 16., 20., 24., 28., 32., 36., 40.,
+];
+
+const TUNING_CONTENDERS: [&str; 4] = ["blocked", "quick", "boost", "floor"];
+const TUNING_SECTIONS: [Section; 9] = [
+    Section::Lookup,
+    Section::Insert,
+    Section::Chained,
+    Section::Strings,
+    Section::Scattered,
+    Section::Iterators,
+    Section::Kernels,
+    Section::Batches,
+    Section::Tradeoff,
 ];
 
 const MOST_KEYS_FOR_ALL: u64 = 20_000_000;
@@ -58,6 +72,10 @@ pub struct Effort {
     pub sweep_size: u64,
     /// Keys in a parallel call, and half the capacity that is loaded and merged.
     pub bulk_size: u64,
+    /// Strings in a heap that lookups find cold.
+    pub heap_keys: u64,
+    /// Whether this run only sets `BlockedFilter` against Boost, and writes no report.
+    tuning: bool,
     /// Bits per key.
     pub ratios: Vec<f64>,
     /// Contenders that are too slow or too large for this run's biggest filters.
@@ -74,16 +92,31 @@ impl Effort {
                 hits: 400,
                 probes: 200_000,
             },
-            sizes: vec![10_000, 100_000, 500_000],
+            sizes: vec![100_000, 500_000],
             tradeoff_sizes: vec![100_000],
             sweep_size: 50_000,
             bulk_size: 500_000,
+            heap_keys: 100_000,
             small_only: &[],
-            ratios: RATIOS.into(),
+            ..Self::standard()
         }
     }
 
-    fn standard() -> Self {
+    /// For `--bench boost`.
+    pub fn tuning() -> Self {
+        Self {
+            name: "tuning",
+            rounds: 9,
+            turn: Duration::from_micros(300),
+            sizes: vec![100_000, 500_000, 10_000_000],
+            tradeoff_sizes: vec![100_000],
+            tuning: true,
+            ..Self::standard()
+        }
+    }
+
+    /// For a report, unless an option says otherwise.
+    pub fn standard() -> Self {
         Self {
             name: "standard",
             rounds: 5,
@@ -94,14 +127,17 @@ impl Effort {
             },
             // The cap keeps all the filters of one size under 4 GiB together.
             sizes: vec![
-                10_000,
                 100_000,
+                500_000,
                 10_000_000,
                 keys_beyond_cache().min(125_000_000),
             ],
             tradeoff_sizes: vec![100_000, 3_000_000],
             sweep_size: 1_000_000,
             bulk_size: 10_000_000,
+            // A string takes at least 32 bytes, so this is three times the cache or more.
+            heap_keys: machine::last_level_cache().min(128 << 20) / 10,
+            tuning: false,
             small_only: &["scalable", "rotating", "teaching", "bloomfilter"],
             ratios: RATIOS.into(),
         }
@@ -117,9 +153,8 @@ impl Effort {
                 probes: 30_000_000,
             },
             sizes: vec![
-                10_000,
                 100_000,
-                1_000_000,
+                500_000,
                 10_000_000,
                 keys_beyond_cache().max(200_000_000),
             ],
@@ -215,13 +250,19 @@ impl Options {
 }
 
 impl Request {
-    /// Parses the arguments after the program's name.
-    pub fn parse(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self> {
+    /// Parses the arguments after the program's name. `effort` holds unless they choose another.
+    pub fn parse(
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+        mut effort: Effort,
+    ) -> Result<Self> {
         let mut parser = lexopt::Parser::from_args(arguments);
-        let mut effort = Effort::standard();
         let mut contenders: Vec<_> = contenders::ALL.iter().collect();
         let (mut out, mut keys, mut only) = (None, None, None);
         let (mut sizes, mut ratios, mut rounds, mut redraw) = (None, None, None, false);
+        if effort.tuning {
+            contenders.retain(|contender| TUNING_CONTENDERS.contains(&contender.id));
+            only = Some(TUNING_SECTIONS.into());
+        }
 
         while let Some(argument) = parser.next()? {
             match argument {

@@ -1,8 +1,7 @@
 //! A filter under load: which keys go in, which are asked for, and the check on every answer.
 //!
-//! Members are numbered from 0. Lookups draw present keys from the first half of them. The second
-//! half is where inserts are timed, so a timed insert always adds a new key to a filter that is
-//! between half full and full.
+//! Members are numbered from 0, and lookups draw present keys from the first half of them. A timed
+//! insert adds a new key to a filter that is between half full and full.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,10 +12,21 @@ use anyhow::{Result, ensure};
 use bloomline::Kernel;
 
 use crate::contenders::{Call, Contender, Facts, Role, Spec, Subject};
-use crate::keys::{FIRST_STRANGER, KeyBuffer, Shape, below, scramble};
+use crate::keys::{FIRST_STRANGER, Heap, KeyBuffer, Keys, Shape, below, scramble};
 
 /// Keys per timed call: enough to dwarf the clock, few enough to leave the cache to the filter.
 const CHUNK: u64 = 4096;
+
+/// The text shapes of [`Members::Assorted`].
+pub const TEXTS: [Shape; 3] = [Shape::Short, Shape::Long, Shape::Fixed];
+
+/// Numbers that no earlier call was given. All filters draw on one stream, so that no run of keys
+/// comes twice for a branch predictor to learn, or finds its cache lines warm.
+fn fresh_numbers(count: u64) -> Range<u64> {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    let start = NEXT.fetch_add(count, Relaxed);
+    start..start + count
+}
 
 /// What is timed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +35,8 @@ pub enum Task {
     Insert,
     /// Lookups, of which a random half are present.
     Mixed,
+    /// The same, of strings that are scattered over a [`Heap`].
+    Scattered,
     /// Lookups of inserted keys.
     Present,
     /// Lookups of keys that were never inserted.
@@ -37,6 +49,7 @@ impl Task {
         match self {
             Self::Insert => "insert",
             Self::Mixed => "lookup, half present",
+            Self::Scattered => "scattered lookup, half present",
             Self::Present => "lookup, all present",
             Self::Absent => "lookup, all absent",
         }
@@ -48,8 +61,8 @@ impl Task {
 pub enum Members {
     /// All of one shape.
     All(Shape),
-    /// Random integers, but for a sixteenth each of short strings and URLs, so that a large
-    /// filter is filled once and then serves all three.
+    /// Random integers, but for a sixteenth of each of the [`TEXTS`], so that a large
+    /// filter is filled once and then serves them all.
     Assorted,
 }
 
@@ -67,9 +80,28 @@ impl Members {
         match (self, shape) {
             (Self::All(_), _) => 0..u64::MAX,
             (Self::Assorted, Shape::Short) => 0..capacity / 16,
-            (Self::Assorted, Shape::Url) => capacity / 16..capacity / 8,
-            (Self::Assorted, _) => capacity / 8..u64::MAX,
+            (Self::Assorted, Shape::Long) => capacity / 16..capacity / 8,
+            (Self::Assorted, Shape::Fixed) => capacity / 8..capacity * 3 / 16,
+            (Self::Assorted, _) => capacity * 3 / 16..u64::MAX,
         }
+    }
+
+    /// The ids for `count` new lookups in a filter that is at least half full.
+    pub fn queries(
+        self,
+        task: Task,
+        shape: Shape,
+        capacity: u64,
+        count: u64,
+    ) -> impl Iterator<Item = u64> {
+        let ids = self.ids(shape, capacity);
+        let members = ids.end.min(capacity / 2) - ids.start;
+        let (present, absent) = (task == Task::Present, task == Task::Absent);
+        fresh_numbers(count).map(scramble).map(move |random| {
+            let member = ids.start + below(random, members);
+            let stranger = FIRST_STRANGER + below(random, FIRST_STRANGER);
+            [stranger, member][usize::from(present | (!absent & (random & 1 == 1)))]
+        })
     }
 }
 
@@ -82,12 +114,57 @@ pub struct ProbeBudget {
     pub probes: u64,
 }
 
+/// The answers to one timed call.
+#[derive(Default)]
+struct Answers {
+    found: Vec<bool>,
+    bitmap: Vec<u8>,
+}
+
+impl Answers {
+    fn reset(&mut self, count: usize) {
+        self.found.clear();
+        self.found.resize(count, false);
+        self.bitmap.clear();
+        self.bitmap.resize(count.div_ceil(8), 0);
+    }
+
+    fn ask(&mut self, filter: &dyn Subject, keys: Keys, call: Call) {
+        match call {
+            Call::Bitmap => filter.contains_to_bitmap(keys, &mut self.bitmap),
+            _ => filter.contains(keys, call, &mut self.found),
+        }
+    }
+
+    /// Fails if a member was missed, or if not one of many strangers was turned away.
+    fn check(&mut self, ids: &[u64], call: Call, contender: &Contender) -> Result<()> {
+        if call == Call::Bitmap {
+            for (index, found) in self.found.iter_mut().enumerate() {
+                *found = self.bitmap[index / 8] >> (index % 8) & 1 == 1;
+            }
+        }
+        let (mut lost, mut strangers, mut refused) = (0, 0, 0);
+        for (&id, &found) in ids.iter().zip(&self.found) {
+            lost += u32::from((id < FIRST_STRANGER) & !found);
+            strangers += u32::from(id >= FIRST_STRANGER);
+            refused += u32::from(!found);
+        }
+        let name = contender.name;
+        ensure!(lost == 0, "{name} gave {lost} false negatives");
+        ensure!(
+            refused > 0 || strangers < 1000 || !contender.is_filter(),
+            "{name} found all of {strangers} absent keys"
+        );
+        Ok(())
+    }
+}
+
 /// The keys of one timed call, and its answers.
 #[derive(Default)]
 struct Errand {
     ids: Vec<u64>,
     buffer: KeyBuffer,
-    answers: Vec<bool>,
+    answers: Answers,
 }
 
 impl Errand {
@@ -95,21 +172,11 @@ impl Errand {
         self.ids.clear();
         self.ids.extend(ids);
         shape.generate(self.ids.iter().copied(), &mut self.buffer);
-        self.answers.clear();
-        self.answers.resize(self.ids.len(), false);
+        self.answers.reset(self.ids.len());
     }
 
     fn look_up(&mut self, filter: &dyn Subject, call: Call) {
-        filter.contains(self.buffer.keys(), call, &mut self.answers);
-    }
-
-    fn check(&self, contender: &Contender) -> Result<()> {
-        let answered = self.ids.iter().zip(&self.answers);
-        let lost = answered
-            .filter(|&(&id, &found)| (id < FIRST_STRANGER) & !found)
-            .count();
-        ensure!(lost == 0, "{} gave {lost} false negatives", contender.name);
-        Ok(())
+        self.answers.ask(filter, self.buffer.keys(), call);
     }
 }
 
@@ -121,8 +188,6 @@ pub struct Workload {
     capacity: u64,
     members: Members,
     inserted: u64,
-    /// Only ever grows, so that no query finds its cache line warm from an earlier round.
-    queries: u64,
     errand: Errand,
 }
 
@@ -139,7 +204,6 @@ impl Workload {
             capacity: spec.capacity,
             members,
             inserted: 0,
-            queries: 0,
             errand: Errand::default(),
         }))
     }
@@ -194,7 +258,7 @@ impl Workload {
         let shapes = match self.members {
             _ if self.contender.role == Role::Floor => vec![],
             Members::All(shape) => vec![shape],
-            Members::Assorted => vec![Shape::Short, Shape::Url, Shape::Random],
+            Members::Assorted => [&TEXTS[..], &[Shape::Random]].concat(),
         };
         for shape in shapes {
             let end = self.members.ids(shape, self.capacity).end.min(keys);
@@ -221,9 +285,23 @@ impl Workload {
         }
         let elapsed = start.elapsed();
 
-        self.check(&mut errand, task)?;
+        self.check(&mut errand, task, call)?;
         self.errand = errand;
         Ok((elapsed, keys))
+    }
+
+    /// Times and checks the lookups of one chunk of `heap`.
+    pub fn step_through(&mut self, heap: &Heap, call: Call) -> Result<(Duration, u64)> {
+        let (ids, keys) = heap.take(CHUNK as usize);
+        let answers = &mut self.errand.answers;
+        answers.reset(ids.len());
+
+        let start = Instant::now();
+        answers.ask(&*self.filter, keys, call);
+        let elapsed = start.elapsed();
+
+        answers.check(ids, call, self.contender)?;
+        Ok((elapsed, ids.len() as u64))
     }
 
     /// Times about `keys` keys shared out among threads, from the first start to the last finish.
@@ -268,7 +346,7 @@ impl Workload {
         });
 
         for errand in &mut errands {
-            self.check(errand, task)?;
+            self.check(errand, task, call)?;
         }
         Ok((whole.end - whole.start, share * threads))
     }
@@ -282,7 +360,13 @@ impl Workload {
             self.errand
                 .prepare(self.shape(), FIRST_STRANGER + probes..FIRST_STRANGER + end);
             self.errand.look_up(&*self.filter, Call::BATCH);
-            hits += self.errand.answers.iter().filter(|&&found| found).count() as u64;
+            hits += self
+                .errand
+                .answers
+                .found
+                .iter()
+                .filter(|&&found| found)
+                .count() as u64;
             probes = end;
         }
         (hits, probes)
@@ -302,31 +386,29 @@ impl Workload {
     }
 
     fn prepare(&mut self, errand: &mut Errand, task: Task, shape: Shape, keys: u64) {
-        let counter = if task == Task::Insert {
-            &mut self.inserted
-        } else {
-            &mut self.queries
-        };
-        let numbers = *counter..*counter + keys;
-        *counter = numbers.end;
-
-        let ids = self.members.ids(shape, self.capacity);
-        let choices = ids.end.min(self.capacity / 2) - ids.start;
-        let member = |number| ids.start + below(scramble(number), choices);
-        let stranger = |number| FIRST_STRANGER + number;
-        let either = |number| [member(number), stranger(number)][scramble(number) as usize % 2];
-        match task {
-            Task::Insert => errand.prepare(shape, numbers),
-            Task::Present => errand.prepare(shape, numbers.map(member)),
-            Task::Absent => errand.prepare(shape, numbers.map(stranger)),
-            Task::Mixed => errand.prepare(shape, numbers.map(either)),
+        if task != Task::Insert {
+            return errand.prepare(
+                shape,
+                self.members.queries(task, shape, self.capacity, keys),
+            );
+        }
+        let next = self.inserted..self.inserted + keys;
+        self.inserted = next.end;
+        let unused = FIRST_STRANGER - self.capacity;
+        match shape {
+            // A file has no keys to spare, so they come again once the filter has been emptied.
+            Shape::File(_) => errand.prepare(shape, next),
+            _ => errand.prepare(
+                shape,
+                fresh_numbers(keys).map(|number| self.capacity + number % unused),
+            ),
         }
     }
 
-    fn check(&self, errand: &mut Errand, task: Task) -> Result<()> {
+    fn check(&self, errand: &mut Errand, task: Task, call: Call) -> Result<()> {
         if task == Task::Insert {
             errand.look_up(&*self.filter, Call::BATCH);
         }
-        errand.check(self.contender)
+        errand.answers.check(&errand.ids, call, self.contender)
     }
 }

@@ -3,17 +3,10 @@
 use std::collections::HashSet;
 
 use bloomline_bench::contenders::{self, Call, Contender, Facts, Role, Size, Spec, Subject};
-use bloomline_bench::keys::{AnyKey, FIRST_STRANGER, KeyBuffer, KeyFile, Keys, Shape};
+use bloomline_bench::keys::{AnyKey, FIRST_STRANGER, Heap, KeyBuffer, KeyFile, Keys, Shape};
 use bloomline_bench::workload::{Members, ProbeBudget, Task, Workload};
 
 const CAPACITY: u64 = 5000;
-const CALLS: [Call; 5] = [
-    Call::Single,
-    Call::BATCH,
-    Call::Batches(7),
-    Call::Loops(7),
-    Call::Prefetched,
-];
 
 fn spec() -> Spec {
     Spec::new(CAPACITY, Size::Fpp(0.01))
@@ -47,7 +40,7 @@ fn key_file(contents: &str) -> anyhow::Result<&'static KeyFile> {
 #[test]
 fn generated_keys_are_distinct() {
     use Shape::*;
-    for shape in [Random, Sequential, Short, Url, Email, Chinese] {
+    for shape in [Random, Sequential, Short, Long, Fixed, Url, Email, Chinese] {
         let keys: HashSet<_> = key_bytes(shape, CAPACITY).into_iter().collect();
         assert_eq!(keys.len() as u64, 2 * CAPACITY, "{}", shape.name());
     }
@@ -79,16 +72,28 @@ fn every_call_gives_the_same_answers() {
         .filter(|contender| contender.role != Role::Floor)
     {
         for shape in [Shape::Random, Shape::Url] {
-            let answers = CALLS.map(|call| {
+            let mut calls = vec![[Call::Single; 2], [Call::BATCH; 2]];
+            if matches!(shape, Shape::Random) {
+                calls.push([Call::Single, Call::Chained]);
+            }
+            if contender.id == "blocked" {
+                calls.extend([
+                    [Call::Batches(7); 2],
+                    [Call::Loops(7); 2],
+                    [Call::Extend, Call::Single],
+                ]);
+            }
+            let answers = calls.into_iter().map(|[insert, lookup]| {
                 let mut filter = (contender.build)(&spec()).unwrap()?;
                 let (mut buffer, mut answers) =
                     (KeyBuffer::default(), [false; 2 * CAPACITY as usize]);
                 shape.generate(0..CAPACITY, &mut buffer);
-                filter.insert(buffer.keys(), call);
+                filter.insert(buffer.keys(), insert);
                 shape.generate(members_and_strangers(CAPACITY), &mut buffer);
-                filter.contains(buffer.keys(), call, &mut answers);
+                filter.contains(buffer.keys(), lookup, &mut answers);
                 Some(answers)
             });
+            let answers: Vec<_> = answers.collect();
             assert!(
                 answers.iter().all(|each| *each == answers[0]),
                 "{}",
@@ -112,7 +117,7 @@ fn timed_inserts_never_saturate_the_filter() {
         .unwrap()
         .unwrap();
     workload.fill_to(CAPACITY / 2);
-    for shape in [Shape::Random, Shape::Short, Shape::Url].repeat(3) {
+    for shape in [Shape::Random, Shape::Short, Shape::Long].repeat(3) {
         workload.step(Task::Insert, shape, Call::BATCH).unwrap();
         workload.step(Task::Mixed, shape, Call::Single).unwrap();
     }
@@ -121,6 +126,50 @@ fn timed_inserts_never_saturate_the_filter() {
         probes: 100_000,
     });
     assert!(hits < probes / 50, "{hits} of {probes}");
+}
+
+#[test]
+fn text_takes_every_length_of_its_range() {
+    for (shape, range) in [
+        (Shape::Short, 8..=24),
+        (Shape::Long, 30..=120),
+        (Shape::Fixed, 36..=36),
+    ] {
+        let lengths: HashSet<_> = key_bytes(shape, CAPACITY).iter().map(Vec::len).collect();
+        assert_eq!(lengths, range.collect());
+    }
+}
+
+#[test]
+fn a_heap_gives_every_key_with_its_id_before_any_comes_again() {
+    let expected = key_bytes(Shape::Long, 1000);
+    let heap = Heap::new(Shape::Long, (0..1000).collect());
+    let mut seen = HashSet::new();
+    for _ in 0..4 {
+        let (ids, Keys::Texts(keys)) = heap.take(300) else {
+            panic!("a heap holds text");
+        };
+        assert!(!ids.is_sorted());
+        for (&id, key) in ids.iter().zip(keys) {
+            assert_eq!(key.with_bytes(<[u8]>::to_vec), expected[id as usize]);
+            assert!(seen.insert(id));
+        }
+    }
+    assert_eq!(seen.len(), 1000);
+}
+
+#[test]
+fn queries_do_not_repeat_and_half_are_present() {
+    let queries = || -> Vec<_> {
+        Members::Assorted
+            .queries(Task::Mixed, Shape::Short, CAPACITY, 10_000)
+            .collect()
+    };
+    let ids = queries();
+    assert_ne!(ids, queries());
+    // Ten standard errors, as other tests move the stream on.
+    let present = ids.iter().filter(|&&id| id < FIRST_STRANGER).count();
+    assert!((4500..5500).contains(&present), "{present}");
 }
 
 struct Forgetful;

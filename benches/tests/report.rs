@@ -3,7 +3,8 @@
 use std::{fs, path::Path};
 
 use bloomline_bench::data::{Data, Fact, Section, Timing};
-use bloomline_bench::{options::Request, report};
+use bloomline_bench::options::{Effort, Request};
+use bloomline_bench::{report, scorecard};
 
 fn timing(contender: &str, call: &str, ns: [f64; 3]) -> Timing {
     Timing {
@@ -100,7 +101,7 @@ fn another_projects_readme_is_not_replaced() {
 fn criterions_arguments_skip_the_report() {
     for arguments in ["--save-baseline main --bench", "blocked/lookup --bench"] {
         assert!(matches!(
-            Request::parse(arguments.split(' ')),
+            Request::parse(arguments.split(' '), Effort::standard()),
             Ok(Request::Say(_))
         ));
     }
@@ -116,7 +117,28 @@ fn bad_arguments_are_named() {
         ("--only speed", "bad --only"),
         ("--out --bench", "--out needs a value"),
     ] {
-        let error = format!("{:#}", Request::parse(arguments.split(' ')).err().unwrap());
+        let error = format!(
+            "{:#}",
+            Request::parse(arguments.split(' '), Effort::standard())
+                .err()
+                .unwrap()
+        );
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_batch_is_set_against_the_faster_of_boosts_calls() {
+    let mut data = data();
+    data.timings.push(timing("boost", "batch", [9.0; 3]));
+    data.timings
+        .push(timing("boost", "single", [3.0, 6.0, 12.0]));
+    let scores = scorecard::tables(&data)[0].1.plain_text();
+    assert!(scores.contains("lookup, batch    3.00× ±0.00"), "{scores}");
+    assert!(scores.contains("lookup, single   0.75×"), "{scores}");
+    let page = report::for_terminal(&data, true);
+    let row = page
+        .lines()
+        .find(|row| row.contains("vs Boost.Bloom batch"));
+    assert!(row.unwrap().contains("3.00×"), "{page}");
 }

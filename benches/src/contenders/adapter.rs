@@ -17,8 +17,14 @@ pub enum Call {
     Batches(usize),
     /// One-key calls, in loops of at most this many: what a caller with so few keys would write.
     Loops(usize),
-    /// One-key calls that prefetch a few keys and then probe them.
-    Prefetched,
+    /// One-key lookups of integers, each of which waits for the answer before it.
+    Chained,
+    /// Lookups through `contains_each`.
+    Each,
+    /// Lookups through `contains_to_bitmap`.
+    Bitmap,
+    /// Inserts through `extend`.
+    Extend,
 }
 
 impl Call {
@@ -31,7 +37,10 @@ impl Call {
             Self::Single => "single",
             Self::Batches(_) => "batch",
             Self::Loops(_) => "loop",
-            Self::Prefetched => "prefetch, then probe",
+            Self::Chained => "chained",
+            Self::Each => "contains_each",
+            Self::Bitmap => "contains_to_bitmap",
+            Self::Extend => "extend",
         }
     }
 }
@@ -85,17 +94,12 @@ pub trait Adapter: Send + Sync {
 
     /// The library's batch insert.
     fn insert_many(&mut self, keys: &[impl AnyKey]) {
-        insert_each(self, keys);
+        insert_singly(self, keys);
     }
 
     /// The library's batch lookup.
     fn contains_many(&self, keys: &[impl AnyKey], answers: &mut [bool]) {
-        contains_each(self, keys, answers);
-    }
-
-    /// Lookups through the library's public prefetch.
-    fn contains_prefetched(&self, keys: &[impl AnyKey], answers: &mut [bool]) {
-        contains_each(self, keys, answers);
+        contains_singly(self, keys, answers);
     }
 
     /// Inserts while other threads do. Required of contenders marked [`shared`](super::Contender).
@@ -118,6 +122,9 @@ pub trait Subject: Send + Sync {
     fn insert_shared(&self, _keys: Keys, _call: Call) {
         unreachable!("only shared contenders are given to several writers");
     }
+    fn contains_to_bitmap(&self, _keys: Keys, _bitmap: &mut [u8]) {
+        unreachable!("only BlockedFilter is asked for bitmaps");
+    }
     fn set_kernel(&mut self, _kernel: Kernel) {}
 }
 
@@ -134,6 +141,9 @@ impl<A: Adapter> Subject for Adapted<A> {
 
     fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]) {
         match keys {
+            Keys::Integers(keys) if call == Call::Chained => {
+                contains_chained(&self.0, keys, answers)
+            }
             Keys::Integers(keys) => contains(&self.0, keys, call, answers),
             Keys::Texts(keys) => contains(&self.0, keys, call, answers),
         }
@@ -165,20 +175,20 @@ impl<A: Adapter> Subject for Adapted<A> {
 
 fn insert(filter: &mut impl Adapter, keys: &[impl AnyKey], call: Call) {
     match call {
-        Call::Single | Call::Prefetched => insert_each(filter, keys),
+        Call::Single => insert_singly(filter, keys),
         Call::Batches(len) => keys.chunks(len).for_each(|keys| filter.insert_many(keys)),
         Call::Loops(len) => {
             for keys in keys.chunks(len) {
                 keys.iter().for_each(|key| filter.insert(key));
             }
         }
+        _ => unreachable!("{call:?} is no insert that every filter has"),
     }
 }
 
 fn contains(filter: &impl Adapter, keys: &[impl AnyKey], call: Call, answers: &mut [bool]) {
     match call {
-        Call::Single => contains_each(filter, keys, answers),
-        Call::Prefetched => filter.contains_prefetched(keys, answers),
+        Call::Single => contains_singly(filter, keys, answers),
         Call::Batches(len) => {
             for (keys, answers) in keys.chunks(len).zip(answers.chunks_mut(len)) {
                 filter.contains_many(keys, answers);
@@ -191,20 +201,42 @@ fn contains(filter: &impl Adapter, keys: &[impl AnyKey], call: Call, answers: &m
                 }
             }
         }
+        _ => unreachable!("{call:?} is no lookup that every filter has for these keys"),
     }
 }
 
 // Out of line, so that each loop has its own registers and its own symbol in a profile.
 #[inline(never)]
-fn insert_each(filter: &mut (impl Adapter + ?Sized), keys: &[impl AnyKey]) {
+fn insert_singly(filter: &mut (impl Adapter + ?Sized), keys: &[impl AnyKey]) {
     for key in keys {
         filter.insert(key);
     }
 }
 
 #[inline(never)]
-fn contains_each(filter: &(impl Adapter + ?Sized), keys: &[impl AnyKey], answers: &mut [bool]) {
+fn contains_singly(filter: &(impl Adapter + ?Sized), keys: &[impl AnyKey], answers: &mut [bool]) {
     for (key, answer) in keys.iter().zip(answers) {
         *answer = filter.contains(key);
     }
+}
+
+/// Each key is mixed with a zero that is made from the last answer, so no two lookups overlap.
+#[inline(never)]
+fn contains_chained(filter: &impl Adapter, keys: &[u64], answers: &mut [bool]) {
+    let mut last = 0;
+    for (key, answer) in keys.iter().zip(answers) {
+        *answer = filter.contains(&(key ^ (last >> 1) as u64));
+        last = opaque(usize::from(*answer));
+    }
+}
+
+/// Hides a value from the optimizer. `black_box` would add a trip through memory.
+#[inline(always)]
+#[allow(unsafe_code)]
+fn opaque(mut value: usize) -> usize {
+    // SAFETY: the template is only a comment.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
 }

@@ -5,11 +5,10 @@ use std::ffi::{CStr, c_char, c_void};
 use std::{path::Path, ptr::NonNull, sync::OnceLock};
 
 use anyhow::{Context, Result, ensure};
-use bloomline::{Key, KeyHasher};
 use libloading::Library;
 
 use super::{Built, Call, Facts, Size, Spec, Subject};
-use crate::keys::{KeyBuffer, Keys, Shape, Text};
+use crate::keys::Keys;
 
 const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/boost/adapter.so");
 
@@ -18,14 +17,13 @@ const MEMORY_ALLOWANCE: f64 = 1.3;
 /// or, where memory is fixed, has at most this many times the lowest FPP.
 const FPP_ALLOWANCE: f64 = 2.0;
 
-// These three mirror the structs of the same names in boost/adapter.cpp.
+// These mirror the types in boost/adapter.cpp.
 #[repr(C)]
 struct Api {
     build: *const c_char,
     layouts: *const Layout,
     layout_count: usize,
-    hash_integer: extern "C" fn(u64) -> u64,
-    hash_text: extern "C" fn(&Text) -> u64,
+    hashes_by_default: extern "C" fn() -> bool,
     insert: unsafe extern "C" fn(Handle, &Batch),
     contains: unsafe extern "C" fn(Handle, &Batch, *mut bool),
     clear: unsafe extern "C" fn(Handle),
@@ -39,15 +37,22 @@ struct Layout {
     k: u32,
     bits_for: extern "C" fn(usize, f64) -> usize,
     fpp_for: extern "C" fn(usize, usize) -> f64,
-    create: extern "C" fn(usize, bool) -> Option<Handle>,
+    create: extern "C" fn(usize) -> Option<Handle>,
 }
 
 #[repr(C)]
 struct Batch {
     keys: *const c_void,
     count: usize,
-    batch: usize,
+    call: BoostCall,
     text: bool,
+}
+
+#[repr(C)]
+enum BoostCall {
+    Single,
+    Bulk,
+    Chained,
 }
 
 type Handle = NonNull<c_void>;
@@ -71,11 +76,11 @@ fn open() -> Result<&'static Api> {
     // SAFETY: the library is our own, its symbol is an `Api`, and it is never unloaded.
     let api: &Api = unsafe {
         let library = Box::leak(Box::new(Library::new(LIBRARY)?));
-        &**library.get::<*const Api>(b"boost_bloom_api_1")?
+        &**library.get::<*const Api>(b"boost_bloom_api_2")?
     };
     ensure!(
-        api.hashes_as_we_do(),
-        "benches/boost/wyhash.hpp differs from bloomline's hash"
+        (api.hashes_by_default)(),
+        "the hash in benches/boost/adapter.cpp is not this Boost's default"
     );
     Ok(api)
 }
@@ -91,23 +96,6 @@ impl Api {
     fn layouts(&self) -> &[Layout] {
         // SAFETY: the library gives a constant array and its length.
         unsafe { std::slice::from_raw_parts(self.layouts, self.layout_count) }
-    }
-
-    fn hashes_as_we_do(&self) -> bool {
-        let hasher = KeyHasher::default();
-        let mut buffer = KeyBuffer::default();
-        let agree = |buffer: &KeyBuffer| match buffer.keys() {
-            Keys::Integers(keys) => keys
-                .iter()
-                .all(|key| (self.hash_integer)(*key) == key.hash_key(&hasher)),
-            Keys::Texts(keys) => keys
-                .iter()
-                .all(|key| (self.hash_text)(key) == key.hash_key(&hasher)),
-        };
-        Shape::Random.generate(0..100, &mut buffer);
-        let integers_agree = agree(&buffer);
-        buffer.set_texts(0..200, |len, out| out.extend(0..len as u8));
-        integers_agree && agree(&buffer)
     }
 }
 
@@ -132,26 +120,23 @@ pub(super) fn layouts(spec: &Spec) -> Vec<usize> {
     let all = API.get().map_or(&[][..], |api| api.layouts());
     let mut costs: Vec<_> = all.iter().map(cost).enumerate().collect();
     costs.sort_by(|a, b| a.1.total_cmp(&b.1));
+    // A vector sets eight bits, and one more vector than the FPP calls for only costs time.
+    let most_k = match spec.size {
+        Size::Fpp(fpp) => (-fpp.log2() as u32 + 1).next_multiple_of(8),
+        Size::BitsPerKey(_) => u32::MAX,
+    };
     let affordable = costs
         .iter()
-        .filter(|(_, cost)| *cost <= costs[0].1 * allowance);
+        .filter(|&&(layout, cost)| cost <= costs[0].1 * allowance && all[layout].k <= most_k);
     affordable.map(|&(layout, _)| layout).collect()
 }
 
-pub(super) fn on_the_heap(spec: &Spec) -> Built {
-    build(spec, false)
-}
-
-pub(super) fn on_huge_pages(spec: &Spec) -> Built {
-    build(spec, true)
-}
-
-fn build(spec: &Spec, huge_pages: bool) -> Built {
+pub(super) fn build(spec: &Spec) -> Built {
     let Some(&api) = API.get() else {
         return Ok(None);
     };
     let layout = &api.layouts()[spec.layout];
-    let handle = (layout.create)(layout.bits(spec), huge_pages);
+    let handle = (layout.create)(layout.bits(spec));
     let handle = handle.context("not enough memory for Boost.Bloom")?;
     Ok(Some(Box::new(Boost {
         api,
@@ -178,15 +163,16 @@ impl Batch {
             Keys::Integers(keys) => (keys.as_ptr().cast(), keys.len(), false),
             Keys::Texts(keys) => (keys.as_ptr().cast(), keys.len(), true),
         };
-        let batch = if let Call::Batches(len) = call {
-            len
-        } else {
-            0
+        let call = match call {
+            Call::Single => BoostCall::Single,
+            Call::BATCH => BoostCall::Bulk,
+            Call::Chained if !text => BoostCall::Chained,
+            _ => unreachable!("Boost is not timed with {call:?} on these keys"),
         };
         Self {
             keys,
             count,
-            batch,
+            call,
             text,
         }
     }

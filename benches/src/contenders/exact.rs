@@ -1,9 +1,8 @@
 //! `HashSet`: what it costs to have no false positives.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, Hasher};
 
-use bloomline::{Key, KeyHasher};
+use foldhash::fast::FixedState;
 
 use super::{Adapter, Built, Facts, Size, Spec, built};
 use crate::keys::{AnyKey, KeyView};
@@ -12,8 +11,8 @@ use crate::keys::{AnyKey, KeyView};
 const MOST_KEYS: u64 = 20_000_000;
 
 struct Exact {
-    integers: HashSet<u64, SameHash>,
-    texts: HashSet<Box<[u8]>, SameHash>,
+    integers: HashSet<u64, FixedState>,
+    texts: HashSet<Box<[u8]>, FixedState>,
 }
 
 pub fn hash_set(spec: &Spec) -> Built {
@@ -21,13 +20,13 @@ pub fn hash_set(spec: &Spec) -> Built {
         return Ok(None);
     }
     built(Exact {
-        integers: HashSet::with_capacity_and_hasher(spec.capacity as usize, SameHash::default()),
+        integers: HashSet::with_capacity_and_hasher(spec.capacity as usize, FixedState::default()),
         texts: HashSet::default(),
     })
 }
 
 /// The table is at most seven eighths full, with a control byte per slot.
-fn table_bytes<T>(set: &HashSet<T, SameHash>) -> usize {
+fn table_bytes<T>(set: &HashSet<T, FixedState>) -> usize {
     set.capacity() * 8 / 7 * (size_of::<T>() + 1)
 }
 
@@ -64,42 +63,5 @@ impl Adapter for Exact {
             bytes: bytes as u64,
             ..Facts::default()
         }
-    }
-}
-
-/// bloomline's hash as a `std` hasher, for keys that are one integer or one byte string.
-#[derive(Clone, Copy, Default)]
-struct SameHash {
-    hasher: KeyHasher,
-    hash: u64,
-}
-
-impl BuildHasher for SameHash {
-    type Hasher = Self;
-
-    #[inline(always)]
-    fn build_hasher(&self) -> Self {
-        *self
-    }
-}
-
-impl Hasher for SameHash {
-    #[inline(always)]
-    fn write(&mut self, key: &[u8]) {
-        self.hash = key.hash_key(&self.hasher);
-    }
-
-    #[inline(always)]
-    fn write_u64(&mut self, key: u64) {
-        self.hash = key.hash_key(&self.hasher);
-    }
-
-    /// A slice's length prefix, which the hash covers already.
-    #[inline(always)]
-    fn write_usize(&mut self, _: usize) {}
-
-    #[inline(always)]
-    fn finish(&self) -> u64 {
-        self.hash
     }
 }

@@ -2,14 +2,15 @@
 
 mod adapter;
 pub mod boost;
+#[cfg(feature = "report")]
 mod exact;
 mod floor;
 mod models;
 mod ours;
+#[cfg(feature = "report")]
 mod peers;
 
 use anyhow::Result;
-use bloomline::kind;
 
 use adapter::{Adapted, Adapter};
 pub use adapter::{Call, Facts, Subject};
@@ -142,43 +143,50 @@ impl Contender {
 /// In the report's order. Colours are from the Okabe-Ito and Tol colour-blind safe palettes.
 #[rustfmt::skip]
 pub static ALL: &[Contender] = {
-    use Role::{Exact, Floor, Ours, Peer};
+    use Role::*;
     &[
-        Contender::new("blocked", "BlockedFilter", Ours, 0x0072b2, ours::fixed::<kind::Blocked>),
-        Contender::new("compact", "CompactFilter", Ours, 0x009e73, ours::fixed::<kind::Compact>),
-        Contender::new("classic", "ClassicFilter", Ours, 0x882255, ours::fixed::<kind::Classic>),
-        Contender::new("counting", "CountingFilter", Ours, 0x999933, ours::fixed::<kind::Counting>),
+        Contender::new("blocked", "BlockedFilter", Ours, 0x0072b2, ours::blocked),
+        #[cfg(feature = "report")]
+        Contender::new("compact", "CompactFilter", Ours, 0x009e73, ours::fixed::<bloomline::kind::Compact>),
+        #[cfg(feature = "report")]
+        Contender::new("classic", "ClassicFilter", Ours, 0x882255, ours::fixed::<bloomline::kind::Classic>),
+        #[cfg(feature = "report")]
+        Contender::new("counting", "CountingFilter", Ours, 0x999933, ours::fixed::<bloomline::kind::Counting>),
+        #[cfg(feature = "report")]
         Contender {
             shared: true,
             same_bits_as: Some("blocked"),
             ..Contender::new("concurrent", "ConcurrentFilter", Ours, 0x56b4e9, ours::concurrent)
         },
+        #[cfg(feature = "report")]
         Contender::new("scalable", "ScalableFilter", Ours, 0xaa4499, ours::scalable),
+        #[cfg(feature = "report")]
         Contender::new("rotating", "RotatingFilter", Ours, 0xddcc77, ours::rotating),
+        #[cfg(feature = "report")]
         Contender {
             sizes_itself: false,
             ..Contender::new("teaching", "TeachingFilter", Ours, 0xee6677, ours::teaching)
         },
         Contender {
             layouts: boost::layouts,
-            ..Contender::new("boost", "Boost.Bloom", Peer, 0xd55e00, boost::on_the_heap)
+            ..Contender::new("boost", "Boost.Bloom", Peer, 0xd55e00, boost::build)
         },
-        Contender {
-            layouts: boost::layouts,
-            same_bits_as: Some("boost"),
-            ..Contender::new("boost-huge", "Boost.Bloom on huge pages", Peer, 0x663333, boost::on_huge_pages)
-        },
+        #[cfg(feature = "report")]
         Contender {
             sizes_itself: false,
             ..Contender::new("sbbf", "sbbf-rs-safe", Peer, 0xe69f00, peers::sbbf)
         },
+        #[cfg(feature = "report")]
         Contender::new("fastbloom", "fastbloom", Peer, 0xcc79a7, peers::fastbloom),
+        #[cfg(feature = "report")]
         Contender {
             shared: true,
             same_bits_as: Some("fastbloom"),
             ..Contender::new("fastbloom-atomic", "fastbloom atomic", Peer, 0x332288, peers::fastbloom_atomic)
         },
+        #[cfg(feature = "report")]
         Contender::new("bloomfilter", "bloomfilter", Peer, 0x44aa99, peers::bloomfilter),
+        #[cfg(feature = "report")]
         Contender::new("hashset", "HashSet", Exact, 0x888888, exact::hash_set),
         Contender {
             layouts: floor::distances,

@@ -3,11 +3,9 @@
 use bloomline::kind::{Concurrent, Fixed, Kind, Layout, Rotating, Scalable, Shared};
 use bloomline::{Filter, Kernel, Plan, RotatingFilter, ScalableFilter, TeachingFilter};
 
-use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
-use crate::keys::AnyKey;
+use super::{Adapted, Adapter, Built, Call, Facts, Size, Spec, Subject, built, models};
+use crate::keys::{AnyKey, Keys};
 
-/// How many keys a caller who can't batch is taken to have at hand.
-const PREFETCH_GROUP: usize = 16;
 /// A scalable filter starts this many times too small, so that it has to grow.
 const SCALABLE_GROWTH: u64 = 15;
 const ROTATING_BUCKETS: u32 = 4;
@@ -72,22 +70,6 @@ where
         self.filter.contains_many(keys, answers);
     }
 
-    #[inline(never)]
-    fn contains_prefetched(&self, keys: &[impl AnyKey], answers: &mut [bool]) {
-        let mut hashes = [self.filter.hash(&0); PREFETCH_GROUP];
-        for (keys, answers) in keys
-            .chunks(PREFETCH_GROUP)
-            .zip(answers.chunks_mut(PREFETCH_GROUP))
-        {
-            for (key, hash) in keys.iter().zip(&mut hashes) {
-                *hash = self.filter.prefetch(key);
-            }
-            for (hash, answer) in hashes.iter().zip(answers) {
-                *answer = self.filter.contains(hash);
-            }
-        }
-    }
-
     fn insert_shared(&self, keys: &[impl AnyKey], call: Call) {
         self.add_shared(keys, call);
     }
@@ -123,6 +105,51 @@ where
     })
 }
 
+/// `BlockedFilter`, which is also timed through the calls that take iterators.
+struct Blocked(Adapted<Ours<Fixed<bloomline::kind::Blocked>>>);
+
+pub fn blocked(spec: &Spec) -> Built {
+    let Some(plan) = plan(spec) else {
+        return Ok(None);
+    };
+    let filter = plan.build()?;
+    Ok(Some(Box::new(Blocked(Adapted(Ours {
+        filter,
+        writer: (),
+    })))))
+}
+
+impl Subject for Blocked {
+    fn insert(&mut self, keys: Keys, call: Call) {
+        let filter = &mut self.0.0.filter;
+        match (call, keys) {
+            (Call::Extend, Keys::Integers(keys)) => filter.extend(keys),
+            (Call::Extend, Keys::Texts(keys)) => filter.extend(keys),
+            _ => self.0.insert(keys, call),
+        }
+    }
+
+    fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]) {
+        self.0.contains(keys, call, answers);
+    }
+
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    fn facts(&self) -> Facts {
+        self.0.facts()
+    }
+
+    fn model(&self, keys: u64) -> Option<f64> {
+        self.0.model(keys)
+    }
+
+    fn set_kernel(&mut self, kernel: Kernel) {
+        self.0.set_kernel(kernel);
+    }
+}
+
 pub fn fixed<L: Layout>(spec: &Spec) -> Built {
     planned::<Fixed<L>>(spec)
 }
@@ -143,6 +170,7 @@ impl<L: Layout> Writes for Ours<Fixed<L>> {
     }
 }
 
+#[cfg(feature = "report")]
 pub fn concurrent(spec: &Spec) -> Built {
     planned::<Shared<Concurrent>>(spec)
 }
@@ -170,6 +198,7 @@ impl Writes for Ours<Shared<Concurrent>> {
     }
 }
 
+#[cfg(feature = "report")]
 pub fn scalable(spec: &Spec) -> Built {
     let Size::Fpp(fpp) = spec.size else {
         return Ok(None);
@@ -231,6 +260,7 @@ impl Rotation {
     }
 }
 
+#[cfg(feature = "report")]
 pub fn rotating(spec: &Spec) -> Built {
     let Size::Fpp(fpp) = spec.size else {
         return Ok(None);
@@ -266,6 +296,7 @@ impl Writes for Ours<Shared<Rotating>, Rotation> {
     }
 }
 
+#[cfg(feature = "report")]
 pub fn teaching(spec: &Spec) -> Built {
     let bits = spec.bits(|bits_per_key| models::classic(bits_per_key, TEACHING_K));
     built(TeachingFilter::with_bits(bits)?)

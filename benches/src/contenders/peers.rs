@@ -1,24 +1,32 @@
-//! Other Rust crates. Those that accept a hash get bloomline's.
+//! Other Rust crates. Those that accept a hash get foldhash, the fast one that Rust users reach for.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use anyhow::Error;
 use bloomfilter::Bloom;
-use bloomline::KeyHasher;
 use fastbloom::{AtomicBloomFilter, BloomFilter};
+use foldhash::fast::FixedState;
 
 use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
-use crate::keys::AnyKey;
+use crate::keys::{AnyKey, KeyView};
 
 struct Hashed<F> {
     filter: F,
-    hasher: KeyHasher,
+    hasher: FixedState,
 }
 
 impl<F> Hashed<F> {
     fn new(filter: F) -> Self {
-        let hasher = KeyHasher::default();
+        let hasher = FixedState::default();
         Self { filter, hasher }
+    }
+
+    #[inline(always)]
+    fn hash(&self, key: &impl AnyKey) -> u64 {
+        match key.view() {
+            KeyView::Integer(key) => self.hasher.hash_one(key),
+            KeyView::Text(key) => self.hasher.hash_one(Unprefixed::new(key)),
+        }
     }
 }
 
@@ -31,12 +39,12 @@ pub fn sbbf(spec: &Spec) -> Built {
 impl Adapter for Hashed<sbbf_rs_safe::Filter> {
     #[inline(always)]
     fn insert(&mut self, key: &impl AnyKey) {
-        self.filter.insert_hash(key.hash_key(&self.hasher));
+        self.filter.insert_hash(self.hash(key));
     }
 
     #[inline(always)]
     fn contains(&self, key: &impl AnyKey) -> bool {
-        self.filter.contains_hash(key.hash_key(&self.hasher))
+        self.filter.contains_hash(self.hash(key))
     }
 
     fn clear(&mut self) {
@@ -68,12 +76,12 @@ macro_rules! fastbloom_adapter {
         impl Adapter for Hashed<$filter> {
             #[inline(always)]
             fn insert(&mut self, key: &impl AnyKey) {
-                self.filter.insert_hash(key.hash_key(&self.hasher));
+                self.filter.insert_hash(self.hash(key));
             }
 
             #[inline(always)]
             fn contains(&self, key: &impl AnyKey) -> bool {
-                self.filter.contains_hash(key.hash_key(&self.hasher))
+                self.filter.contains_hash(self.hash(key))
             }
 
             fn clear(&mut self) {
@@ -97,7 +105,7 @@ fastbloom_adapter!(fastbloom, BloomFilter, {});
 fastbloom_adapter!(fastbloom_atomic, AtomicBloomFilter, {
     fn insert_shared(&self, keys: &[impl AnyKey], _: Call) {
         for key in keys {
-            self.filter.insert_hash(key.hash_key(&self.hasher));
+            self.filter.insert_hash(self.hash(key));
         }
     }
 });

@@ -123,6 +123,28 @@ impl KeyBuffer {
         }));
     }
 
+    /// Moves the strings apart, to where `malloc` would put them: each follows an 8-byte header,
+    /// in a chunk of 32 bytes or a larger multiple of 16.
+    pub(super) fn space_out(&mut self) {
+        let chunk = |text: &Text| (text.len + 8).next_multiple_of(16).max(32);
+        let mut bytes = vec![0; self.texts.iter().map(chunk).sum()];
+        let mut rest = bytes.as_mut_slice();
+        for text in &mut self.texts {
+            let (place, after) = rest.split_at_mut(chunk(text));
+            place[..text.len].copy_from_slice(text.bytes());
+            (text.start, rest) = (place.as_ptr(), after);
+        }
+        self.bytes = bytes;
+    }
+
+    pub(super) fn swap_texts(&mut self, a: usize, b: usize) {
+        self.texts.swap(a, b);
+    }
+
+    pub(super) fn texts(&self) -> &[Text] {
+        &self.texts
+    }
+
     fn clear(&mut self) {
         self.integers.clear();
         self.texts.clear();

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{FIRST_STRANGER, below, scramble};
+use super::{FIRST_STRANGER, shuffle};
 
 /// With fewer, a rate of 1% shows as under ten hits.
 const FEWEST_KEYS: usize = 2000;
@@ -35,10 +35,7 @@ impl KeyFile {
         );
 
         // Shuffled, or the absent half would be the end of the alphabet.
-        for last in 1..distinct {
-            let other = below(scramble(last as u64), last as u64 + 1);
-            keys.swap(last, other as usize);
-        }
+        shuffle(distinct, |a, b| keys.swap(a, b));
         let name = path.file_name().unwrap_or_default().display();
         let repeats = lines - distinct;
         let description = format!("{name}: {distinct} distinct keys, {repeats} repeats dropped");

@@ -2,11 +2,13 @@
 
 mod buffer;
 mod file;
+mod heap;
 
 use std::io::Write;
 
 pub use buffer::{AnyKey, KeyBuffer, KeyView, Keys, Text};
 pub use file::KeyFile;
+pub use heap::Heap;
 
 /// Ids from here up are never inserted, so this is also the largest capacity.
 pub const FIRST_STRANGER: u64 = 5_000_000_000;
@@ -18,8 +20,12 @@ pub enum Shape {
     Random,
     /// The integers 0, 1, 2 and so on.
     Sequential,
-    /// Sixteen hexadecimal digits.
+    /// Text of 8 to 24 bytes.
     Short,
+    /// Text of 30 to 120 bytes.
+    Long,
+    /// Text of 36 bytes, as a UUID is.
+    Fixed,
     /// URLs of 55 to 64 bytes.
     Url,
     /// Email addresses that differ in a number.
@@ -36,7 +42,9 @@ impl Shape {
         match self {
             Self::Random => "u64 keys",
             Self::Sequential => "sequential integers",
-            Self::Short => "16-byte strings",
+            Self::Short => "8-24 byte text",
+            Self::Long => "30-120 byte text",
+            Self::Fixed => "36-byte text",
             Self::Url => "60-byte URLs",
             Self::Email => "email addresses",
             Self::Chinese => "Chinese text",
@@ -57,7 +65,9 @@ impl Shape {
         match self {
             Self::Random => buffer.set_integers(ids.map(scramble)),
             Self::Sequential => buffer.set_integers(ids),
-            Self::Short => buffer.set_texts(ids, write_short),
+            Self::Short => buffer.set_texts(ids, write_text::<8, 24>),
+            Self::Long => buffer.set_texts(ids, write_text::<30, 120>),
+            Self::Fixed => buffer.set_texts(ids, write_text::<36, 36>),
             Self::Url => buffer.set_texts(ids, write_url),
             Self::Email => buffer.set_texts(ids, write_email),
             Self::Chinese => buffer.set_texts(ids, write_chinese),
@@ -80,11 +90,18 @@ pub fn below(random: u64, bound: u64) -> u64 {
     ((u128::from(random) * u128::from(bound)) >> 64) as u64
 }
 
+/// Calls `swap` as a fair shuffle of `len` items would, the same way every time.
+fn shuffle(len: usize, mut swap: impl FnMut(usize, usize)) {
+    for last in 1..len {
+        swap(last, below(scramble(last as u64), last as u64 + 1) as usize);
+    }
+}
+
 /// A fixed width, so that a key's length doesn't tell the branch predictor whether it is present.
 fn digits<const WIDTH: usize, const RADIX: u64>(mut value: u64) -> [u8; WIDTH] {
     let mut text = [0; WIDTH];
     for digit in text.iter_mut().rev() {
-        *digit = b"0123456789abcdef"[(value % RADIX) as usize];
+        *digit = b"0123456789abcdefghijklmnopqrstuv"[(value % RADIX) as usize];
         value /= RADIX;
     }
     text
@@ -94,8 +111,11 @@ fn choose<'a>(id: u64, choices: &[&'a str]) -> &'a str {
     choices[below(scramble(id), choices.len() as u64) as usize]
 }
 
-fn write_short(id: u64, out: &mut Vec<u8>) {
-    out.extend_from_slice(&digits::<16, 16>(scramble(id)));
+/// Every length from `LEAST` to `MOST` is as likely, for present and absent keys alike.
+fn write_text<const LEAST: u64, const MOST: u64>(id: u64, out: &mut Vec<u8>) {
+    let end = out.len() + (LEAST + below(scramble(id), MOST - LEAST + 1)) as usize;
+    out.extend_from_slice(&digits::<8, 32>(id));
+    out.resize(end, b'x');
 }
 
 fn write_url(id: u64, out: &mut Vec<u8>) {

@@ -4,12 +4,13 @@ use anyhow::{Result, ensure};
 use bloomline_guava::{GuavaFilter, Plan, Strategy, StringFunnel};
 use rayon::prelude::*;
 
+use super::rate::measure_rate;
 use super::{USUAL_FPP, progress};
-use crate::contenders::{Call, Contender, Role, Size, Spec};
-use crate::data::{Rate, Sweep};
+use crate::contenders::{Contender, Role, Size, Spec};
+use crate::data::{Data, Rate, Section, Sweep};
 use crate::keys::Shape;
 use crate::options::Options;
-use crate::workload::{Members, ProbeBudget, Task, Workload};
+use crate::workload::{Members, ProbeBudget, Workload};
 
 const REQUESTS: [f64; 6] = [1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
 /// Keys inserted, as a multiple of capacity.
@@ -33,8 +34,11 @@ struct Trial {
     shape: Shape,
 }
 
-pub fn run(options: &Options) -> Result<Vec<Rate>> {
-    let mut rates = Vec::new();
+pub fn run(options: &Options, data: &mut Data) -> Result<()> {
+    if !options.runs(Section::Accuracy) {
+        return Ok(());
+    }
+    let rates = &mut data.rates;
     for sweep in [
         Sweep::Memory,
         Sweep::Request,
@@ -58,7 +62,7 @@ pub fn run(options: &Options) -> Result<Vec<Rate>> {
     }
     rates.push(guava_experiment(Strategy::Mitz64)?);
     rates.push(guava_experiment(Strategy::Mitz32)?);
-    Ok(rates)
+    Ok(())
 }
 
 fn trials(options: &Options, sweep: Sweep, contender: &'static Contender) -> Vec<Trial> {
@@ -128,34 +132,6 @@ impl Trial {
         };
         loads.iter().map(at_load).collect()
     }
-}
-
-pub fn measure_rate(
-    workload: &mut Workload,
-    sweep: Sweep,
-    size: Size,
-    mut budget: ProbeBudget,
-) -> Result<Rate> {
-    workload.step(Task::Present, workload.shape(), Call::BATCH)?;
-    if workload.contender.role == Role::Exact {
-        budget.probes = budget.probes.min(100_000);
-    }
-    let (hits, probes) = workload.probe(budget);
-    let facts = workload.facts();
-    Ok(Rate {
-        sweep,
-        contender: workload.contender.id.into(),
-        layout: facts.layout,
-        shape: workload.shape().name().into(),
-        capacity: workload.capacity(),
-        inserted: workload.inserted(),
-        size: size.value(),
-        bytes: facts.bytes,
-        k: facts.k,
-        model: workload.model(),
-        hits,
-        probes,
-    })
 }
 
 fn guava_experiment(strategy: Strategy) -> Result<Rate> {

@@ -1,8 +1,11 @@
 //! The experiments. They run one after another, so no timing overlaps other work.
 
+#[cfg(feature = "report")]
 mod accuracy;
+#[cfg(feature = "report")]
 mod operations;
 mod race;
+mod rate;
 mod speed;
 mod stage;
 
@@ -12,7 +15,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use crate::contenders::boost;
-use crate::data::{Data, Section};
+use crate::data::Data;
 use crate::machine;
 use crate::options::Options;
 
@@ -25,14 +28,15 @@ pub fn run(options: &Options) -> Result<Data> {
     if boost.is_none() {
         progress("Boost.Bloom is skipped: run scripts/fetch-boost to include it");
     }
+    let keys = options.file.map_or("generated", |file| file.description());
     let mut data = Data {
-        machine: machine::describe(options, boost),
+        machine: machine::describe(options.effort.description(), keys, boost),
         ..Data::default()
     };
-    if options.runs(Section::Accuracy) {
-        data.rates = accuracy::run(options)?;
-    }
+    #[cfg(feature = "report")]
+    accuracy::run(options, &mut data)?;
     speed::run(options, &mut data)?;
+    #[cfg(feature = "report")]
     operations::run(options, &mut data)?;
     let measured = !data.rates.is_empty() || !data.timings.is_empty();
     ensure!(

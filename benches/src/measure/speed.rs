@@ -10,90 +10,109 @@ use crate::data::{Data, Section};
 use crate::keys::Shape;
 use crate::machine;
 use crate::options::Options;
-use crate::workload::{Task, Workload};
+use crate::workload::{TEXTS, Task, Workload};
 
-const TRADEOFF_FPPS: [f64; 3] = [USUAL_FPP, 1e-3, 1e-4];
-const BATCH_LENGTHS: [usize; 9] = [1, 2, 4, 8, 16, 32, 64, 256, 1024];
-/// A longer loop is as fast as an endless one.
-const LOOP_LENGTHS: [usize; 6] = [1, 2, 4, 8, 16, 32];
+const TIGHT_FPPS: [f64; 2] = [1e-3, 1e-4];
+const BATCH_LENGTHS: [usize; 7] = [1, 2, 3, 4, 8, 16, 64];
 /// A smaller filter has too little room for inserts to outlast starting a thread.
 const FEWEST_KEYS_FOR_THREADS: u64 = 300_000;
 
+/// One race: why it is run, what is timed, and on which keys.
+type Event = (Section, Task, Shape);
+
 pub fn run(options: &Options, data: &mut Data) -> Result<()> {
-    let effort = &options.effort;
+    let (effort, shape) = (&options.effort, options.shape());
     for &capacity in &effort.sizes {
-        at_usual_fpp(options, capacity, data)?;
+        let events = programme(options, capacity);
+        hold(options, capacity, Size::Fpp(USUAL_FPP), events, data)?;
     }
-    if options.runs(Section::Tradeoff) {
-        for &capacity in &effort.tradeoff_sizes {
-            for fpp in TRADEOFF_FPPS {
-                progress(&format!("{capacity} keys: lookups at an FPP of {fpp}"));
-                tradeoff(options, capacity, fpp, data)?;
-            }
+    for &capacity in &effort.tradeoff_sizes {
+        for fpp in TIGHT_FPPS {
+            let events = [Task::Insert, Task::Mixed].map(|task| (Section::Tradeoff, task, shape));
+            hold(options, capacity, Size::Fpp(fpp), events.into(), data)?;
         }
     }
-    if options.runs(Section::Density) {
-        progress(&format!(
-            "{} keys: lookups across bits per key",
-            effort.sweep_size
-        ));
-        for &bits in &effort.ratios {
-            density(options, bits, data)?;
-        }
+    for &bits in &effort.ratios {
+        let events = vec![(Section::Density, Task::Mixed, shape)];
+        hold(
+            options,
+            effort.sweep_size,
+            Size::BitsPerKey(bits),
+            events,
+            data,
+        )?;
     }
     Ok(())
 }
 
 /// The races that share a stage at the usual FPP.
-fn programme(options: &Options, capacity: u64) -> Vec<(Section, Task, Shape)> {
+fn programme(options: &Options, capacity: u64) -> Vec<Event> {
     let shape = options.shape();
-    let mut races = vec![
+    let mut events = vec![
         (Section::Insert, Task::Insert, shape),
         (Section::Lookup, Task::Mixed, shape),
-        (Section::Presence, Task::Present, shape),
-        (Section::Presence, Task::Absent, shape),
     ];
+    if options.file.is_some() {
+        events.push((Section::Scattered, Task::Scattered, shape));
+    } else {
+        events.push((Section::Chained, Task::Mixed, shape));
+        events.extend(
+            [Shape::Short, Shape::Long].map(|text| (Section::Scattered, Task::Scattered, text)),
+        );
+    }
     for task in [Task::Mixed, Task::Insert] {
         if options.file.is_none() {
-            races.extend([Shape::Short, Shape::Url].map(|shape| (Section::Strings, task, shape)));
+            events.extend(TEXTS.map(|text| (Section::Strings, task, text)));
+            events.push((Section::Iterators, task, Shape::Short));
         }
-        races.extend([Section::Kernels, Section::Batches].map(|section| (section, task, shape)));
+        let sections = [Section::Iterators, Section::Kernels, Section::Batches];
+        events.extend(sections.map(|section| (section, task, shape)));
         if capacity >= FEWEST_KEYS_FOR_THREADS {
-            races.push((Section::Threads, task, shape));
+            events.push((Section::Threads, task, shape));
         }
     }
-    races.retain(|&(section, ..)| options.runs(section));
-    races
+    events
 }
 
-fn takes_part(contender: &Contender, section: Section) -> bool {
+fn takes_part(contender: &Contender, (section, _, shape): Event) -> bool {
+    // Variants, and contenders that serve another purpose, stay out of the choice of a filter.
+    let is_plain_filter = contender.is_filter()
+        && contender.same_bits_as.is_none()
+        && !matches!(contender.id, "counting" | "scalable" | "rotating");
     match section {
+        _ if contender.id == "quick" && !matches!(shape, Shape::Random) => false,
         Section::Kernels => matches!(contender.id, "blocked" | "boost"),
-        Section::Batches => contender.id == "blocked",
+        Section::Batches | Section::Iterators => contender.id == "blocked",
         Section::Threads => contender.id == "blocked" || contender.shared,
-        _ => true,
+        Section::Tradeoff => is_plain_filter,
+        Section::Density => is_plain_filter && contender.id != "quick",
+        Section::Lookup => true,
+        _ => contender.role != Role::Floor,
     }
 }
 
-fn styles(workload: &Workload, section: Section, task: Task) -> Vec<Style> {
-    let contender = workload.contender;
+fn styles(workload: &Workload, event: Event) -> Vec<Style> {
+    let (contender, (section, task, _)) = (workload.contender, event);
     let calls = workload.calls().iter().copied();
+    let plain = |calls: &[Call]| calls.iter().copied().map(Style::Plain).collect();
     match section {
-        _ if !takes_part(contender, section) => vec![],
+        _ if !takes_part(contender, event) => vec![],
+        Section::Chained => plain(&[Call::Chained]),
+        Section::Iterators if task == Task::Insert => plain(&[Call::BATCH, Call::Extend]),
+        Section::Iterators => vec![],
         Section::Kernels if contender.role == Role::Ours => calls
             .flat_map(|call| Kernel::available().map(move |kernel| Style::Forced(call, kernel)))
             .collect(),
-        Section::Batches => {
-            let mut calls = vec![Call::Single];
-            calls.extend(BATCH_LENGTHS.map(Call::Batches));
-            calls.extend(LOOP_LENGTHS.map(Call::Loops));
-            calls.extend((task != Task::Insert).then_some(Call::Prefetched));
-            calls.into_iter().map(Style::Plain).collect()
-        }
+        Section::Batches => plain(
+            BATCH_LENGTHS
+                .map(|len| [Call::Batches(len), Call::Loops(len)])
+                .as_flattened(),
+        ),
         Section::Threads if task == Task::Insert && !contender.shared => vec![],
         Section::Threads => calls
             .flat_map(|call| thread_counts().map(move |threads| Style::Threads(call, threads)))
             .collect(),
+        Section::Density => Style::best_call(workload),
         _ => Style::each_call(workload),
     }
 }
@@ -102,78 +121,38 @@ fn thread_counts() -> impl Iterator<Item = u64> {
     (0..=machine::cores().ilog2().min(4)).map(|power| 1 << power)
 }
 
-fn at_usual_fpp(options: &Options, capacity: u64, data: &mut Data) -> Result<()> {
-    let races = programme(options, capacity);
-    if races.is_empty() {
+/// Builds the filters of one size, and runs on them those of `events` that were asked for.
+fn hold(
+    options: &Options,
+    capacity: u64,
+    size: Size,
+    mut events: Vec<Event>,
+    data: &mut Data,
+) -> Result<()> {
+    events.retain(|&(section, ..)| options.runs(section));
+    if events.is_empty() {
         return Ok(());
     }
-    progress(&format!("{capacity} keys: sizing the filters"));
+    progress(&format!("{capacity} keys, {size:?}"));
     let needed = |contender: &Contender| {
         options.effort.affords(contender, capacity)
-            && races.iter().any(|race| takes_part(contender, race.0))
+            && events.iter().any(|&event| takes_part(contender, event))
     };
-    let mut stage = Stage::new(options, capacity, Size::Fpp(USUAL_FPP), needed)?;
+    let sections: Vec<_> = events.iter().map(|&(section, ..)| section).collect();
+    let mut stage = Stage::new(options, capacity, size, needed, &sections)?;
 
     // Inserts are timed on the way from half full to full.
-    let (inserts, lookups): (Vec<_>, Vec<_>) =
-        races.iter().partition(|race| race.1 == Task::Insert);
-    for (keys, races) in [(capacity / 2, inserts), (capacity, lookups)] {
-        progress(&format!("{capacity} keys: filling to {keys}"));
+    let (inserts, lookups): (Vec<Event>, _) =
+        events.iter().partition(|event| event.1 == Task::Insert);
+    for (keys, events) in [(capacity / 2, inserts), (capacity, lookups)] {
         stage.fill_to(keys);
-        for &(section, task, shape) in races {
-            progress(&format!(
-                "{capacity} keys: {section:?}: {}, {}",
-                task.name(),
-                shape.name()
-            ));
-            let styles = |workload: &Workload| styles(workload, section, task);
-            data.timings
-                .extend(stage.race(section, task, shape, styles)?);
+        for event @ (section, task, shape) in events {
+            let timings = stage.race(section, task, shape, |workload| styles(workload, event))?;
+            data.timings.extend(timings);
         }
     }
-    data.rates.extend(stage.footprints()?);
-    Ok(())
-}
-
-/// Variants, and contenders that serve another purpose, stay out of the choice of a filter.
-fn is_plain_filter(contender: &Contender) -> bool {
-    contender.is_filter()
-        && contender.same_bits_as.is_none()
-        && !matches!(contender.id, "counting" | "scalable" | "rotating")
-}
-
-fn tradeoff(options: &Options, capacity: u64, fpp: f64, data: &mut Data) -> Result<()> {
-    let takes_part =
-        |contender: &Contender| is_plain_filter(contender) || contender.role == Role::Exact;
-    let mut stage = Stage::new(options, capacity, Size::Fpp(fpp), takes_part)?;
-    stage.fill_to(capacity);
-    let timings = stage.race(
-        Section::Tradeoff,
-        Task::Mixed,
-        options.shape(),
-        Style::each_call,
-    )?;
-    data.timings.extend(timings);
-    data.rates.extend(stage.footprints()?);
-    Ok(())
-}
-
-fn density(options: &Options, bits_per_key: f64, data: &mut Data) -> Result<()> {
-    let capacity = options.effort.sweep_size;
-    let takes_part =
-        |contender: &Contender| is_plain_filter(contender) || contender.role == Role::Floor;
-    let mut stage = Stage::new(
-        options,
-        capacity,
-        Size::BitsPerKey(bits_per_key),
-        takes_part,
-    )?;
-    stage.fill_to(capacity);
-    data.timings.extend(stage.race(
-        Section::Density,
-        Task::Mixed,
-        options.shape(),
-        Style::best_call,
-    )?);
+    if let Size::Fpp(_) = size {
+        data.rates.extend(stage.footprints()?);
+    }
     Ok(())
 }

@@ -1,17 +1,17 @@
 //! A stage holds every contender's filter at one size, so that all its races share one filling.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bloomline::Kernel;
 use rayon::prelude::*;
 
-use super::accuracy::measure_rate;
 use super::race::{Arm, Race, fastest_layouts};
+use super::rate::measure_rate;
 use crate::contenders::{Call, Contender, Role, Size, Spec};
 use crate::data::{Rate, Section, Sweep, Timing};
-use crate::keys::Shape;
+use crate::keys::{Heap, Shape};
 use crate::machine;
 use crate::options::{Effort, Options};
 use crate::workload::{Members, ProbeBudget, Task, Workload};
@@ -21,6 +21,8 @@ const FPP_TOLERANCE: f64 = 0.03;
 const CALIBRATION_KEYS: u64 = 200_000;
 const CALIBRATION_HITS: u64 = 10_000;
 const CALIBRATION_STEPS: usize = 4;
+/// Long enough to bring any but the slowest filter back into the last-level cache.
+const MOST_WARMING: Duration = Duration::from_millis(20);
 /// Keys per thread in a turn, for each millisecond that the effort gives a turn.
 const THREAD_KEYS_PER_MS: f64 = 100_000.0;
 
@@ -67,23 +69,27 @@ pub struct Stage<'a> {
     effort: &'a Effort,
     capacity: u64,
     size: Size,
+    members: Members,
     cache: u64,
     workloads: Vec<RefCell<Workload>>,
 }
 
 impl<'a> Stage<'a> {
     /// Empty filters. At a [`Size::Fpp`], each is sized to deliver that FPP as measured.
+    /// A contender keeps the layouts that suit the `sections` to be raced.
     pub fn new(
         options: &'a Options,
         capacity: u64,
         size: Size,
         takes_part: impl Fn(&Contender) -> bool,
+        sections: &[Section],
     ) -> Result<Self> {
         let cache = machine::last_level_cache();
         let empty = || Self {
             effort: &options.effort,
             capacity,
             size,
+            members: options.members(),
             cache,
             workloads: vec![],
         };
@@ -103,20 +109,29 @@ impl<'a> Stage<'a> {
             let mut heat = empty();
             heat.workloads
                 .extend(built.into_iter().flatten().map(RefCell::new));
-            stage.workloads.extend(heat.winners()?);
+            stage.workloads.extend(heat.winners(sections)?);
         }
         Ok(stage)
     }
 
     /// Of one contender's layouts, those that are fastest at something. They race unfilled,
     /// which saves filling the losers and is fair while no layout branches on its bits.
-    fn winners(mut self) -> Result<Vec<RefCell<Workload>>> {
+    fn winners(mut self, sections: &[Section]) -> Result<Vec<RefCell<Workload>>> {
         let Some(first) = self.workloads.first().filter(|_| self.workloads.len() > 1) else {
             return Ok(self.workloads);
         };
         let shape = first.borrow().shape();
-        let mut timings = self.race(Section::Lookup, Task::Absent, shape, Style::each_call)?;
-        timings.extend(self.race(Section::Insert, Task::Insert, shape, Style::each_call)?);
+        let is_floor = first.borrow().contender.role == Role::Floor;
+        let chained = !is_floor && sections.contains(&Section::Chained);
+        let lookups = |workload: &Workload| {
+            let mut styles = Style::each_call(workload);
+            styles.extend(chained.then_some(Style::Plain(Call::Chained)));
+            styles
+        };
+        let mut timings = self.race(Section::Lookup, Task::Absent, shape, lookups)?;
+        if sections.iter().any(|section| section.has_inserts()) {
+            timings.extend(self.race(Section::Insert, Task::Insert, shape, Style::each_call)?);
+        }
         self.workloads.retain_mut(|workload| {
             let layout = workload.get_mut().facts().layout;
             timings.iter().any(|timing| timing.layout == layout)
@@ -163,8 +178,15 @@ impl<'a> Stage<'a> {
         styles: impl Fn(&Workload) -> Vec<Style>,
     ) -> Result<Vec<Timing>> {
         let has_floor = task != Task::Insert && matches!(shape, Shape::Random);
+        let heap = &(task == Task::Scattered).then(|| {
+            let ids = self
+                .members
+                .queries(task, shape, self.capacity, self.effort.heap_keys);
+            Heap::new(shape, ids.collect())
+        });
+        let last_used = &Cell::new(None);
         let mut arms = Vec::new();
-        for cell in &self.workloads {
+        for (index, cell) in self.workloads.iter().enumerate() {
             let workload = cell.borrow();
             if workload.contender.role == Role::Floor && !has_floor {
                 continue;
@@ -177,8 +199,14 @@ impl<'a> Stage<'a> {
                 layout: facts.layout.clone(),
                 bytes: facts.bytes,
                 turn: Box::new(move || {
-                    self.warm(&mut cell.borrow_mut(), facts.bytes)?;
-                    self.turn(&mut cell.borrow_mut(), task, shape, style)
+                    let workload = &mut *cell.borrow_mut();
+                    if last_used.replace(Some(index)) != Some(index) {
+                        self.warm(workload, facts.bytes)?;
+                    }
+                    self.turn(workload, task, style, |workload| match heap {
+                        Some(heap) => workload.step_through(heap, style.call()),
+                        None => workload.step(task, shape, style.call()),
+                    })
                 }),
             }));
         }
@@ -202,7 +230,7 @@ impl<'a> Stage<'a> {
         } else {
             0
         };
-        let (deadline, mut done) = (Instant::now() + 8 * self.effort.turn, 0);
+        let (deadline, mut done) = (Instant::now() + MOST_WARMING, 0);
         while done < wanted && Instant::now() < deadline {
             done += workload
                 .step(Task::Absent, workload.shape(), Call::BATCH)?
@@ -215,8 +243,8 @@ impl<'a> Stage<'a> {
         &self,
         workload: &mut Workload,
         task: Task,
-        shape: Shape,
         style: Style,
+        step: impl Fn(&mut Workload) -> Result<(Duration, u64)>,
     ) -> Result<(Duration, u64)> {
         let (call, length) = (style.call(), self.effort.turn);
         match style {
@@ -230,7 +258,7 @@ impl<'a> Stage<'a> {
         let mut work_for = |length| -> Result<_> {
             let (mut elapsed, mut keys) = (Duration::ZERO, 0);
             while elapsed < length {
-                let step = workload.step(task, shape, call)?;
+                let step = step(workload)?;
                 (elapsed, keys) = (elapsed + step.0, keys + step.1);
             }
             Ok((elapsed, keys))

@@ -8,6 +8,7 @@ use super::{distinct, text};
 use crate::contenders::{Contender, Role};
 use crate::data::{Data, Rate, Section, Sweep, Timing};
 use crate::measure::USUAL_FPP;
+use crate::workload::Task;
 
 /// Tight enough that layouts differ, loose enough to be measured well.
 const TIGHT_FPP: f64 = 1e-4;
@@ -186,6 +187,7 @@ fn picks(data: &Data) -> Table {
     ]);
     let mut all = Races::of(data, Section::Lookup);
     all.extend(Races::of(data, Section::Tradeoff));
+    all.retain(|races| races.task != Task::Insert.name());
     let mut done = Vec::new();
     for races in &all {
         for capacity in races.capacities() {
@@ -209,11 +211,16 @@ fn winners(data: &Data, races: &Races, capacity: u64) -> [String; 3] {
                 .is_some_and(|rate| !exceeds(rate, races.size))
     };
     let filters = || races.at(capacity).filter(qualifies);
-    let fastest = |call| Timing::fastest(filters().filter(|timing| timing.call == call));
+    let singles = filters().filter(|timing| timing.call == SINGLE);
     // Sizes within 1% count as equal, and speed decides between them.
     let least = filters().map(|timing| timing.bytes).min().unwrap_or(0);
     let smallest = Timing::fastest(filters().filter(|timing| timing.bytes <= least + least / 100));
-    [fastest(BATCH), fastest(SINGLE), smallest].map(|winner| {
+    [
+        Timing::fastest(filters()),
+        Timing::fastest(singles),
+        smallest,
+    ]
+    .map(|winner| {
         winner.map_or("–".into(), |timing| {
             let time = text::duration(timing.time().value);
             format!(

@@ -9,13 +9,13 @@ mod ratios;
 mod speed;
 mod speed_plots;
 mod svg;
-mod text;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::data::Data;
+use crate::data::{Data, distinct};
+use crate::text;
 use document::{Document, Table};
 pub use publish::claim;
 
@@ -58,15 +58,4 @@ fn compose(data: &Data) -> Document {
 fn measurements(data: &Data, document: &mut Document) {
     accuracy::write(data, document);
     speed::write(data, document);
-}
-
-/// Each value once, in order of first appearance.
-fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = Vec::new();
-    for value in values {
-        if !seen.contains(&value) {
-            seen.push(value);
-        }
-    }
-    seen
 }

@@ -7,7 +7,7 @@ use crate::data::{Data, Section, Timing};
 use crate::stats::Estimate;
 
 pub const BATCH: &str = Call::BATCH.name();
-pub const LOOP: &str = Call::Loops(1).name();
+pub const CHAINED: &str = Call::Chained.name();
 pub const SINGLE: &str = Call::Single.name();
 
 /// The same race at each filter size.
@@ -100,13 +100,27 @@ impl<'a> Races<'a> {
 
     pub fn speedup(&self, comparison: &Comparison, capacity: u64) -> Option<Estimate> {
         let ours = self.find(comparison.ours, capacity)?;
-        Some(self.find(comparison.theirs, capacity)?.time_over(ours))
+        Some(
+            self.at_its_best(comparison.theirs, capacity)?
+                .time_over(ours),
+        )
     }
 
     pub fn has_batches(&self, contender: &str) -> bool {
         self.timings
             .iter()
             .any(|timing| timing.contender == contender && timing.call == BATCH)
+    }
+
+    /// A peer's batch counts as the faster of its batch call and its loop of single calls.
+    fn at_its_best(&self, arm: Arm, capacity: u64) -> Option<&'a Timing> {
+        let is_peer_batch = arm.call == BATCH && arm.is(Role::Peer);
+        let looped = is_peer_batch.then_some(Arm {
+            call: SINGLE,
+            ..arm
+        });
+        let arms = [arm].into_iter().chain(looped);
+        Timing::fastest(arms.filter_map(|arm| self.find(arm, capacity)))
     }
 
     /// `contender`'s batches against each rival's best call, then single against single.
@@ -117,13 +131,17 @@ impl<'a> Races<'a> {
     ) -> Vec<Comparison<'a>> {
         let mut rivals = self.arms();
         rivals.retain(|&arm| arm.contender != contender && is_rival(arm));
-        let best = rivals
-            .iter()
+        let (chained, others): (Vec<&Arm>, _) = rivals.iter().partition(|arm| arm.call == CHAINED);
+        let best = others
+            .into_iter()
             .filter(|arm| arm.call == BATCH || !self.has_batches(arm.contender));
-        let singles = rivals.iter().filter(|arm| arm.call == SINGLE);
+        let singles = rivals
+            .iter()
+            .filter(|arm| arm.call == SINGLE)
+            .chain(chained);
         let pairs = best
             .map(|arm| (BATCH, arm))
-            .chain(singles.map(|arm| (SINGLE, arm)));
+            .chain(singles.map(|arm| (arm.call, arm)));
         pairs
             .map(|(call, &theirs)| Comparison {
                 ours: Arm {
@@ -141,7 +159,6 @@ impl<'a> Races<'a> {
         match (self.timings[0].section, setting) {
             _ if arm.is(Role::Floor) => name.into(),
             (_, "") => format!("{name} {call}"),
-            (Section::Batches, _) => format!("{name} {call} of {setting}"),
             (Section::Threads, "1") => format!("{name} {call}, 1 thread"),
             (Section::Threads, _) => format!("{name} {call}, {setting} threads"),
             _ => format!("{name} {call}, {setting}"),
@@ -181,7 +198,7 @@ impl<'a> Races<'a> {
             self.columns(),
             |comparison, &capacity| {
                 let ours = self.find(comparison.ours, capacity)?;
-                let theirs = self.find(comparison.theirs, capacity)?;
+                let theirs = self.at_its_best(comparison.theirs, capacity)?;
                 Some(if comparison.theirs.is(Role::Floor) {
                     text::ratio(ours.time_over(theirs)).into()
                 } else {

@@ -1,18 +1,21 @@
 //! The tables of speed.
 
 use super::document::{Cell, Document, Table};
-use super::ratios::{Arm, BATCH, Comparison, LOOP, Races, SINGLE, speedup_cell};
+use super::ratios::{Arm, Comparison, Races, speedup_cell};
 use super::{distinct, speed_plots as plots, text};
 use crate::contenders::Role;
 use crate::data::{Data, Section, Sweep};
 use crate::measure::USUAL_FPP;
+use crate::scorecard;
+use crate::workload::Task;
 
 /// The sections in which every contender runs.
-pub const HEAD_TO_HEAD: [Section; 4] = [
+pub const HEAD_TO_HEAD: [Section; 5] = [
     Section::Lookup,
     Section::Insert,
-    Section::Presence,
+    Section::Chained,
     Section::Strings,
+    Section::Scattered,
 ];
 
 type Pairing = for<'a> fn(&Races<'a>) -> Vec<Comparison<'a>>;
@@ -30,11 +33,22 @@ pub fn write(data: &Data, document: &mut Document) {
         }
     };
 
+    let note = "Each ratio is the median of interleaved rounds, with half the distance between its \
+                quartiles. Bold cells are losses. Boost has its default hash, huge pages and its \
+                fastest layout, and its batch is the faster of its bulk call and a plain loop. \
+                A chained lookup waits for the answer before it.";
+    document.section("BlockedFilter, call by call", note, |section| {
+        for (caption, table) in scorecard::tables(data) {
+            section.table(caption, table);
+        }
+    });
+
     let note = format!(
         "One thread, with every filter sized to a measured FPP of {USUAL_FPP}. A ratio is our \
          throughput over theirs: the median of interleaved rounds, with its quartiles. Bold cells, \
          under 1, are losses. The floor reads one random cache line per key and hashes nothing. \
-         bloomfilter and TeachingFilter use their own hashes, and the rest share ours."
+         bloomfilter and TeachingFilter use their own hashes, Boost its default, and the other \
+         peers foldhash."
     );
     document.section("Speed against other libraries", &note, |section| {
         plots::by_size(data, Role::Peer, section);
@@ -60,7 +74,9 @@ pub fn write(data: &Data, document: &mut Document) {
     let note = "Lookups, half of them present, with every filter sized to the same measured FPP, \
                 and then with every filter given the same memory.";
     document.section("Speed against memory", note, |section| {
-        for races in Races::of(data, Section::Tradeoff) {
+        let mut lookups = Races::of(data, Section::Tradeoff);
+        lookups.retain(|races| races.task == Task::Mixed.name());
+        for races in lookups {
             plots::tradeoff(data, &races, section);
             let mut comparisons = races.against("blocked", |arm| arm.is(Role::Peer));
             comparisons.extend(compact_against_fastbloom(&races));
@@ -75,20 +91,6 @@ pub fn write(data: &Data, document: &mut Document) {
         }
         plots::density(data, section);
         section.details("Times by bits per key", density(data));
-    });
-
-    let note = "BlockedFilter with each kernel forced in turn.";
-    document.section("Kernels", note, |section| {
-        plots::kernels(data, section);
-        tables(section, &[Section::Kernels], kernels, true);
-    });
-
-    let note = "Batches of each length against one long loop of single calls on the same filter. \
-                A \"loop of 4\" makes those calls 4 at a time, as a caller with 4 keys would. \
-                \"Prefetch, then probe\" prefetches 16 keys and then looks each up.";
-    document.section("Batch lengths", note, |section| {
-        plots::batch_lengths(data, section);
-        tables(section, &[Section::Batches], against_single_calls, true);
     });
 
     let note = "Threads share one filter. Times are wall-clock time over all the threads' keys.";
@@ -126,34 +128,6 @@ fn others_against_blocked<'a>(races: &Races<'a>) -> Vec<Comparison<'a>> {
         theirs: Arm::new("blocked", ours.call),
     });
     pairs.chain(compact_against_fastbloom(races)).collect()
-}
-
-/// Each kernel against the one that the library picks, and against each peer.
-fn kernels<'a>(races: &Races<'a>) -> Vec<Comparison<'a>> {
-    let mut comparisons = Vec::new();
-    for call in [BATCH, SINGLE] {
-        let arms = races.arms().into_iter().filter(|arm| arm.call == call);
-        let (forced, peers): (Vec<_>, Vec<_>) = arms.partition(|arm| arm.is(Role::Ours));
-        for &theirs in forced.iter().take(1).chain(&peers) {
-            let others = forced.iter().filter(|&&ours| ours != theirs);
-            comparisons.extend(others.map(|&ours| Comparison { ours, theirs }));
-        }
-    }
-    comparisons
-}
-
-/// Each way of calling against one long loop, then each short batch against a loop as short.
-fn against_single_calls<'a>(races: &Races<'a>) -> Vec<Comparison<'a>> {
-    let (loops, others): (Vec<_>, Vec<_>) =
-        races.arms().into_iter().partition(|arm| arm.call == LOOP);
-    let others = others.into_iter().filter(|arm| arm.call != SINGLE);
-    let long = others.map(|ours| (ours, Arm::new(ours.contender, SINGLE)));
-    let short = loops
-        .into_iter()
-        .map(|arm| (Arm { call: BATCH, ..arm }, arm));
-    long.chain(short)
-        .map(|(ours, theirs)| Comparison { ours, theirs })
-        .collect()
 }
 
 /// The concurrent filter against the rest at each thread count, then each against one thread.

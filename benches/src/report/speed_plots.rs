@@ -1,6 +1,6 @@
 //! The plots of speed. Points are medians, and their bars are quartiles.
 
-use super::chart::{Axis, Chart, MARKERS, Mark, Scale, Series};
+use super::chart::{Axis, Chart, Mark, Scale, Series};
 use super::document::Document;
 use super::ratios::{Arm, BATCH, Races, SINGLE};
 use super::{distinct, text};
@@ -156,79 +156,6 @@ pub fn density(data: &Data, document: &mut Document) {
         MEMORY_AXIS,
         series,
     );
-}
-
-pub fn kernels(data: &Data, document: &mut Document) {
-    for races in Races::of(data, Section::Kernels) {
-        let series = |(index, arm): (usize, Arm)| {
-            let series = across_sizes(&races, arm);
-            if arm.setting.is_empty() {
-                return series;
-            }
-            let name = format!("{} {}", series.name, arm.setting);
-            Series {
-                name,
-                marker: MARKERS[index % MARKERS.len()],
-                dashed: index % 2 == 1,
-                ..series
-            }
-        };
-        let series = best_calls(&races)
-            .into_iter()
-            .enumerate()
-            .map(series)
-            .collect();
-        let title = format!("{}, in batches, by kernel", races.title());
-        plot(
-            document,
-            &format!("kernels-{}", verb(&races)),
-            title,
-            CAPACITY_AXIS,
-            series,
-        );
-    }
-}
-
-pub fn batch_lengths(data: &Data, document: &mut Document) {
-    for races in Races::of(data, Section::Batches) {
-        let series = |(capacity, marker)| {
-            let single = races.find(Arm::new("blocked", SINGLE), capacity)?;
-            let batches = races.at(capacity).filter(|timing| timing.call == BATCH);
-            let points = batches.filter_map(|batch| {
-                Some((
-                    batch.setting.parse().ok()?,
-                    Mark::Measured(single.time_over(batch)),
-                ))
-            });
-            Some(Series {
-                name: text::keys(capacity),
-                marker,
-                ..Series::of("blocked", points).joined()
-            })
-        };
-        let sizes = races
-            .capacities()
-            .into_iter()
-            .zip(MARKERS.into_iter().cycle());
-        let mut series: Vec<_> = sizes.filter_map(series).collect();
-        let lengths = distinct(
-            races
-                .timings
-                .iter()
-                .filter_map(|timing| timing.setting.parse().ok()),
-        );
-        series.push(Series::reference(
-            "a long loop of single calls",
-            lengths.into_iter().map(|x| (x, 1.0)),
-        ));
-        document.plot(Chart {
-            file: format!("batch-length-{}", verb(&races)),
-            title: format!("BlockedFilter, {}, by batch length", races.title()),
-            x: Axis("keys per batch", Scale::Doubling),
-            y: Axis("throughput ÷ that of single calls", Scale::Log),
-            series,
-        });
-    }
 }
 
 pub fn threads(data: &Data, document: &mut Document) {
