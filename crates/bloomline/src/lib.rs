@@ -32,7 +32,8 @@
 //! | `std` | yes | Files, shared filters, random seeds, huge pages and run-time kernel detection. Without it the crate needs only `alloc`. |
 //! | `mmap` | yes | Memory-mapped files. |
 //! | `rayon` | yes | `par_insert_many` and `par_contains_many`. |
-//! | `serde` | no | `Serialize` and `Deserialize`, as the bytes of the file format. |
+//! | `serde` | no | `Serialize` and `Deserialize`, as the bytes of the file format. [`KeySettings`] are named fields. |
+//! | `uuid`, `bytes` | no | `Uuid`, and `Bytes` and `BytesMut`, as keys. |
 
 #![no_std]
 // Private supertraits seal the public ones and keep SIMD types out of the API.
@@ -82,7 +83,7 @@ pub use format::Mapped;
 pub use hash::{KeyHash, KeyHasher};
 pub use health::Health;
 pub use kernel::Kernel;
-pub use key::{Key, KeySettings, KeyType, Prehashed, StdHash};
+pub use key::{Key, KeySettings, KeyType, Prehashed, Sequence, StdHash};
 pub use kind::FilterKind;
 pub use plan::Plan;
 

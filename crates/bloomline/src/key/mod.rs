@@ -1,13 +1,20 @@
 //! What a filter can hold.
 
 mod adapters;
+mod compound;
+mod identifiers;
+mod parse;
 mod settings;
+mod text;
+mod unicode;
+mod unicode_tables;
 
 use alloc::borrow::{Cow, ToOwned};
 use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
-use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::num::NonZero;
 
 pub use adapters::{Prehashed, StdHash};
+pub use compound::Sequence;
 pub use settings::{KeySettings, KeyType};
 
 use crate::KeyHasher;
@@ -16,10 +23,15 @@ use crate::KeyHasher;
 ///
 /// | Keys | Are the same key when |
 /// |---|---|
-/// | Strings and bytes | their bytes are equal: `"abc"` is `b"abc"` |
-/// | Integers | their values are equal: `5u8` is `5i64` |
+/// | Strings, bytes and `char` | their bytes are equal: `"a"` is `b"a"` and `'a'` |
+/// | Integers, `NonZero` too | their values are equal: `5u8` is `5i64` |
+/// | `bool` | they are equal: `true` is not `1` |
 /// | IP addresses | they are one address: `::ffff:10.0.0.1` is `10.0.0.1` |
-/// | Tuples of 2 to 6 keys | their parts are: `("ab", "c")` is not `("a", "bc")` |
+/// | Socket addresses | their addresses and ports are |
+/// | `Uuid`, with the `uuid` feature | their 16 bytes are equal |
+/// | `Option` of a key | their contents are: `Some(5)` is `5`, and `None` is only itself |
+/// | Tuples of 2 to 12 keys | their parts are: `("ab", "c")` is not `("a", "bc")` |
+/// | A [`Sequence`] of keys | their lengths and parts are |
 ///
 /// Floats are not keys, since equal ones can differ in their bits. See also [`StdHash`] for any
 /// [`Hash`](core::hash::Hash) type, [`Prehashed`] for hashes of your own, and [`KeySettings`].
@@ -45,6 +57,14 @@ use crate::KeyHasher;
 /// assert!(visits.contains(&(7, "/home")));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a bloomline key",
+    label = "not a key",
+    note = "for a type of your own, implement `Key` by passing on the fields that identify it: `(self.id, &self.name).hash_key(hasher)`",
+    note = "to make one key of a list, wrap it: `Sequence(&list)`; for a key each, call `insert_many` or `contains_many`",
+    note = "`Uuid` and `Bytes` need bloomline's `uuid` and `bytes` features",
+    note = "if the filter is never saved, `StdHash(value)` takes any `Hash` type"
+)]
 pub trait Key {
     /// This key's hash under `hasher`.
     fn hash_key(&self, hasher: &KeyHasher) -> u64;
@@ -71,11 +91,28 @@ pub enum Form<'a> {
     Other,
 }
 
+/// Sets the hashes of these keys apart from those of bytes and tuples.
+#[derive(Clone, Copy)]
+enum Tag {
+    False = 1,
+    True = 2,
+    None = 3,
+    Sequence = 4,
+}
+
+impl Tag {
+    /// `bytes` must not be 8 long, or this is the hash of an integer whose high half is the tag.
+    #[inline(always)]
+    fn hash(self, hasher: &KeyHasher, bytes: &[u8]) -> u64 {
+        hasher.hash_bytes_after(self as u64, bytes)
+    }
+}
+
 impl Key for [u8] {
     #[inline(always)]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         if hasher.settings.alters_text() {
-            return settings::hash_altered_text(*hasher, self);
+            return text::hash_altered_text(*hasher, self);
         }
         hasher.hash_bytes(self)
     }
@@ -105,13 +142,30 @@ impl Key for str {
     }
 }
 
+impl Key for char {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        self.encode_utf8(&mut [0; 4]).hash_key(hasher)
+    }
+}
+
+impl Key for bool {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        if hasher.settings.key_type == KeyType::Text {
+            return text::hash_as_text(*hasher, *self);
+        }
+        if *self { Tag::True } else { Tag::False }.hash(hasher, &[])
+    }
+}
+
 macro_rules! integer_keys {
     ($($integer:ty),*) => {$(
         impl Key for $integer {
             #[inline(always)]
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
                 if hasher.settings.key_type == KeyType::Text {
-                    return settings::hash_as_text(*hasher, *self);
+                    return text::hash_as_text(*hasher, *self);
                 }
                 hasher.hash_integer(*self as i128)
             }
@@ -121,39 +175,23 @@ macro_rules! integer_keys {
                 Form::Integer(*self as i128)
             }
         }
+
+        impl Key for NonZero<$integer> {
+            #[inline(always)]
+            fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+                self.get().hash_key(hasher)
+            }
+
+            #[inline(always)]
+            fn form(&self) -> Form<'_> {
+                Form::Integer(self.get() as i128)
+            }
+        }
     )*};
 }
 integer_keys!(
     u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
 );
-
-impl Key for IpAddr {
-    #[inline]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        // A dual-stack socket reports IPv4 peers as mapped IPv6 addresses.
-        match self.to_canonical() {
-            address if hasher.settings.key_type == KeyType::Text => {
-                settings::hash_as_text(*hasher, address)
-            }
-            Self::V4(address) => hasher.hash_bytes(&address.octets()),
-            Self::V6(address) => hasher.hash_bytes(&address.octets()),
-        }
-    }
-}
-
-impl Key for Ipv4Addr {
-    #[inline]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        IpAddr::V4(*self).hash_key(hasher)
-    }
-}
-
-impl Key for Ipv6Addr {
-    #[inline]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        IpAddr::V6(*self).hash_key(hasher)
-    }
-}
 
 macro_rules! pointer_keys {
     ($([$($generics:tt)*] $pointer:ty),* $(,)?) => {$(
@@ -180,22 +218,5 @@ pointer_keys!(
 );
 #[cfg(target_has_atomic = "ptr")]
 pointer_keys!([T: Key + ?Sized] alloc::sync::Arc<T>);
-
-macro_rules! tuple_keys {
-    ($(($($part:ident $index:tt),*)),* $(,)?) => {$(
-        impl<$($part: Key),*> Key for ($($part,)*) {
-            #[inline]
-            fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-                let parts = [$(self.$index.hash_key(hasher).to_le_bytes()),*];
-                hasher.hash_bytes(parts.as_flattened())
-            }
-        }
-    )*};
-}
-tuple_keys!(
-    (A 0, B 1),
-    (A 0, B 1, C 2),
-    (A 0, B 1, C 2, D 3),
-    (A 0, B 1, C 2, D 3, E 4),
-    (A 0, B 1, C 2, D 3, E 4, F 5),
-);
+#[cfg(feature = "bytes")]
+pointer_keys!([] bytes::Bytes, [] bytes::BytesMut);

@@ -87,9 +87,9 @@ fn foreign_and_newer_files_are_told_apart<K: Subject>() {
         ),
         (|file| file.kind = 7, "newer bloomline: its kind is 7"),
         (|file| file.layout = 2, "newer bloomline: its layout is 2"),
-        (|file| file.settings = 3, "newer bloomline: its key setting"),
+        (|file| file.settings = 9, "newer bloomline: its key setting"),
         (
-            |file| file.settings = 1 << 10,
+            |file| file.settings = 1 << 40,
             "newer bloomline: its key setting",
         ),
         (|file| file.fingerprint ^= 1, "different hash function"),

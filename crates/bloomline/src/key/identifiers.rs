@@ -1,0 +1,58 @@
+//! Network addresses and UUIDs as keys.
+
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
+
+use super::text::hash_as_text;
+use crate::{Key, KeyHasher, KeyType};
+
+impl Key for IpAddr {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        // A dual-stack socket reports IPv4 peers as mapped IPv6 addresses.
+        match self.to_canonical() {
+            address if hasher.settings.key_type == KeyType::Text => hash_as_text(*hasher, address),
+            Self::V4(address) => hasher.hash_bytes(&address.octets()),
+            Self::V6(address) => hasher.hash_bytes(&address.octets()),
+        }
+    }
+}
+
+/// The pair of its address and port. IPv6 flow and scope are no part of the key.
+impl Key for SocketAddr {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        let pair = (self.ip().to_canonical(), self.port());
+        if hasher.settings.key_type == KeyType::Text {
+            return hash_as_text(*hasher, Self::from(pair));
+        }
+        pair.hash_key(hasher)
+    }
+}
+
+macro_rules! variant_keys {
+    ($($variant:ty => $general:ty),* $(,)?) => {$(
+        impl Key for $variant {
+            #[inline]
+            fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+                <$general>::from(*self).hash_key(hasher)
+            }
+        }
+    )*};
+}
+variant_keys!(
+    Ipv4Addr => IpAddr,
+    Ipv6Addr => IpAddr,
+    SocketAddrV4 => SocketAddr,
+    SocketAddrV6 => SocketAddr,
+);
+
+#[cfg(feature = "uuid")]
+impl Key for uuid::Uuid {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        if hasher.settings.key_type == KeyType::Text {
+            return hash_as_text(*hasher, self.hyphenated());
+        }
+        hasher.hash_bytes(self.as_bytes())
+    }
+}
