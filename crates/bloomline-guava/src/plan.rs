@@ -81,7 +81,7 @@ impl Plan {
         Self { strategy, ..self }
     }
 
-    /// Replaces k. Guava 33.2.1 and older choose a k one lower for a few inputs, most of them tiny,
+    /// Replaces k. Guava 33.3.1 and older choose a k one lower for a few inputs, most of them tiny,
     /// and filters merge only if their k is the same.
     ///
     /// # Errors
