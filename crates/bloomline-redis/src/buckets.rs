@@ -1,15 +1,19 @@
 //! A filter per period of time. Each is an ordinary filter whose Redis keys expire.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use bloomline::Key;
+
 use crate::handle::Handle;
 use crate::net::Transport;
-use crate::store::{Expiry, Store};
+use crate::store::{CENTURY, Expiry, Store};
 use crate::{Error, Plan, Result, lock};
 
-const CENTURY: Duration = Duration::from_secs(36_525 * 86_400);
+/// The most periods that one lookup spans, and that a client remembers buckets for.
+const MAX_PERIODS: u32 = 10_000;
 
 /// How time is cut into buckets, and how long they are kept.
 ///
@@ -49,6 +53,18 @@ impl Schedule {
         seconds - seconds % self.period
     }
 
+    /// The starts of the bucket that covers `time` and of those before it, `periods` in all.
+    fn recent(self, time: SystemTime, periods: u32) -> Result<impl Iterator<Item = u64>> {
+        let kept = (self.retention / self.period + 1).min(MAX_PERIODS.into());
+        if !(1..=kept).contains(&periods.into()) {
+            return Err(Error::InvalidArgument(format!(
+                "a lookup spans 1 to {kept} periods, not {periods}: no more than are retained, and at most {MAX_PERIODS}"
+            )));
+        }
+        let latest = self.start(time);
+        Ok((0..periods.into()).map_while(move |age: u64| latest.checked_sub(age * self.period)))
+    }
+
     fn expiry(self, start: u64) -> Expiry {
         Expiry((start + self.period + self.retention).saturating_mul(1000))
     }
@@ -60,6 +76,9 @@ pub(crate) struct Buckets<T> {
     schedule: Schedule,
     /// The bucket in use, and its start.
     current: Mutex<Option<(u64, Arc<Handle<T>>)>>,
+    /// The buckets that this client has found, by their starts. Only of these can it tell that one
+    /// was lost, and not just never used.
+    seen: Mutex<BTreeMap<u64, Arc<Handle<T>>>>,
 }
 
 impl<T: Transport> Buckets<T> {
@@ -69,6 +88,7 @@ impl<T: Transport> Buckets<T> {
             plan,
             schedule,
             current: Mutex::new(None),
+            seen: Mutex::default(),
         };
         buckets.current().await?;
         Ok(Arc::new(buckets))
@@ -84,19 +104,92 @@ impl<T: Transport> Buckets<T> {
         let handle =
             Handle::create(self.store(start)?, &self.plan, self.schedule.expiry(start)).await?;
         *lock(&self.current) = Some((start, handle.clone()));
+        self.remember(start, &handle);
         Ok(handle)
     }
 
     pub async fn at(&self, time: SystemTime) -> Result<Arc<Handle<T>>> {
         let start = self.schedule.start(time);
-        Handle::open(self.store(start)?)
+        let seen = lock(&self.seen).get(&start).cloned();
+        match seen {
+            Some(handle) => handle.refresh().await.map(|()| handle),
+            None => self.open(start).await,
+        }
+    }
+
+    pub async fn contains_recent<K: Key + ?Sized>(&self, key: &K, periods: u32) -> Result<bool> {
+        let mut found = [false];
+        self.contains_many_recent(&[key], periods, &mut found)
+            .await?;
+        Ok(found[0])
+    }
+
+    pub async fn contains_many_recent<K: Key>(
+        &self,
+        keys: &[K],
+        periods: u32,
+        found: &mut [bool],
+    ) -> Result<()> {
+        loop {
+            let now = SystemTime::now();
+            match self
+                .try_contains_many(self.schedule.recent(now, periods)?, keys, found)
+                .await
+            {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                // The period ended during the call, and took the oldest bucket with it.
+                Err(Error::Expired { .. })
+                    if self.schedule.start(now) != self.schedule.start(SystemTime::now()) => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// Gives `false` if it came upon buckets that it had not seen. It has then opened them.
+    async fn try_contains_many<K: Key>(
+        &self,
+        starts: impl Iterator<Item = u64>,
+        keys: &[K],
+        found: &mut [bool],
+    ) -> Result<bool> {
+        let (mut handles, mut unseen, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        for start in starts {
+            if let Some(handle) = lock(&self.seen).get(&start) {
+                handles.push(handle.clone());
+            } else {
+                unseen.push(start);
+                names.push(self.store(start)?.name);
+            }
+        }
+        let appeared =
+            Handle::any_contains(&self.store.router, &handles, &names, keys, found).await?;
+        for &index in &appeared {
+            self.open(unseen[index]).await?;
+        }
+        Ok(appeared.is_empty())
+    }
+
+    async fn open(&self, start: u64) -> Result<Arc<Handle<T>>> {
+        let handle = Handle::open(self.store(start)?)
             .await
             .map_err(|error| match error {
                 Error::NotFound { name } if self.schedule.expiry(start).has_passed() => {
                     Error::Expired { name }
                 }
                 other => other,
-            })
+            })?;
+        self.remember(start, &handle);
+        Ok(handle)
+    }
+
+    fn remember(&self, start: u64, handle: &Arc<Handle<T>>) {
+        let Schedule { period, retention } = self.schedule;
+        let span = retention.min(u64::from(MAX_PERIODS) * period);
+        let oldest = self.schedule.start(SystemTime::now()).saturating_sub(span);
+        let mut seen = lock(&self.seen);
+        seen.entry(start).or_insert_with(|| handle.clone());
+        *seen = seen.split_off(&oldest);
     }
 
     fn store(&self, start: u64) -> Result<Store<T>> {

@@ -1,13 +1,14 @@
 use std::fmt;
 use std::time::Duration;
 
-/// Why a call failed. No error holds the URL or its password.
+/// Why a call failed. No error holds the URL, its password or a seed.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The URL, name, size, timeout or schedule cannot be used. The text says which and why.
+    /// The URL, certificates, name, size, a duration or a number of periods cannot be used. The text
+    /// says which and why.
     InvalidArgument(String),
-    /// A connection could not be made, or broke. A write may or may not have happened.
+    /// A connection could not be made or verified, or broke. A write may or may not have happened.
     #[non_exhaustive]
     Connection {
         /// The server's host and port, or its socket.
@@ -43,10 +44,10 @@ pub enum Error {
         /// The filter's name.
         name: String,
     },
-    /// The time bucket has expired, as scheduled.
+    /// The filter or time bucket has expired, as scheduled.
     #[non_exhaustive]
     Expired {
-        /// The bucket's name.
+        /// The filter's or bucket's name.
         name: String,
     },
     /// Part of the filter is gone from the server. A replacing push repairs it.

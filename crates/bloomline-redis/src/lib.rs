@@ -1,4 +1,5 @@
 #![doc = include_str!("../README.md")]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // `blocking` and `asynchronous` each supply a `net::Transport` and the public types. Everything
 // else is written once, as async functions that do no I/O of their own:
@@ -19,6 +20,11 @@ pub use bloomline::Health;
 pub use buckets::Schedule;
 pub use error::Error;
 pub use net::Server;
+
+/// Compiles the manual's examples.
+#[cfg(all(doctest, feature = "tls"))]
+#[doc = include_str!("../../../docs/redis.md")]
+struct Manual;
 
 type Plan = bloomline::Plan<bloomline::BlockedFilter>;
 type Result<T> = std::result::Result<T, Error>;

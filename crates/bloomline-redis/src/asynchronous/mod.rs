@@ -3,13 +3,13 @@
 mod transport;
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bloomline::{BlockedFilter, Key};
 
 use crate::buckets::Buckets;
 use crate::handle::Handle;
-use crate::store::{Expiry, Store};
+use crate::store::{self, Expiry, Store};
 use crate::{Health, Plan, Result, Schedule, Server};
 use transport::Tokio;
 
@@ -40,6 +40,18 @@ impl AsyncRedisFilter {
             .map(Self)
     }
 
+    /// See [`RedisFilter::create_with_ttl`](crate::RedisFilter::create_with_ttl).
+    pub async fn create_with_ttl(
+        server: impl Into<Server>,
+        name: &str,
+        plan: Plan,
+        ttl: Duration,
+    ) -> Result<Self> {
+        Handle::create(Store::new(server.into(), name)?, &plan, Expiry::after(ttl)?)
+            .await
+            .map(Self)
+    }
+
     /// See [`RedisFilter::open`](crate::RedisFilter::open).
     pub async fn open(server: impl Into<Server>, name: &str) -> Result<Self> {
         Handle::open(Store::new(server.into(), name)?)
@@ -53,9 +65,45 @@ impl AsyncRedisFilter {
         name: &str,
         filter: &BlockedFilter,
     ) -> Result<Self> {
-        Handle::push(Store::new(server.into(), name)?, filter)
+        Handle::push(Store::new(server.into(), name)?, filter, None)
             .await
             .map(Self)
+    }
+
+    /// See [`RedisFilter::push_with_ttl`](crate::RedisFilter::push_with_ttl).
+    pub async fn push_with_ttl(
+        server: impl Into<Server>,
+        name: &str,
+        filter: &BlockedFilter,
+        ttl: Duration,
+    ) -> Result<Self> {
+        let expiry = Some(Expiry::after(ttl)?);
+        Handle::push(Store::new(server.into(), name)?, filter, expiry)
+            .await
+            .map(Self)
+    }
+
+    /// See [`RedisFilter::push_if_absent`](crate::RedisFilter::push_if_absent).
+    pub async fn push_if_absent(
+        server: impl Into<Server>,
+        name: &str,
+        filter: &BlockedFilter,
+    ) -> Result<Option<Self>> {
+        Ok(
+            Handle::push_if_absent(Store::new(server.into(), name)?, filter)
+                .await?
+                .map(Self),
+        )
+    }
+
+    /// See [`RedisFilter::list`](crate::RedisFilter::list).
+    pub async fn list(server: impl Into<Server>) -> Result<Vec<String>> {
+        store::list::<Tokio>(server.into()).await
+    }
+
+    /// See [`RedisFilter::purge`](crate::RedisFilter::purge).
+    pub async fn purge(server: impl Into<Server>, name: &str) -> Result<bool> {
+        Store::<Tokio>::new(server.into(), name)?.purge().await
     }
 
     /// See [`RedisFilter::insert`](crate::RedisFilter::insert).
@@ -164,5 +212,20 @@ impl AsyncRedisBuckets {
     /// See [`RedisBuckets::at`](crate::RedisBuckets::at).
     pub async fn at(&self, time: SystemTime) -> Result<AsyncRedisFilter> {
         self.0.at(time).await.map(AsyncRedisFilter)
+    }
+
+    /// See [`RedisBuckets::contains_recent`](crate::RedisBuckets::contains_recent).
+    pub async fn contains_recent<K: Key + ?Sized>(&self, key: &K, periods: u32) -> Result<bool> {
+        self.0.contains_recent(key, periods).await
+    }
+
+    /// See [`RedisBuckets::contains_many_recent`](crate::RedisBuckets::contains_many_recent).
+    pub async fn contains_many_recent<K: Key>(
+        &self,
+        keys: &[K],
+        periods: u32,
+        out: &mut [bool],
+    ) -> Result<()> {
+        self.0.contains_many_recent(keys, periods, out).await
     }
 }

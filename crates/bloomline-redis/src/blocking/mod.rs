@@ -3,13 +3,13 @@
 mod transport;
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bloomline::{BlockedFilter, Key};
 
 use crate::buckets::Buckets;
 use crate::handle::Handle;
-use crate::store::{Expiry, Store};
+use crate::store::{self, Expiry, Store};
 use crate::{Health, Plan, Result, Schedule, Server};
 use transport::{Blocking, run};
 
@@ -30,6 +30,14 @@ impl RedisFilter {
     ///
     /// # Errors
     /// [`Mismatch`](crate::Error::Mismatch) if the stored filter has another plan.
+    ///
+    /// ```no_run
+    /// # use bloomline_redis::RedisFilter;
+    /// # let url = "redis://127.0.0.1:6379";
+    /// let plan = bloomline::BlockedFilter::builder(1_000_000).fpp(0.001).plan()?;
+    /// let seen = RedisFilter::create(url, "seen", plan)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn create(server: impl Into<Server>, name: &str, plan: Plan) -> Result<Self> {
         run(Handle::create(
             Store::new(server.into(), name)?,
@@ -39,17 +47,152 @@ impl RedisFilter {
         .map(Self)
     }
 
+    /// [`create`](Self::create), for a filter that Redis deletes when `ttl` has passed.
+    ///
+    /// Inserts do not put that off, and a filter that is already there keeps its own expiry.
+    /// Afterwards its clients get [`Expired`](crate::Error::Expired).
+    ///
+    /// # Errors
+    /// Also [`InvalidArgument`](crate::Error::InvalidArgument) unless `ttl` is from a second to a
+    /// century.
+    ///
+    /// ```no_run
+    /// # use bloomline_redis::RedisFilter;
+    /// # let url = "redis://127.0.0.1:6379";
+    /// let plan = bloomline::BlockedFilter::builder(1_000_000).fpp(0.001).plan()?;
+    /// let day = std::time::Duration::from_secs(86_400);
+    /// let seen = RedisFilter::create_with_ttl(url, "seen", plan, day)?;
+    /// assert!(seen.expires_at().is_some());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn create_with_ttl(
+        server: impl Into<Server>,
+        name: &str,
+        plan: Plan,
+        ttl: Duration,
+    ) -> Result<Self> {
+        run(Handle::create(
+            Store::new(server.into(), name)?,
+            &plan,
+            Expiry::after(ttl)?,
+        ))
+        .map(Self)
+    }
+
     /// Opens a filter with the parameters that Redis holds.
     ///
     /// # Errors
     /// [`NotFound`](crate::Error::NotFound) if no filter has this name.
+    ///
+    /// ```no_run
+    /// # use bloomline_redis::RedisFilter;
+    /// # let url = "redis://127.0.0.1:6379";
+    /// # let rebuild = || bloomline::BlockedFilter::new(1000, 0.01);
+    /// let seen = match RedisFilter::open(url, "seen") {
+    ///     Err(bloomline_redis::Error::NotFound { .. }) => RedisFilter::push(url, "seen", &rebuild()?)?,
+    ///     opened => opened?,
+    /// };
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn open(server: impl Into<Server>, name: &str) -> Result<Self> {
         run(Handle::open(Store::new(server.into(), name)?)).map(Self)
     }
 
-    /// Stores a copy of `filter` under `name`. One that is there is [replaced](Self::replace).
+    /// Stores a copy of `filter` under `name`. One that is there is [replaced](Self::replace),
+    /// and its expiry stays.
+    ///
+    /// ```no_run
+    /// # use bloomline_redis::RedisFilter;
+    /// # let url = "redis://127.0.0.1:6379";
+    /// let mut local = bloomline::BlockedFilter::new(1_000_000, 0.01)?;
+    /// local.insert_many(&["ada", "grace"]);
+    /// let seen = RedisFilter::push(url, "seen", &local)?;
+    /// assert!(seen.contains("ada")?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn push(server: impl Into<Server>, name: &str, filter: &BlockedFilter) -> Result<Self> {
-        run(Handle::push(Store::new(server.into(), name)?, filter)).map(Self)
+        run(Handle::push(Store::new(server.into(), name)?, filter, None)).map(Self)
+    }
+
+    /// [`push`](Self::push), after which the filter expires in `ttl`, whatever expiry it had.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::Error::InvalidArgument) unless `ttl` is from a second to a century.
+    pub fn push_with_ttl(
+        server: impl Into<Server>,
+        name: &str,
+        filter: &BlockedFilter,
+        ttl: Duration,
+    ) -> Result<Self> {
+        let expiry = Some(Expiry::after(ttl)?);
+        run(Handle::push(
+            Store::new(server.into(), name)?,
+            filter,
+            expiry,
+        ))
+        .map(Self)
+    }
+
+    /// Stores a copy of `filter`, unless a filter has this name: then it gives `None`.
+    ///
+    /// Other clients see no filter or the whole one, where [`create`](Self::create) and then
+    /// [`union`](Self::union) would show them an empty one. Clients of an earlier filter of this name
+    /// do not take this one for it.
+    ///
+    /// ```no_run
+    /// # use bloomline_redis::RedisFilter;
+    /// # let url = "redis://127.0.0.1:6379";
+    /// let mut local = bloomline::BlockedFilter::new(1_000_000, 0.01)?;
+    /// local.insert_many(&["ada", "grace"]);
+    /// if RedisFilter::push_if_absent(url, "seen", &local)?.is_none() {
+    ///     RedisFilter::open(url, "seen")?.union(&local)?;
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn push_if_absent(
+        server: impl Into<Server>,
+        name: &str,
+        filter: &BlockedFilter,
+    ) -> Result<Option<Self>> {
+        Ok(run(Handle::push_if_absent(
+            Store::new(server.into(), name)?,
+            filter,
+        ))?
+        .map(Self))
+    }
+
+    /// The names of all filters on the server, time buckets included, in sorted order.
+    ///
+    /// It walks over all of the server's keys, in steps so short that other clients go on.
+    ///
+    /// ```no_run
+    /// # use bloomline_redis::RedisFilter;
+    /// # let url = "redis://127.0.0.1:6379";
+    /// for name in RedisFilter::list(url)? {
+    ///     println!("{name}");
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn list(server: impl Into<Server>) -> Result<Vec<String>> {
+        run(store::list::<Blocking>(server.into()))
+    }
+
+    /// Removes a filter, and any shards of that name that a lost record or a failed push left
+    /// behind. Tells whether there was anything to remove.
+    ///
+    /// It walks over the server's keys, as [`list`](Self::list) does. A push of that name that runs
+    /// meanwhile may end in [`Lost`](crate::Error::Lost).
+    ///
+    /// ```no_run
+    /// # use bloomline_redis::RedisFilter;
+    /// # let url = "redis://127.0.0.1:6379";
+    /// if !RedisFilter::purge(url, "seen")? {
+    ///     println!("there was no such filter");
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn purge(server: impl Into<Server>, name: &str) -> Result<bool> {
+        run(Store::<Blocking>::new(server.into(), name)?.purge())
     }
 
     /// Adds `key`.
@@ -61,6 +204,14 @@ impl RedisFilter {
     ///
     /// It is never sent twice. After a broken connection or a timeout the key may be in, and a
     /// repeat then gives `false`.
+    ///
+    /// ```no_run
+    /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
+    /// if seen.insert_if_new("order-17")? {
+    ///     println!("no client has seen this order before");
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn insert_if_new<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
         run(self.0.insert_if_new(key))
     }
@@ -75,6 +226,14 @@ impl RedisFilter {
     ///
     /// # Panics
     /// If `keys` and `out` differ in length.
+    ///
+    /// ```no_run
+    /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
+    /// let mut new = [false; 3];
+    /// seen.insert_many_if_new(&["ada", "grace", "ada"], &mut new)?;
+    /// assert!(!new[2]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn insert_many_if_new<K: Key>(&self, keys: &[K], out: &mut [bool]) -> Result<()> {
         run(self.0.insert_many(keys, Some(out)))
     }
@@ -89,11 +248,26 @@ impl RedisFilter {
     ///
     /// # Panics
     /// If `keys` and `out` differ in length.
+    ///
+    /// ```no_run
+    /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
+    /// seen.insert_many(&[17, 18])?;
+    /// let mut found = [false; 2];
+    /// seen.contains_many(&[17, 18], &mut found)?;
+    /// assert_eq!(found, [true, true]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn contains_many<K: Key>(&self, keys: &[K], out: &mut [bool]) -> Result<()> {
         run(self.0.contains_many(keys, out))
     }
 
     /// A local copy, with every key that was inserted before the call.
+    ///
+    /// ```no_run
+    /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
+    /// seen.pull()?.save("seen.bloom")?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn pull(&self) -> Result<BlockedFilter> {
         run(self.0.pull())
     }
@@ -102,6 +276,14 @@ impl RedisFilter {
     ///
     /// Keys inserted before that instant are dropped, even during the upload; to keep them, use
     /// [`union`](Self::union). This also repairs a filter that has lost data.
+    ///
+    /// ```no_run
+    /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
+    /// let mut larger = bloomline::BlockedFilter::new(2 * seen.plan().capacity(), 0.01)?;
+    /// larger.insert_many(&["ada", "grace"]);
+    /// seen.replace(&larger)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn replace(&self, filter: &BlockedFilter) -> Result<()> {
         run(self.0.replace(filter))
     }
@@ -110,6 +292,14 @@ impl RedisFilter {
     ///
     /// # Errors
     /// [`Mismatch`](crate::Error::Mismatch) if the size, k, seed or key settings differ.
+    ///
+    /// ```no_run
+    /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
+    /// let mut additions = seen.plan().build()?;
+    /// additions.insert_many(&["ada", "grace"]);
+    /// seen.union(&additions)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn union(&self, filter: &BlockedFilter) -> Result<()> {
         run(self.0.union(filter))
     }
@@ -126,6 +316,15 @@ impl RedisFilter {
 
     /// How full the filter is, and about how many distinct keys it holds. The servers count the
     /// bits, so none of them travel. This checks every shard.
+    ///
+    /// ```no_run
+    /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
+    /// let health = seen.health()?;
+    /// if health.over_capacity {
+    ///     println!("{} keys, so the rate is now {}", health.estimated_keys, health.fpp);
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn health(&self) -> Result<Health> {
         run(self.0.health())
     }
@@ -145,7 +344,7 @@ impl RedisFilter {
         self.0.shard_count()
     }
 
-    /// When the filter expires, if it is a time bucket.
+    /// When the filter expires, if it has a time to live or is a time bucket.
     pub fn expires_at(&self) -> Option<SystemTime> {
         self.0.expires_at()
     }
@@ -195,9 +394,47 @@ impl RedisBuckets {
     /// Opens the bucket that covers `time`.
     ///
     /// # Errors
-    /// [`Expired`](crate::Error::Expired) if it is too old, and otherwise
-    /// [`NotFound`](crate::Error::NotFound) if it is not there.
+    /// [`Expired`](crate::Error::Expired) if it is too old, and [`Lost`](crate::Error::Lost) if this
+    /// client has seen it and it is gone. Otherwise [`NotFound`](crate::Error::NotFound) if it is not
+    /// there: nobody used that period, or Redis lost the bucket before this client saw it.
     pub fn at(&self, time: SystemTime) -> Result<RedisFilter> {
         run(self.0.at(time)).map(RedisFilter)
+    }
+
+    /// Whether `key` is probably in the current bucket or in the `periods - 1` before it.
+    ///
+    /// The current period has only begun, so to cover seven whole days, ask for eight. The buckets'
+    /// false-positive rates add up. A bucket that is not there counts as empty, unless this client
+    /// has seen it.
+    ///
+    /// # Errors
+    /// [`Lost`](crate::Error::Lost) if a shard that the key needs is gone, or a bucket that this
+    /// client has seen. [`InvalidArgument`](crate::Error::InvalidArgument) if `periods` is 0, over
+    /// 10,000, or more than the schedule retains.
+    ///
+    /// ```no_run
+    /// # fn example(active: bloomline_redis::RedisBuckets) -> Result<(), bloomline_redis::Error> {
+    /// active.current()?.insert("ada")?;
+    /// assert!(active.contains_recent("ada", 7)?);
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn contains_recent<K: Key + ?Sized>(&self, key: &K, periods: u32) -> Result<bool> {
+        run(self.0.contains_recent(key, periods))
+    }
+
+    /// [`contains_recent`](Self::contains_recent) for each key. Once the buckets are open, that is one
+    /// round trip per node for up to 10,000 keys and 100,000 keys times buckets. After an error, `out`
+    /// means nothing.
+    ///
+    /// # Panics
+    /// If `keys` and `out` differ in length.
+    pub fn contains_many_recent<K: Key>(
+        &self,
+        keys: &[K],
+        periods: u32,
+        out: &mut [bool],
+    ) -> Result<()> {
+        run(self.0.contains_many_recent(keys, periods, out))
     }
 }

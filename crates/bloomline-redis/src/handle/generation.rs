@@ -7,9 +7,10 @@ use std::time::Instant;
 use bloomline::{BlockedFilter, Key};
 use redis::Value;
 
-use super::KEYS_PER_ROUND;
+use super::probe::Probe;
+use super::write::Write;
 use crate::net::{Request, Resend, Transport};
-use crate::store::commands::{self, KEYS_PER_INSERT};
+use crate::store::commands;
 use crate::store::{BLOCK_BYTES, LEASE, Name, Record, RedisKey, Store};
 use crate::{Error, Health, Result, lock};
 
@@ -20,32 +21,10 @@ pub(super) struct Generation {
     confirmed: Mutex<Option<Instant>>,
 }
 
-/// Where one key's bits are.
-struct Probe {
-    shard: usize,
-    offset: usize,
-    mask: [u8; BLOCK_BYTES],
-}
-
-impl Probe {
-    fn is_in(&self, block: &[u8]) -> bool {
-        self.mask
-            .iter()
-            .zip(block)
-            .fold(0, |missing, (mask, byte)| missing | mask & !byte)
-            == 0
-    }
-
-    /// Appends the mask's bits as offsets in the shard. Redis counts from a byte's highest bit.
-    fn append_bits(&self, bits: &mut Vec<usize>) {
-        for (index, bytes) in self.mask.as_chunks().0.iter().enumerate() {
-            let mut word = u64::from_le_bytes(*bytes);
-            while word != 0 {
-                bits.push(self.offset * 8 + index * 64 + (word.trailing_zeros() as usize ^ 7));
-                word &= word - 1;
-            }
-        }
-    }
+/// Lookups that await their replies.
+pub(super) struct Lookups {
+    probes: Vec<Probe>,
+    renewal: Option<Instant>,
 }
 
 impl Generation {
@@ -58,23 +37,37 @@ impl Generation {
         }
     }
 
-    pub async fn contains_many<T: Transport, K: Key>(
-        &self,
+    /// Appends a lookup of each key to `requests`.
+    pub fn ask<'a, T, K: Key>(
+        &'a self,
         store: &Store<T>,
         keys: &[K],
+        requests: &mut Vec<Request<'a>>,
+    ) -> Lookups {
+        let probes: Vec<_> = keys
+            .iter()
+            .map(|key| Probe::new(&self.record, key))
+            .collect();
+        let read = |probe: &Probe| commands::read_block(&self.shards[probe.shard], probe.offset);
+        requests.extend(probes.iter().map(read));
+        Lookups {
+            probes,
+            renewal: self.renew_lease(store, requests),
+        }
+    }
+
+    /// Takes the replies to `lookups` off the end of `replies`, and sets `found` where a key is.
+    pub fn answer<T: Transport>(
+        &self,
+        store: &Store<T>,
+        Lookups { probes, renewal }: Lookups,
+        replies: &mut Vec<Value>,
         found: &mut [bool],
     ) -> Result<()> {
-        for (keys, found) in keys
-            .chunks(KEYS_PER_ROUND)
-            .zip(found.chunks_mut(KEYS_PER_ROUND))
-        {
-            let probes: Vec<_> = keys.iter().map(|key| self.probe(key)).collect();
-            let read =
-                |probe: &Probe| commands::read_block(&self.shards[probe.shard], probe.offset);
-            let replies = self.read(store, probes.iter().map(read).collect()).await?;
-            for ((probe, reply), found) in probes.iter().zip(&replies).zip(found) {
-                *found = probe.is_in(self.bytes(store, probe.shard, reply, BLOCK_BYTES)?);
-            }
+        self.confirm_lease(store, renewal, replies)?;
+        let blocks = replies.drain(replies.len() - probes.len()..);
+        for ((probe, reply), found) in probes.iter().zip(blocks).zip(found) {
+            *found |= probe.is_in(self.bytes(store, probe.shard, &reply, BLOCK_BYTES)?);
         }
         Ok(())
     }
@@ -90,39 +83,33 @@ impl Generation {
     ) -> Result<()> {
         let mut probes: Vec<_> = round
             .drain(..)
-            .map(|index| (index, self.probe(&keys[index])))
+            .map(|index| (index, Probe::new(&self.record, &keys[index])))
             .collect();
-        // The sort is stable, so of two equal keys the first is the new one.
-        probes.sort_by_key(|(_, probe)| probe.shard);
-        let groups: Vec<_> = probes
-            .chunk_by(|(_, a), (_, b)| a.shard == b.shard)
-            .flat_map(|group| group.chunks(KEYS_PER_INSERT))
-            .collect();
-        let k = self.record.plan.k() as usize;
-        let requests = groups.iter().map(|group| {
-            let shard = group[0].1.shard;
-            let mut bits = Vec::with_capacity(group.len() * k);
-            group
-                .iter()
-                .for_each(|(_, probe)| probe.append_bits(&mut bits));
-            commands::set_bits(&self.shards[shard], self.record.sharding.size(shard), &bits)
-        });
-        let (replies, mut outcome) = self.exchange(store, requests.collect(), resend).await?;
+        let mut writes = Write::group(&mut probes);
+        let mut outcome = Ok(());
+        while !writes.is_empty() {
+            let request = |write: &Write| {
+                write.request(&store.name, &self.record, &self.shards[write.shard()])
+            };
+            let requests = writes.iter().map(request).collect();
+            let (replies, still_current) = self.exchange(store, requests, resend).await?;
+            outcome = outcome.and(still_current);
 
-        for (group, reply) in groups.iter().zip(&replies) {
-            match (
-                self.bytes(store, group[0].1.shard, reply, group.len() * k),
-                &mut new,
-            ) {
-                (Ok(old_bits), Some(new)) => {
-                    for ((index, _), old_bits) in group.iter().zip(old_bits.chunks(k)) {
-                        new[*index] = old_bits.contains(&0);
-                    }
+            for (write, reply) in std::mem::take(&mut writes).into_iter().zip(replies) {
+                if let Value::ServerError(_) = reply {
+                    writes.extend(write.without_scratch_keys());
+                    continue;
                 }
-                (Ok(_), None) => {}
-                (Err(error), _) => {
-                    round.extend(group.iter().map(|(index, _)| index));
-                    outcome = Err(error);
+                match (
+                    self.bytes(store, write.shard(), &reply, write.reply_size(&self.record)),
+                    &mut new,
+                ) {
+                    (Ok(old), Some(new)) => write.mark_new(old, new),
+                    (Ok(_), None) => {}
+                    (Err(error), _) => {
+                        round.extend(write.indexes());
+                        outcome = Err(error);
+                    }
                 }
             }
         }
@@ -164,16 +151,6 @@ impl Generation {
         ))
     }
 
-    fn probe(&self, key: &impl Key) -> Probe {
-        let location = self.record.plan.locate(key);
-        let (shard, offset) = self.record.sharding.locate(location.block);
-        Probe {
-            shard,
-            offset,
-            mask: location.mask,
-        }
-    }
-
     async fn read<T: Transport>(
         &self,
         store: &Store<T>,
@@ -183,26 +160,43 @@ impl Generation {
         still_current.map(|()| replies)
     }
 
-    /// Sends `requests`, and gives their replies and whether this generation is still the current
-    /// one. When the [`LEASE`] is over, a read of the record travels along to settle that.
+    /// Sends `requests`, and gives their replies and whether this generation is still current.
     async fn exchange<T: Transport>(
         &self,
         store: &Store<T>,
         mut requests: Vec<Request<'_>>,
         resend: Resend,
     ) -> Result<(Vec<Value>, Result<()>)> {
+        let renewal = self.renew_lease(store, &mut requests);
+        let mut replies = store.router.send(&requests, resend).await?;
+        let still_current = self.confirm_lease(store, renewal, &mut replies);
+        Ok((replies, still_current))
+    }
+
+    /// If the [`LEASE`] is over, appends a read of the record and gives the time of asking.
+    fn renew_lease<T>(&self, store: &Store<T>, requests: &mut Vec<Request<'_>>) -> Option<Instant> {
         let now = Instant::now();
         if lock(&self.confirmed).is_some_and(|confirmed| now < confirmed + LEASE) {
-            return Ok((store.router.send(&requests, resend).await?, Ok(())));
+            return None;
         }
-        let key = store.name.record();
-        requests.push(commands::get(&key));
-        let mut replies = store.router.send(&requests, resend).await?;
-        if replies.pop() != Some(Value::BulkString(self.record.to_string().into())) {
-            return Ok((replies, Err(store.missing(&key, self.record.expiry))));
+        requests.push(commands::get(&store.name.record()));
+        Some(now)
+    }
+
+    /// Takes the reply to a `renewal` off the end of `replies`, and fails if the record has changed.
+    fn confirm_lease<T: Transport>(
+        &self,
+        store: &Store<T>,
+        renewal: Option<Instant>,
+        replies: &mut Vec<Value>,
+    ) -> Result<()> {
+        if renewal.is_some() {
+            if replies.pop() != Some(Value::BulkString(self.record.to_string().into())) {
+                return Err(store.missing(&store.name.record(), self.record.expiry));
+            }
+            *lock(&self.confirmed) = renewal;
         }
-        *lock(&self.confirmed) = Some(now);
-        Ok((replies, Ok(())))
+        Ok(())
     }
 
     /// The `expected` bytes of a reply. Anything else means that `shard` is gone.

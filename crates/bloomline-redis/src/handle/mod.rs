@@ -1,6 +1,9 @@
 //! An open filter: the calls that users make, and how they follow a push to the next generation.
 
 mod generation;
+mod lookup;
+mod probe;
+mod write;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -25,7 +28,14 @@ pub(crate) struct Handle<T> {
 
 impl<T: Transport> Handle<T> {
     pub async fn create(store: Store<T>, plan: &Plan, expiry: Expiry) -> Result<Arc<Self>> {
-        let record = store.publish(Change::Create { plan, expiry }).await?;
+        let (record, _) = store
+            .publish(Change::Create {
+                plan,
+                bytes: None,
+                expiry,
+            })
+            .await?;
+        store.require_same_plan(&record.plan, plan)?;
         Ok(Self::new(store, record))
     }
 
@@ -34,16 +44,36 @@ impl<T: Transport> Handle<T> {
         Ok(Self::new(store, record))
     }
 
-    pub async fn push(store: Store<T>, filter: &BlockedFilter) -> Result<Arc<Self>> {
+    pub async fn push(
+        store: Store<T>,
+        filter: &BlockedFilter,
+        expiry: Option<Expiry>,
+    ) -> Result<Arc<Self>> {
         let (plan, bytes) = (&filter.plan(), Some(filter.as_bytes()));
-        let record = store
+        let (record, _) = store
             .publish(Change::Replace {
                 plan,
                 bytes,
                 known: None,
+                expiry,
             })
             .await?;
         Ok(Self::new(store, record))
+    }
+
+    pub async fn push_if_absent(
+        store: Store<T>,
+        filter: &BlockedFilter,
+    ) -> Result<Option<Arc<Self>>> {
+        let (plan, bytes) = (&filter.plan(), Some(filter.as_bytes()));
+        let (record, created) = store
+            .publish(Change::Create {
+                plan,
+                bytes,
+                expiry: Expiry::NEVER,
+            })
+            .await?;
+        Ok(created.then(|| Self::new(store, record)))
     }
 
     fn new(store: Store<T>, record: Record) -> Arc<Self> {
@@ -65,25 +95,6 @@ impl<T: Transport> Handle<T> {
 
     pub fn expires_at(&self) -> Option<SystemTime> {
         self.generation().record.expiry.time()
-    }
-
-    pub async fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
-        let mut found = [false];
-        self.contains_many(&[key], &mut found).await?;
-        Ok(found[0])
-    }
-
-    pub async fn contains_many<K: Key>(&self, keys: &[K], found: &mut [bool]) -> Result<()> {
-        assert_one_answer_each(keys, found);
-        let mut call = self.call();
-        while let Err(error) = call
-            .generation
-            .contains_many(&self.store, keys, found)
-            .await
-        {
-            call.restart(error).await?;
-        }
-        Ok(())
     }
 
     pub async fn insert_if_new<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
@@ -156,6 +167,7 @@ impl<T: Transport> Handle<T> {
             plan,
             bytes,
             known: Some(known),
+            expiry: None,
         })
         .await
     }
@@ -171,6 +183,7 @@ impl<T: Transport> Handle<T> {
             plan: &known.plan,
             bytes: None,
             known: Some(&known),
+            expiry: None,
         })
         .await
     }
@@ -183,11 +196,21 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn delete(&self) -> Result<()> {
-        self.store.delete().await
+        self.store.delete().await.map(drop)
+    }
+
+    /// Catches up with pushes, and fails if the filter is gone or was created anew.
+    pub async fn refresh(&self) -> Result<()> {
+        let known = &self.generation().record;
+        let record = self.store.read().await?.filter(|next| next.succeeds(known));
+        self.adopt(
+            record.ok_or_else(|| self.store.missing(&self.store.name.record(), known.expiry))?,
+        );
+        Ok(())
     }
 
     async fn publish(&self, change: Change<'_>) -> Result<()> {
-        self.adopt(self.store.publish(change).await?);
+        self.adopt(self.store.publish(change).await?.0);
         Ok(())
     }
 
@@ -233,7 +256,8 @@ impl<T: Transport> Call<'_, T> {
 
     /// Moves on to the current generation if a push explains `error`, and otherwise returns it.
     async fn follow(&mut self, error: Error) -> Result<()> {
-        let Error::Lost { .. } = error else {
+        // A push may also have put off the expiry that this client knows of.
+        let (Error::Lost { .. } | Error::Expired { .. }) = error else {
             return Err(error);
         };
         let known = &self.generation.record;

@@ -14,6 +14,9 @@ pub(crate) enum Command<'a> {
         first: usize,
         last: usize,
     },
+    /// A command on several keys, which a slot that is moving turns away with `TRYAGAIN`. The caller
+    /// has another way, and gets that error as the reply where others would wait for the move.
+    Impatient(Cmd),
     Other(Cmd),
 }
 
@@ -27,7 +30,9 @@ impl Command<'_> {
                 pack_argument(itoa::Buffer::new().format(first), bytes);
                 pack_argument(itoa::Buffer::new().format(last), bytes);
             }
-            Self::Other(ref command) => command.write_packed_command(bytes),
+            Self::Impatient(ref command) | Self::Other(ref command) => {
+                command.write_packed_command(bytes)
+            }
         }
     }
 
@@ -40,7 +45,7 @@ impl Command<'_> {
                 command.arg(("GETRANGE", key, first, last));
                 command
             }
-            Self::Other(command) => command.clone(),
+            Self::Impatient(command) | Self::Other(command) => command.clone(),
         }
     }
 }

@@ -6,24 +6,21 @@
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use redis::{ServerError, ServerErrorKind, Value, cmd};
+use redis::{Cmd, ServerError, ServerErrorKind, Value, cmd};
 
-use super::topology::Topology;
-use super::{Command, Endpoint, Node, Pipeline, Request, Server, Transport};
+use super::command::{Command, Request};
+use super::endpoint::Endpoint;
+use super::topology::{Node, Topology};
+use super::transport::{Pipeline, Resend, Transport};
 use crate::{Result, lock};
 
 /// A reconnect, a MOVED and an ASK are each followed at once. Further tries wait for the cluster.
 const PROMPT_TRIES: u32 = 4;
 const PAUSE: Duration = Duration::from_millis(10);
+/// How many keys a server looks at in one step of a scan, while its other clients wait.
+const KEYS_PER_SCAN: u32 = 1000;
 
 static ASKING: LazyLock<Command> = LazyLock::new(|| Command::Other(cmd("ASKING")));
-
-/// Whether commands may be sent again when a connection drops, and so may run twice.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Resend {
-    Once,
-    Never,
-}
 
 /// A request that has no reply yet.
 struct Pending {
@@ -42,20 +39,21 @@ pub(crate) struct Router<T> {
 
 impl<T: Transport> Router<T> {
     /// Connects on first use.
-    pub fn new(server: Server) -> Result<Self> {
-        Ok(Self {
-            endpoint: Endpoint::new(server)?,
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self {
+            endpoint,
             transport: T::default(),
             topology: Mutex::new(Topology::standalone()),
             suspect: Mutex::new(Some(Node::Seed)),
-        })
+        }
     }
 
     pub async fn send_one(&self, request: Request<'_>, resend: Resend) -> Result<Value> {
         Ok(self.send(&[request], resend).await?.swap_remove(0))
     }
 
-    /// Gives one reply per request, in order, none of them an error. This takes one round trip
+    /// Gives one reply per request, in order, none of them an error unless it is
+    /// [impatient](Command::Impatient). This takes one round trip
     /// unless slots have moved or a connection has dropped.
     pub async fn send(&self, requests: &[Request<'_>], mut resend: Resend) -> Result<Vec<Value>> {
         let started = Instant::now();
@@ -71,7 +69,7 @@ impl<T: Transport> Router<T> {
                 T::sleep(PAUSE).await;
             }
             tries += 1;
-            let (pipelines, groups) = self.route(requests, std::mem::take(&mut pending));
+            let (pipelines, groups) = self.route(requests, std::mem::take(&mut pending), resend);
             let outcomes = self.transport.exchange(&self.endpoint, &pipelines).await;
             let patient = tries < PROMPT_TRIES || started.elapsed() < self.endpoint.timeout;
 
@@ -95,7 +93,7 @@ impl<T: Transport> Router<T> {
                 for Pending { index, ask } in group {
                     let asking_replies = usize::from(ask.is_some());
                     match values.nth(asking_replies).unwrap_or_default() {
-                        Value::ServerError(error) => {
+                        Value::ServerError(error) if !gives_up(&requests[index], &error) => {
                             match self.redirect(node, requests[index].slot, &error) {
                                 Ok(ask) if patient => pending.push(Pending { index, ask }),
                                 Ok(_) => failure = Some(self.endpoint.server_error(node, &error)),
@@ -117,11 +115,44 @@ impl<T: Transport> Router<T> {
         Ok(replies)
     }
 
+    /// Gives `each` the keys that match `pattern`, from every primary, and some of them twice.
+    pub async fn scan(&self, pattern: &str, mut each: impl FnMut(&str)) -> Result<()> {
+        // No redirect would tell of a node that has joined since the last look.
+        let suspect = lock(&self.suspect).take().unwrap_or(Node::Seed);
+        self.ask_any_for_topology(&suspect).await?;
+        let primaries = lock(&self.topology).primaries();
+        for node in &primaries.ok_or_else(|| self.endpoint.unknown_node(&Node::Seed))? {
+            let mut cursor = 0_u64;
+            loop {
+                let scan = cmd("SCAN")
+                    .arg((cursor, "MATCH", pattern, "COUNT", KEYS_PER_SCAN))
+                    .take();
+                let page: (u64, Vec<Vec<u8>>) = match self.ask(node, scan).await? {
+                    Value::ServerError(error) => {
+                        return Err(self.endpoint.server_error(node, &error));
+                    }
+                    reply => redis::from_redis_value(reply)
+                        .map_err(|error| self.endpoint.connection_error(node, &error.into()))?,
+                };
+                page.1
+                    .iter()
+                    .flat_map(|key| str::from_utf8(key))
+                    .for_each(&mut each);
+                cursor = page.0;
+                if cursor == 0 {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Makes a pipeline for each node that has work, and lists the requests that went into each.
     fn route<'a>(
         &self,
         requests: &'a [Request<'a>],
         pending: Vec<Pending>,
+        resend: Resend,
     ) -> (Vec<Pipeline<'a>>, Vec<Vec<Pending>>) {
         let mut topology = lock(&self.topology);
         let mut groups: Vec<Vec<Pending>> = Vec::new();
@@ -152,6 +183,7 @@ impl<T: Transport> Router<T> {
                 Pipeline {
                     node: node.clone(),
                     commands,
+                    resend,
                 },
                 group,
             )
@@ -165,18 +197,18 @@ impl<T: Transport> Router<T> {
         let target = || {
             let (_slot, address) = error.details()?.split_once(' ')?;
             let (host, port) = address.rsplit_once(':')?;
-            Some(
-                self.endpoint
-                    .node_named_by(source, host, port.parse().ok()?),
-            )
+            let node = self
+                .endpoint
+                .node_named_by(source, host, port.parse().ok()?);
+            Some(node.ok_or_else(|| self.endpoint.unknown_node(source)))
         };
         match (error.kind(), target()) {
             (Some(ServerErrorKind::Moved), Some(owner)) => {
-                lock(&self.topology).assign(slot, &owner);
                 *lock(&self.suspect) = Some(source.clone());
+                lock(&self.topology).assign(slot, &owner?);
                 return Ok(None);
             }
-            (Some(ServerErrorKind::Ask), Some(importer)) => return Ok(Some(importer)),
+            (Some(ServerErrorKind::Ask), Some(importer)) => return importer.map(Some),
             (Some(ServerErrorKind::TryAgain), _) => return Ok(None),
             // After a failover, the same name may lead to the new primary.
             (Some(ServerErrorKind::ReadOnly | ServerErrorKind::ClusterDown), _) => {
@@ -192,44 +224,56 @@ impl<T: Transport> Router<T> {
         *lock(&self.suspect) = Some(node.clone());
     }
 
-    /// If the topology is in doubt, asks one node after another for it.
     async fn refresh_topology(&self) -> Result<()> {
         let Some(suspect) = lock(&self.suspect).take() else {
             return Ok(());
         };
+        self.ask_any_for_topology(&suspect).await
+    }
+
+    /// Asks one node after another, and `suspect` last.
+    async fn ask_any_for_topology(&self, suspect: &Node) -> Result<()> {
         let mut nodes = lock(&self.topology).nodes().to_vec();
         // The seed is usually a member too, under another name, so it may be the suspect.
-        nodes.retain(|node| *node != suspect);
+        nodes.retain(|node| node != suspect);
         nodes.sort_by_key(|node| *node == Node::Seed);
         for node in &nodes {
             if self.ask_for_topology(node).await.is_ok() {
                 return Ok(());
             }
         }
-        self.ask_for_topology(&suspect).await
+        self.ask_for_topology(suspect).await
     }
 
     async fn ask_for_topology(&self, node: &Node) -> Result<()> {
-        let command = Command::Other(cmd("CLUSTER").arg("SLOTS").take());
-        let pipeline = [Pipeline {
-            node: node.clone(),
-            commands: vec![&command],
-        }];
-        let outcome = self
-            .transport
-            .exchange(&self.endpoint, &pipeline)
-            .await
-            .swap_remove(0);
-        let replies = outcome.map_err(|error| {
-            self.transport.disconnect(node);
-            self.endpoint.connection_error(node, &error)
-        })?;
+        let reply = self.ask(node, cmd("CLUSTER").arg("SLOTS").take()).await?;
         // A standalone server refuses the command. So may a cluster, whose redirects then teach
         // the slots one at a time.
         let node_at = |host: &str, port| self.endpoint.node_named_by(node, host, port);
-        if let Some(topology) = Topology::from_reply(&replies[0], node_at) {
+        if let Some(topology) = Topology::from_reply(&reply, node_at) {
             *lock(&self.topology) = topology;
         }
         Ok(())
     }
+
+    /// Sends a command without keys to one node. The reply may be the server's error.
+    async fn ask(&self, node: &Node, command: Cmd) -> Result<Value> {
+        let command = Command::Other(command);
+        let pipeline = [Pipeline {
+            node: node.clone(),
+            commands: vec![&command],
+            resend: Resend::Never,
+        }];
+        let mut outcomes = self.transport.exchange(&self.endpoint, &pipeline).await;
+        let mut replies = outcomes.swap_remove(0).map_err(|error| {
+            self.transport.disconnect(node);
+            self.endpoint.connection_error(node, &error)
+        })?;
+        Ok(replies.swap_remove(0))
+    }
+}
+
+fn gives_up(request: &Request<'_>, error: &ServerError) -> bool {
+    matches!(request.command, Command::Impatient(_))
+        && error.kind() == Some(ServerErrorKind::TryAgain)
 }

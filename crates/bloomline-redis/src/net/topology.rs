@@ -23,6 +23,8 @@ pub(super) struct Topology {
     nodes: Vec<Node>,
     /// For each slot, an index into `nodes`.
     owners: Vec<u16>,
+    /// Whether a primary's address is unknown. Its slots go to the seed, which serves or disowns them.
+    has_unknown_primary: bool,
 }
 
 impl Topology {
@@ -30,11 +32,12 @@ impl Topology {
         Self {
             nodes: vec![Node::Seed],
             owners: vec![0; SLOTS.into()],
+            has_unknown_primary: false,
         }
     }
 
     /// Reads a reply to `CLUSTER SLOTS`, or gives `None` if it is anything else.
-    pub fn from_reply(reply: &Value, node_at: impl Fn(&str, u16) -> Node) -> Option<Self> {
+    pub fn from_reply(reply: &Value, node_at: impl Fn(&str, u16) -> Option<Node>) -> Option<Self> {
         let number = |value: &Value| redis::from_redis_value_ref::<u16>(value).ok();
         let Value::Array(ranges) = reply else {
             return None;
@@ -51,7 +54,11 @@ impl Topology {
                     return None;
                 };
                 let host: String = redis::from_redis_value_ref(host).unwrap_or_default();
-                let index = topology.index_of(&node_at(&host, number(port)?));
+                let Some(node) = node_at(&host, number(port)?) else {
+                    topology.has_unknown_primary |= rank == 0;
+                    continue;
+                };
+                let index = topology.index_of(&node);
                 if rank == 0 {
                     let slots = number(first)?.into()..=number(last)?.into();
                     topology.owners.get_mut(slots)?.fill(index as u16);
@@ -63,6 +70,14 @@ impl Topology {
 
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
+    }
+
+    /// The nodes that serve a slot, unless one of them is unknown.
+    pub fn primaries(&self) -> Option<Vec<Node>> {
+        let serving = (0..)
+            .zip(&self.nodes)
+            .filter(|(index, _)| self.owners.contains(index));
+        (!self.has_unknown_primary).then(|| serving.map(|(_, node)| node.clone()).collect())
     }
 
     /// The index in [`nodes`](Self::nodes) of the node that serves `slot`.

@@ -6,19 +6,19 @@
 //!
 //! Scripts go by `EVAL`, which needs no state on the server and so none after a failover.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use redis::ToRedisArgs;
+use redis::{Cmd, ToRedisArgs};
 
-use super::record::{Expiry, Id, Record};
-use super::shards::{BLOCK_BYTES, RedisKey};
+use super::expiry::Expiry;
+use super::names::{Id, RedisKey};
+use super::record::Record;
+use super::shards::BLOCK_BYTES;
 use crate::net::{self, Command};
 
 /// A request that borrows nothing.
 type Request = net::Request<'static>;
-
-/// Lua can unpack 8,000 values, and a key takes up to 64.
-pub(crate) const KEYS_PER_INSERT: usize = 100;
 
 /// A script that runs only if the shard `KEYS[1]` is `ARGV[1]` bytes long.
 macro_rules! if_intact {
@@ -51,16 +51,20 @@ fn command(name: &str, key: &RedisKey, arguments: impl ToRedisArgs) -> Request {
 }
 
 fn script(source: &str, keys: &[&RedisKey], arguments: impl ToRedisArgs) -> Request {
+    Request {
+        slot: keys[0].slot,
+        command: Command::Other(eval(source, keys, arguments)),
+    }
+}
+
+fn eval(source: &str, keys: &[&RedisKey], arguments: impl ToRedisArgs) -> Cmd {
     let mut command = redis::cmd("EVAL");
     command.arg(source).arg(keys.len());
     for key in keys {
         command.arg(&key.text);
     }
     command.arg(arguments);
-    Request {
-        slot: keys[0].slot,
-        command: Command::Other(command),
-    }
+    command
 }
 
 const NO_ARGUMENTS: Option<u8> = None;
@@ -93,6 +97,43 @@ pub(crate) fn set_bits(shard: &RedisKey, size: usize, bits: &[usize]) -> Request
          return string.char(unpack(redis.call('BITFIELD', KEYS[1], unpack(a))))"
     );
     script(SOURCE, &[shard], (size, bits))
+}
+
+/// ORs `masks` into the bytes at `ranges`, taken end to end. Replies with those bytes as they were.
+///
+/// `BITFIELD` and Lua's own `bit.bor` both cost the server more for a key than copying its block
+/// out and back, so one `BITOP` on two scratch keys does the work for all of them.
+pub(crate) fn or_ranges(
+    shard: &RedisKey,
+    size: usize,
+    scratch: &[RedisKey; 2],
+    ranges: &[Range<usize>],
+    masks: &[u8],
+) -> Request {
+    const SOURCE: &str = if_intact!(
+        "local call, sub, shard, args, old = redis.call, string.sub, KEYS[1], ARGV, {} \
+         for i = 1, #args / 2 - 1 do old[i] = call('GETRANGE', shard, args[2*i+1], args[2*i+2]) end \
+         local before = table.concat(old) \
+         call('SET', KEYS[2], before) \
+         call('SET', KEYS[3], args[2]) \
+         call('BITOP', 'OR', KEYS[2], KEYS[2], KEYS[3]) \
+         local after, at = call('GET', KEYS[2]), 0 \
+         call('DEL', KEYS[2], KEYS[3]) \
+         for i = 1, #old do \
+           local new = sub(after, at + 1, at + #old[i]) \
+           if new ~= old[i] then call('SETRANGE', shard, args[2*i+1], new) end \
+           at = at + #new \
+         end \
+         return before"
+    );
+    let mut command = eval(SOURCE, &[shard, &scratch[0], &scratch[1]], (size, masks));
+    for range in ranges {
+        command.arg(range.start).arg(range.end - 1);
+    }
+    Request {
+        slot: shard.slot,
+        command: Command::Impatient(command),
+    }
 }
 
 pub(crate) fn count_bits(shard: &RedisKey, size: usize) -> Request {

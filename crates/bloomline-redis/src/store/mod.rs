@@ -6,8 +6,11 @@
 //! in mid-handover finishes the job, so the pusher may die at any point.
 
 pub(crate) mod commands;
+mod expiry;
+mod names;
 mod publish;
 mod record;
+mod scan;
 mod shards;
 
 use std::sync::Arc;
@@ -17,11 +20,15 @@ use redis::Value;
 
 use crate::net::{Request, Resend, Router, Server, Transport};
 use crate::{Error, Result};
+pub(crate) use expiry::{CENTURY, Expiry};
+use names::Id;
+pub(crate) use names::{Name, RedisKey};
 pub(crate) use publish::Change;
-pub(crate) use record::{Expiry, Record};
-use record::{Handover, Id};
+use record::Handover;
+pub(crate) use record::Record;
+pub(crate) use scan::list;
+pub(crate) use shards::BLOCK_BYTES;
 use shards::Sharding;
-pub(crate) use shards::{BLOCK_BYTES, Name, RedisKey};
 
 /// How long a client may use its shards without checking that the record still names them.
 ///
@@ -37,7 +44,7 @@ pub(crate) struct Store<T> {
 impl<T: Transport> Store<T> {
     pub fn new(server: Server, name: &str) -> Result<Self> {
         Ok(Self {
-            router: Arc::new(Router::new(server)?),
+            router: server.router()?,
             name: Name::new(name)?,
         })
     }
@@ -85,14 +92,17 @@ impl<T: Transport> Store<T> {
     }
 
     /// The shards go first, so that after an interruption the record still leads to the rest.
-    pub async fn delete(&self) -> Result<()> {
+    /// Tells whether there was a record.
+    pub async fn delete(&self) -> Result<bool> {
+        let mut found = false;
         while let Some(record) = self.read().await? {
+            found = true;
             self.delete_shards(record.generation, record.sharding)
                 .await?;
             self.send(commands::delete_if_equal(&self.name.record(), &record))
                 .await?;
         }
-        Ok(())
+        Ok(found)
     }
 
     /// The error for a missing `key` of a filter with this `expiry`.

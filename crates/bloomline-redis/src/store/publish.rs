@@ -5,7 +5,9 @@ use std::time::Duration;
 use bloomline::BlockedFilter;
 use redis::Value;
 
-use super::record::{Expiry, Handover, Id, Record};
+use super::expiry::Expiry;
+use super::names::Id;
+use super::record::{Handover, Record};
 use super::shards::Sharding;
 use super::{LEASE, Store, commands};
 use crate::net::{Resend, Transport};
@@ -22,14 +24,20 @@ const YES: Value = Value::Int(1);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Change<'a> {
-    /// Make an empty filter, unless there is one.
-    Create { plan: &'a Plan, expiry: Expiry },
+    /// Store `bytes`, or an empty filter, unless there is a filter.
+    Create {
+        plan: &'a Plan,
+        bytes: Option<&'a [u8]>,
+        expiry: Expiry,
+    },
     /// Store `bytes`, or an empty filter, in place of whatever there is. `known` is the caller's
-    /// last record, which stands in if the one in Redis was lost.
+    /// last record, which stands in if the one in Redis was lost. Without an `expiry`, the old one
+    /// stays.
     Replace {
         plan: &'a Plan,
         bytes: Option<&'a [u8]>,
         known: Option<&'a Record>,
+        expiry: Option<Expiry>,
     },
     /// Add the keys of `filter` to what has become of `known`.
     Merge {
@@ -39,24 +47,23 @@ pub(crate) enum Change<'a> {
 }
 
 impl<T: Transport> Store<T> {
-    /// Makes the change and gives the record that is current afterwards.
-    pub async fn publish(&self, change: Change<'_>) -> Result<Record> {
+    /// Gives the record that is current afterwards, and whether this call made the change. Only a
+    /// creation can find that there is none to make.
+    pub async fn publish(&self, change: Change<'_>) -> Result<(Record, bool)> {
         let (lock, holder) = (self.name.lock(), Id::random());
         loop {
             // Reading first lets a full server, which refuses the lock, still open a filter.
-            if let Change::Create { plan, .. } = change
+            if let Change::Create { .. } = change
                 && let Some(record) = self.read().await?
             {
-                self.require_same_bits(&record.plan, plan)?;
-                self.require_same("capacity", record.plan.capacity(), plan.capacity())?;
-                return Ok(record);
+                return Ok((record, false));
             }
             if self.send(commands::lock(&lock, holder, LOCK_TERM)).await? == YES {
                 let outcome = self.try_publish(change, holder).await;
                 // If this fails, the lock lapses.
                 let _ = self.send(commands::delete_if_equal(&lock, &holder)).await;
                 if outcome? {
-                    return self.read_existing().await;
+                    return Ok((self.read_existing().await?, true));
                 }
             }
             T::sleep(LOCK_POLL).await;
@@ -68,7 +75,7 @@ impl<T: Transport> Store<T> {
         let current = self.read().await?;
         let bytes = match (change, &current) {
             (Change::Create { .. }, Some(_)) => return Ok(false),
-            (Change::Create { .. }, None) => None,
+            (Change::Create { bytes, .. }, None) => bytes,
             (Change::Replace { bytes, .. }, Some(_)) => bytes,
             (Change::Replace { bytes, .. }, None) => {
                 // Clients may still be inserting into shards whose record was evicted. Once their
@@ -117,14 +124,21 @@ impl<T: Transport> Store<T> {
             })
         };
         match change {
-            Change::Create { plan, expiry } => new(plan, expiry),
-            Change::Replace { plan, known, .. } => {
+            Change::Create { plan, expiry, .. } => new(plan, expiry),
+            Change::Replace {
+                plan,
+                known,
+                expiry,
+                ..
+            } => {
                 let old = current.or(known);
                 let handover = old.map(|old| Handover::Replace {
                     old: old.generation,
                     sharding: old.sharding,
                 });
-                let expiry = old.map_or(Expiry::NEVER, |old| old.expiry);
+                let expiry = expiry
+                    .or(old.map(|old| old.expiry))
+                    .unwrap_or(Expiry::NEVER);
                 Ok(Record {
                     pushed: true,
                     handover,
@@ -180,6 +194,11 @@ impl<T: Transport> Store<T> {
             }
         }
         Ok(())
+    }
+
+    pub fn require_same_plan(&self, stored: &Plan, given: &Plan) -> Result<()> {
+        self.require_same_bits(stored, given)?;
+        self.require_same("capacity", stored.capacity(), given.capacity())
     }
 
     /// Requires that a key sets the same bits under both plans.

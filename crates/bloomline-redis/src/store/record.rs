@@ -2,51 +2,16 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
-use std::time::{Duration, SystemTime};
 
 use bloomline::{BlockedFilter, KeySettings};
 
+use super::expiry::Expiry;
+use super::names::Id;
 use super::shards::{BLOCK_BYTES, Sharding};
 use crate::Plan;
 
 const MAGIC: &str = "bloomline";
 const VERSION: u64 = 1;
-
-/// A random name, so that no set of shards is ever mistaken for an earlier one.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Id(u64);
-
-impl Id {
-    pub fn random() -> Self {
-        // The process id keeps forks apart, which inherit the state of `RandomState`.
-        Self(RandomState::new().hash_one((SystemTime::now(), std::process::id())))
-    }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
-    }
-}
-
-/// Milliseconds since 1970, or 0 for never.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Expiry(pub u64);
-
-impl Expiry {
-    pub const NEVER: Self = Self(0);
-
-    pub fn time(self) -> Option<SystemTime> {
-        SystemTime::UNIX_EPOCH
-            .checked_add(Duration::from_millis(self.0))
-            .filter(|_| self != Self::NEVER)
-    }
-
-    pub fn has_passed(self) -> bool {
-        self.time().is_some_and(|time| time <= SystemTime::now())
-    }
-}
 
 /// What is left to do after a push, before anyone may use the new generation.
 #[derive(Clone, Copy)]
@@ -194,7 +159,7 @@ impl Fields<'_> {
     }
 
     fn id(&self, field: &str) -> Result<Id, String> {
-        self.read(field, |text| u64::from_str_radix(text, 16).ok().map(Id))
+        self.read(field, Id::parse)
     }
 
     fn sharding(&self, prefix: &str) -> Result<Sharding, String> {

@@ -1,14 +1,11 @@
-//! How a filter's bytes are cut into shards, and what its Redis keys are called.
+//! How a filter's bytes are cut into shards.
 
 use std::ops::{Range, RangeInclusive};
 
-use super::record::Id;
-use crate::net::slot_of;
 use crate::{Error, Plan, Result};
 
 pub(crate) const BLOCK_BYTES: usize = 64;
 
-const MAX_NAME_BYTES: usize = 200;
 const MAX_BLOCKS: u64 = (1 << 40) / BLOCK_BYTES as u64;
 
 /// A shard is one block short of a power of two. That leaves room for Redis's string header, which
@@ -85,58 +82,5 @@ impl Sharding {
     pub fn span(self, shard: usize) -> Range<usize> {
         let start = shard * self.shard_blocks as usize * BLOCK_BYTES;
         start..start + self.size(shard)
-    }
-}
-
-/// A key in Redis, as opposed to a key in the filter.
-pub(crate) struct RedisKey {
-    pub text: String,
-    pub slot: u16,
-}
-
-impl RedisKey {
-    fn new(tag: &str, suffix: &str) -> Self {
-        Self {
-            text: format!("bloomline:{{{tag}}}{suffix}"),
-            slot: slot_of(tag),
-        }
-    }
-}
-
-/// A filter's name.
-#[derive(Clone)]
-pub(crate) struct Name(String);
-
-impl Name {
-    pub fn new(name: &str) -> Result<Self> {
-        // A brace would end the hash tag early, and put all shards in one slot.
-        if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains(['{', '}']) {
-            return Err(Error::InvalidArgument(format!(
-                "a filter's name must have 1 to {MAX_NAME_BYTES} bytes and no {{ or }}"
-            )));
-        }
-        Ok(Self(name.into()))
-    }
-
-    /// The name of the time bucket that covers `period` seconds from `start`.
-    pub fn bucket(&self, period: u64, start: u64) -> Result<Self> {
-        Self::new(&format!("{}:{period}s:{start}", self.0))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn record(&self) -> RedisKey {
-        RedisKey::new(&self.0, "")
-    }
-
-    pub fn lock(&self) -> RedisKey {
-        RedisKey::new(&self.0, ":lock")
-    }
-
-    /// A shard has the same slot in every generation, so that a merge can combine them in place.
-    pub fn shard(&self, generation: Id, shard: usize) -> RedisKey {
-        RedisKey::new(&format!("{}:{shard}", self.0), &format!(":{generation}"))
     }
 }

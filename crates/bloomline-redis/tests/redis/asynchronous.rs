@@ -7,7 +7,7 @@ use bloomline_redis::{AsyncRedisBuckets, AsyncRedisFilter, Schedule, Server};
 use crate::support::*;
 
 /// Runs `test` as a spawned task, which proves that every future in it is `Send`.
-fn spawn(test: impl Future<Output = ()> + Send + 'static) {
+pub fn spawn(test: impl Future<Output = ()> + Send + 'static) {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
@@ -49,6 +49,22 @@ fn every_call_works_on_a_cluster() {
         assert_eq!(filter.health().await.unwrap().estimated_keys, 1);
         other.clear().await.unwrap();
         assert!(!filter.contains(&0).await.unwrap());
+        let url = &cluster.url();
+        let hour = Duration::from_secs(3600);
+        AsyncRedisFilter::create_with_ttl(url, "g", plan(), hour)
+            .await
+            .unwrap();
+        AsyncRedisFilter::push_with_ttl(url, "h", &local(0..1), hour)
+            .await
+            .unwrap();
+        assert!(
+            AsyncRedisFilter::push_if_absent(url, "h", &local(0..1))
+                .await
+                .unwrap()
+                .is_none()
+        );
+        assert!(AsyncRedisFilter::purge(url, "g").await.unwrap());
+        assert_eq!(AsyncRedisFilter::list(url).await.unwrap(), ["f", "h"]);
         other.delete().await.unwrap();
         assert_fails!(filter.insert("ada").await, Lost);
     });
@@ -77,6 +93,7 @@ fn tasks_share_a_bucket() {
             new += u32::from(task.await.unwrap().unwrap());
         }
         assert_eq!(new, 50);
+        assert!(buckets.contains_recent(&49, 2).await.unwrap());
         assert!(
             buckets
                 .at(SystemTime::now())
@@ -115,4 +132,56 @@ fn a_client_outlives_a_timeout_a_cancelled_call_and_a_restart() {
         redis.restart();
         assert!(filter.contains(&4).await.unwrap());
     });
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn tasks_outlive_the_servers_idle_timeout_on_one_connection() {
+    let redis = Redis::start_with(&["--timeout", "1"]);
+    spawn(async move {
+        let server = Server::new(redis.url());
+        let mut filters = Vec::new();
+        for index in 0..10 {
+            filters.push(
+                AsyncRedisFilter::create(&server, &format!("f{index}"), plan())
+                    .await
+                    .unwrap(),
+            );
+        }
+        wait_until("the server hangs up", || {
+            redis.statistic("connected_clients:") == 1
+        });
+        let before = redis.statistic("total_connections_received:");
+        let insert = |filter: AsyncRedisFilter| {
+            tokio::spawn(async move { filter.insert_if_new("ada").await })
+        };
+        for task in filters.into_iter().map(insert).collect::<Vec<_>>() {
+            assert!(task.await.unwrap().unwrap());
+        }
+        assert_eq!(
+            redis.statistic("total_connections_received:"),
+            before + 2,
+            "theirs, and this one"
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_server_serves_several_runtimes() {
+    let redis = Redis::start();
+    let server = Server::new(redis.url());
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap()
+    };
+    let runtimes = [runtime(), runtime()];
+    for (key, runtime) in runtimes.iter().enumerate() {
+        let filter = runtime
+            .block_on(AsyncRedisFilter::create(&server, "f", plan()))
+            .unwrap();
+        assert!(runtime.block_on(filter.insert_if_new(&key)).unwrap());
+    }
 }

@@ -1,6 +1,6 @@
 use std::time::{Duration, SystemTime};
 
-use bloomline_redis::{RedisBuckets, Schedule};
+use bloomline_redis::{RedisBuckets, RedisFilter, Schedule};
 
 use crate::support::*;
 
@@ -71,6 +71,105 @@ fn buckets_roll_over_and_expire_without_a_trace() {
     assert_fails!(first.replace(&local(0..10)), Expired);
     assert_fails!(buckets.at(start), Expired);
     assert_eq!(redis.keys(&format!("*{}*", first.name())), [""; 0]);
+}
+
+/// Periods so long that no test sees one end, but for once in a decade.
+const DECADE: Duration = Duration::from_secs(10 * 365 * 86_400);
+
+fn decades(url: &str) -> RedisBuckets {
+    RedisBuckets::create(url, "b", plan(), Schedule::new(DECADE, 4 * DECADE).unwrap()).unwrap()
+}
+
+/// Stores the bucket of `age` periods ago, as a client of that time would have.
+fn push_bucket(url: &str, age: u64, keys: std::ops::Range<u64>) -> String {
+    let (now, period) = (
+        SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs(),
+        DECADE.as_secs(),
+    );
+    let name = format!("b:{period}s:{}", (now / period - age) * period);
+    RedisFilter::push(url, &name, &local(keys)).unwrap();
+    name
+}
+
+fn count_recent(buckets: &RedisBuckets, periods: u32) -> usize {
+    let mut found = [true; 1000];
+    buckets
+        .contains_many_recent(&keys(0..1000), periods, &mut found)
+        .unwrap();
+    found.iter().filter(|&&found| found).count()
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn recent_periods_are_asked_in_one_round_trip() {
+    let redis = Redis::start();
+    let proxy = Proxy::to(&redis);
+    let buckets = decades(&proxy.url);
+    buckets
+        .current()
+        .unwrap()
+        .insert_many(&keys(0..100))
+        .unwrap();
+    push_bucket(&redis.url(), 1, 50..200);
+    push_bucket(&redis.url(), 3, 200..300);
+    assert_eq!(
+        [1, 2, 3, 4, 5].map(|periods| count_recent(&buckets, periods)),
+        [100, 200, 200, 300, 300]
+    );
+    assert_eq!(
+        proxy.round_trips_of(|| assert_eq!(count_recent(&buckets, 5), 300)),
+        1
+    );
+    assert_eq!(
+        proxy.round_trips_of(|| assert!(buckets.contains_recent(&250, 4).unwrap())),
+        1
+    );
+    assert!(!buckets.contains_recent(&250, 3).unwrap());
+
+    // A bucket that comes late is found, and a push to one is followed.
+    push_bucket(&redis.url(), 2, 300..400);
+    push_bucket(&redis.url(), 3, 200..250);
+    assert_eq!(count_recent(&buckets, 5), 350);
+
+    for periods in [0, 6, u32::MAX] {
+        assert!(
+            assert_fails!(buckets.contains_recent(&1, periods), InvalidArgument).contains("1 to 5")
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn recent_periods_are_asked_across_a_cluster() {
+    let cluster = Cluster::start();
+    for age in 0..5 {
+        push_bucket(&cluster.url(), age, 100 * age..100 * age + 100);
+    }
+    assert_eq!(count_recent(&decades(&cluster.url()), 4), 400);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_lost_bucket_is_an_error_to_whoever_can_know() {
+    let redis = Redis::start();
+    let veteran = decades(&redis.url());
+    let name = push_bucket(&redis.url(), 1, 0..100);
+    assert_eq!(count_recent(&veteran, 2), 100);
+    let ask = |buckets: &RedisBuckets| {
+        buckets.contains_many_recent(&keys(0..1000), 2, &mut [false; 1000])
+    };
+
+    redis.run(("DEL", redis.shard(&name, 0)));
+    assert_fails!(ask(&veteran), Lost);
+    assert_fails!(ask(&decades(&redis.url())), Lost);
+
+    redis.run("FLUSHALL");
+    let last_period = SystemTime::now() - DECADE;
+    assert_fails!(ask(&veteran), Lost);
+    assert_fails!(veteran.at(last_period), Lost);
+    assert_fails!(veteran.at(last_period - DECADE), NotFound);
+    assert_fails!(decades(&redis.url()).at(last_period), NotFound);
+    assert_fails!(veteran.at(SystemTime::now()), Lost);
 }
 
 #[test]

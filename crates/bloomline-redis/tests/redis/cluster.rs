@@ -7,13 +7,11 @@ use crate::support::*;
 /// How many commands the cluster has turned away with this error since its counters were reset.
 fn errors(cluster: &Cluster, code: &str) -> u64 {
     let prefix = format!("errorstat_{code}:count=");
-    let count = |node: &Redis| {
-        let stats: String = node.query(("INFO", "errorstats"));
-        stats
-            .lines()
-            .find_map(|line| line.strip_prefix(&prefix)?.parse::<u64>().ok())
-    };
-    cluster.nodes.iter().filter_map(count).sum()
+    cluster
+        .nodes
+        .iter()
+        .map(|node| node.statistic(&prefix))
+        .sum()
 }
 
 #[test]
@@ -130,4 +128,48 @@ fn offset(node: &Redis) -> String {
         .find(|line| line.starts_with("master_repl_offset:"))
         .unwrap()
         .into()
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn large_inserts_go_on_while_their_slot_moves() {
+    let cluster = Cluster::start();
+    let filter = RedisFilter::create(cluster.url(), "f", plan()).unwrap();
+    let migration = cluster.migrate(&cluster.keys("bloomline:{f:0}:*")[0]);
+    let insert_twice_over = |range: std::ops::Range<u64>| {
+        let keys = keys(range).repeat(2);
+        let mut new = vec![false; keys.len()];
+        filter.insert_many_if_new(&keys, &mut new).unwrap();
+        assert!((0..keys.len()).all(|index| new[index] == (index < keys.len() / 2)));
+    };
+    insert_twice_over(0..2000);
+    migration.move_keys();
+    insert_twice_over(2000..4000);
+    assert!(errors(&cluster, "TRYAGAIN") > 0);
+    migration.finish();
+    assert_holds(&filter, &local(0..4000));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_node_of_unknown_address_is_not_taken_for_the_same_host() {
+    let cluster = Cluster::start();
+    let filter = RedisFilter::push(cluster.url(), "f", &local(0..500)).unwrap();
+    // No node has a host name, so each is now announced as "?".
+    let announce = |kind| {
+        for node in &cluster.nodes {
+            node.run(("CONFIG", "SET", "cluster-preferred-endpoint-type", kind));
+        }
+    };
+    announce("hostname");
+    let pulled = RedisFilter::open(cluster.url(), "f").and_then(|filter| filter.pull());
+    assert!(assert_fails!(pulled, Refused).contains("cluster-announce-hostname"));
+    assert!(assert_fails!(RedisFilter::list(cluster.url()), Refused).contains("\"?\""));
+
+    // An address that is left out does mean the same host.
+    announce("unknown-endpoint");
+    assert_holds(
+        &RedisFilter::open(cluster.url(), "f").unwrap(),
+        &filter.pull().unwrap(),
+    );
 }

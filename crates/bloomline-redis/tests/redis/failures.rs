@@ -40,12 +40,20 @@ fn a_restart_without_persistence_is_a_loss() {
 fn insert_if_new_is_never_resent() {
     let redis = Redis::start();
     let filter = RedisFilter::create(redis.url(), "f", plan()).unwrap();
-    let drop_connections = || redis.run(("CLIENT", "KILL", "TYPE", "normal"));
-    drop_connections();
-    filter.insert("ada").unwrap();
-    drop_connections();
-    assert_fails!(filter.insert_if_new("grace"), Connection);
+    std::thread::scope(|scope| {
+        redis.run(("CLIENT", "PAUSE", 60_000, "WRITE"));
+        let call = scope.spawn(|| filter.insert_if_new("grace"));
+        wait_until("the insert has arrived", || {
+            redis.statistic("blocked_clients:") == 1
+        });
+        redis.run(("CLIENT", "KILL", "TYPE", "normal"));
+        redis.run(("CLIENT", "UNPAUSE"));
+        assert_fails!(call.join().unwrap(), Connection);
+    });
     assert!(filter.insert_if_new("grace").unwrap());
+
+    redis.run(("CLIENT", "KILL", "TYPE", "normal"));
+    filter.insert("ada").unwrap();
 }
 
 #[test]
@@ -68,6 +76,7 @@ fn a_full_server_refuses_writes_and_loses_nothing() {
     let filter = RedisFilter::push(redis.url(), "f", &local(0..100)).unwrap();
     redis.run(("CONFIG", "SET", "maxmemory", 1));
     assert!(assert_fails!(filter.insert("ada"), OutOfMemory).contains("out of memory"));
+    assert_fails!(filter.insert_many(&keys(100..5000)), OutOfMemory);
     assert_holds(
         &RedisFilter::create(redis.url(), "f", plan()).unwrap(),
         &local(0..100),
@@ -116,10 +125,32 @@ fn passwords_work_and_never_show() {
 
 #[test]
 #[ignore = "needs redis-server"]
+fn a_password_that_the_server_quotes_in_part_never_shows() {
+    let no_auth = Redis::start_with(&["--rename-command", "AUTH", ""]);
+    // The server quotes 128 bytes of a command's arguments, and turns line ends into spaces.
+    let long = "Zq".repeat(63);
+    for credentials in [
+        format!(":{long}"),
+        format!(":{long}{long}"),
+        format!("{}:{long}", "u".repeat(123)),
+        ":Zq%0AZq".into(),
+    ] {
+        let url = format!("redis://{credentials}@127.0.0.1:{}", no_auth.port);
+        let error = RedisFilter::open(url, "f").unwrap_err();
+        let shown = format!("{error} {error:?}");
+        assert!(
+            shown.contains("unknown command") && !shown.contains('Z'),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
 fn the_documented_permissions_suffice() {
     let redis = Redis::start();
     let commands = "+get +getrange +set +setrange +strlen +bitfield +bitcount +bitop +del +unlink \
-                    +expire +pexpireat +persist +eval";
+                    +expire +pexpireat +persist +eval +ping +scan";
     let commands: Vec<_> = commands.split(' ').collect();
     redis.run((
         "ACL",
@@ -131,11 +162,12 @@ fn the_documented_permissions_suffice() {
         commands,
     ));
     let url = format!("redis://app:pw@127.0.0.1:{}", redis.port);
-    let filter = RedisFilter::create(url, "f", plan()).unwrap();
+    let filter = RedisFilter::create(&url, "f", plan()).unwrap();
     filter.replace(&local(0..10)).unwrap();
     filter.union(&local(10..20)).unwrap();
-    filter.insert_many(&keys(20..30)).unwrap();
-    assert_eq!(count_found(&filter, 0..40), 30);
+    filter.insert_many(&keys(20..1000)).unwrap();
+    assert_eq!(count_found(&filter, 0..1100), 1000);
+    assert_eq!(RedisFilter::list(&url).unwrap(), ["f"]);
     filter.delete().unwrap();
     assert_eq!(redis.keys("*"), [""; 0]);
 }

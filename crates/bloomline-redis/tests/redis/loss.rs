@@ -90,3 +90,17 @@ fn losing_only_the_record_does_not_split_the_clients() {
     wait_until("the client notices", || veteran.contains(&0_u64).is_err());
     assert_fails!(veteran.insert(&11_u64), Lost);
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_delta_in_place_of_a_lost_filter_does_not_fool_old_clients() {
+    let redis = Redis::start();
+    let veteran = RedisFilter::push(redis.url(), "f", &local(0..10)).unwrap();
+    redis.run(("DEL", "bloomline:{f}"));
+    assert!(
+        RedisFilter::push_if_absent(redis.url(), "f", &local(10..20))
+            .unwrap()
+            .is_some()
+    );
+    assert_fails!(veteran.contains(&0_u64), Lost);
+}

@@ -1,6 +1,6 @@
 //! Tests against real servers, which each test starts on free loopback ports and stops again.
 //!
-//! They need Redis 7 or later. Run them with
+//! They need Redis 7 or later, and openssl. Run them with
 //! `cargo test -p bloomline-redis --all-features -- --include-ignored`, and set `REDIS_SERVER` to
 //! use another program than `redis-server`, such as `valkey-server`.
 
@@ -9,8 +9,13 @@ mod asynchronous;
 mod basics;
 mod buckets;
 mod cluster;
+mod connections;
 mod failures;
+mod inserts;
 mod layout;
+mod lifecycle;
 mod loss;
 mod pushes;
 mod support;
+#[cfg(feature = "tls")]
+mod tls;

@@ -167,6 +167,39 @@ fn a_creator_that_dies_leaves_the_name_usable() {
 
 #[test]
 #[ignore = "needs redis-server"]
+fn a_first_push_that_dies_leaves_no_filter_or_the_whole_one() {
+    let redis = Redis::start();
+    let proxy = Proxy::to(&redis);
+    let mut outcomes = Vec::new();
+    for step in 1.. {
+        redis.run("FLUSHALL");
+        proxy.mend();
+        proxy.cut_after(step);
+        let pushed = RedisFilter::push_if_absent(&proxy.url, "f", &local(0..100));
+        let opened = RedisFilter::open(redis.url(), "f");
+        outcomes.push(opened.is_ok());
+        match opened {
+            Ok(filter) => assert_holds(&filter, &local(0..100)),
+            none => drop(assert_fails!(none, NotFound)),
+        }
+        if pushed.is_ok() {
+            break;
+        }
+    }
+    assert!(outcomes.is_sorted() && !outcomes[0] && outcomes[outcomes.len() - 2]);
+    assert!(
+        RedisFilter::push_if_absent(redis.url(), "f", &local(0..1))
+            .unwrap()
+            .is_none()
+    );
+    assert_holds(
+        &RedisFilter::open(redis.url(), "f").unwrap(),
+        &local(0..100),
+    );
+}
+
+#[test]
+#[ignore = "needs redis-server"]
 fn an_abandoned_upload_expires() {
     let redis = Redis::start();
     let proxy = Proxy::to(&redis);

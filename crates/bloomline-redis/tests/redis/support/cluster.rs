@@ -22,9 +22,14 @@ pub struct Migration<'a> {
 impl Cluster {
     /// Three primaries with a third of the slots each.
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    pub fn start_with(options: &[String]) -> Self {
+        let options = [&OPTIONS.map(String::from), options].concat();
         let mut cluster = Self { nodes: Vec::new() };
         for (epoch, slots) in [(1, (0, 5460)), (2, (5461, 10_922)), (3, (10_923, 16_383))] {
-            let node = Redis::start_with(&OPTIONS);
+            let node = Redis::start_with(&options);
             node.run(("CLUSTER", "SET-CONFIG-EPOCH", epoch));
             node.run(("CLUSTER", "ADDSLOTSRANGE", slots));
             cluster.join(node);

@@ -1,5 +1,6 @@
 mod cluster;
 mod proxy;
+#[cfg_attr(not(feature = "tls"), allow(dead_code))]
 mod server;
 
 use std::ops::Range;
@@ -10,6 +11,8 @@ use bloomline_redis::RedisFilter;
 
 pub use cluster::Cluster;
 pub use proxy::Proxy;
+#[cfg(feature = "tls")]
+pub use server::Certificates;
 pub use server::{Redis, wait_until};
 
 /// Asserts that a call fails with this variant of `Error`, and gives the message.

@@ -13,6 +13,8 @@ pub struct Redis {
     pub port: u16,
     /// The cluster bus, which is unused in a standalone server.
     pub bus_port: u16,
+    /// Open beside `port`, if the server was started with [`Certificates::options`].
+    pub tls_port: u16,
     options: Vec<String>,
     directory: TempDir,
     process: Option<Child>,
@@ -20,16 +22,20 @@ pub struct Redis {
 
 impl Redis {
     pub fn start() -> Self {
-        Self::start_with(&[])
+        Self::start_with(&[""; 0])
     }
 
-    pub fn start_with(options: &[&str]) -> Self {
+    pub fn start_with(options: &[impl AsRef<str>]) -> Self {
         // Another process may take a port between our finding it free and the server's binding it.
         for _ in 0..5 {
             let mut redis = Self {
                 port: free_port(),
                 bus_port: free_port(),
-                options: options.iter().map(|&option| option.into()).collect(),
+                tls_port: free_port(),
+                options: options
+                    .iter()
+                    .map(|option| option.as_ref().into())
+                    .collect(),
                 directory: TempDir::new().unwrap(),
                 process: None,
             };
@@ -57,6 +63,10 @@ impl Redis {
         format!("redis://127.0.0.1:{}", self.port)
     }
 
+    pub fn tls_url(&self) -> String {
+        format!("rediss://127.0.0.1:{}", self.tls_port)
+    }
+
     pub fn connect(&self) -> redis::Connection {
         redis::Client::open(self.url())
             .unwrap()
@@ -73,6 +83,13 @@ impl Redis {
 
     pub fn run(&self, command: impl ToRedisArgs) {
         self.query(command)
+    }
+
+    /// The number that follows `prefix` on a line of `INFO`, or 0 if there is no such line.
+    pub fn statistic(&self, prefix: &str) -> u64 {
+        let info: String = self.query(("INFO", "everything"));
+        let rest = info.lines().find_map(|line| line.strip_prefix(prefix));
+        rest.map_or(0, |rest| rest.split(',').next().unwrap().parse().unwrap())
     }
 
     /// The keys that match `pattern`, sorted.
@@ -92,6 +109,10 @@ impl Redis {
         let log = self.directory.path().join("log");
         fs::write(&log, "").unwrap();
         let program = env::var("REDIS_SERVER").unwrap_or("redis-server".into());
+        let has_tls = self
+            .options
+            .iter()
+            .any(|option| option == "--tls-cert-file");
         let process = Command::new(&program)
             .args(["--bind", "127.0.0.1", "--save", "", "--logfile", "log"])
             .args([
@@ -100,6 +121,12 @@ impl Redis {
                 "--cluster-port",
                 &self.bus_port.to_string(),
             ])
+            .args(
+                has_tls
+                    .then(|| ["--tls-port".into(), self.tls_port.to_string()])
+                    .iter()
+                    .flatten(),
+            )
             .args(&self.options)
             .current_dir(&self.directory)
             .spawn()
@@ -122,6 +149,49 @@ impl Redis {
 impl Drop for Redis {
     fn drop(&mut self) {
         self.stop();
+    }
+}
+
+/// A new certificate authority, and a server certificate from it for 127.0.0.1.
+pub struct Certificates(TempDir);
+
+impl Certificates {
+    pub fn generate() -> Self {
+        let directory = TempDir::new().unwrap();
+        for arguments in [
+            "-subj /CN=authority -keyout ca.key -out ca.pem",
+            "-subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
+             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
+        ] {
+            let output = Command::new("openssl")
+                .args("req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256".split(' '))
+                .args(arguments.split(' '))
+                .current_dir(&directory)
+                .output()
+                .expect("cannot run openssl (apt-get install openssl)");
+            assert!(output.status.success(), "{output:?}");
+        }
+        Self(directory)
+    }
+
+    /// The authority's certificate, in PEM.
+    pub fn authority(&self) -> Vec<u8> {
+        fs::read(self.0.path().join("ca.pem")).unwrap()
+    }
+
+    pub fn options(&self) -> Vec<String> {
+        let mut options = vec!["--tls-auth-clients".into(), "no".into()];
+        for (option, file) in [
+            ("--tls-cert-file", "server.pem"),
+            ("--tls-key-file", "server.key"),
+            ("--tls-ca-cert-file", "ca.pem"),
+        ] {
+            options.extend([
+                option.into(),
+                self.0.path().join(file).display().to_string(),
+            ]);
+        }
+        options
     }
 }
 
