@@ -1,5 +1,7 @@
 //! A filter in Redis.
 
+use std::time::SystemTime;
+
 use anyhow::Result;
 use bloomline::{KeySettings, KeyType};
 use bloomline_redis::RedisFilter;
@@ -37,14 +39,29 @@ impl Remote {
         report.text("name", self.filter.name());
         report.size(plan.size_in_bytes());
         report.count("shards", self.filter.shard_count() as u64);
+        if let Some(expiry) = self.filter.expires_at() {
+            let left = expiry.duration_since(SystemTime::now()).unwrap_or_default();
+            report.count("ttl_seconds", left.as_secs());
+        }
         describe_plan(plan, plan.capacity(), report);
         describe_health(health, report);
         Ok(())
     }
 
-    pub fn warn_if_overfull(&self) -> Result<()> {
-        warn_if_over(self.filter.health()?, self.filter.plan().capacity());
-        Ok(())
+    /// Returns whether it warned.
+    pub fn warn_if_overfull(&self) -> Result<bool> {
+        Ok(warn_if_over(
+            self.filter.health()?,
+            self.filter.plan().capacity(),
+        ))
+    }
+
+    pub fn insert_if_new(&self, batch: &Batch, is_new: &mut [bool]) -> Result<()> {
+        let keys = &batch.keys();
+        Ok(match self.integers(keys) {
+            Some(integers) => self.filter.insert_many_if_new(&integers, is_new),
+            None => self.filter.insert_many_if_new(keys, is_new),
+        }?)
     }
 
     fn integers(&self, keys: &[&[u8]]) -> Option<Vec<i128>> {

@@ -126,6 +126,165 @@ fn failures_name_their_cause_and_never_the_password() {
     assert!(!with_url("redis info --help").ok().contains(PASSWORD));
 }
 
+/// The arguments for an `action` on a server that needs no password.
+fn on(redis: &Redis, action: &str) -> String {
+    format!("redis {action} --url {}", redis.url())
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_first_merge_leaves_no_filter_or_the_whole_one() {
+    let sandbox = Sandbox::new();
+    let redis = Redis::start_with(&["--maxmemory", "8mb"]);
+    sandbox.pipe(urls(0..100), "build -n 10M -o f").ok();
+    sandbox
+        .run(&on(&redis, "push --merge f --name f"))
+        .fails("out of memory");
+    assert_eq!(redis.keys("*"), [""; 0]);
+
+    // The filter has 12 MB, so this is room for one copy and not for two.
+    redis.run(("CONFIG", "SET", "maxmemory", "20mb"));
+    sandbox
+        .run(&on(&redis, "push --merge f --name f"))
+        .warns("made a new filter");
+    sandbox
+        .run(&on(&redis, "push --merge f --name f"))
+        .fails("out of memory");
+    assert_eq!(
+        sandbox
+            .pipe(urls(0..200), &on(&redis, "query --name f"))
+            .ok(),
+        urls(0..100)
+    );
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_merge_into_a_lost_filter_warns_and_delete_clears_the_leftovers() {
+    let sandbox = Sandbox::new();
+    let redis = Redis::start();
+    sandbox.pipe(urls(0..100), "build -n 1000 -o f").ok();
+    for name in ["f", "f:0"] {
+        sandbox
+            .run(&on(&redis, &format!("push f --name {name}")))
+            .ok();
+    }
+    redis.run(("DEL", "bloomline:{f}"));
+    sandbox
+        .run(&on(&redis, "push --merge f --name f"))
+        .warns("made a new filter");
+    assert_eq!(sandbox.run(&on(&redis, "list")).ok(), "f\nf:0\n");
+
+    sandbox.run(&on(&redis, "delete --name f")).ok();
+    sandbox
+        .run(&on(&redis, "delete --name f"))
+        .fails("no filter named");
+    assert_eq!(redis.keys("*").len(), 2);
+    assert_eq!(
+        sandbox
+            .pipe(urls(0..100), &on(&redis, "query -c --name f:0"))
+            .ok(),
+        "100\n"
+    );
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn create_takes_a_size_and_a_time_to_live() {
+    let sandbox = Sandbox::new();
+    let redis = Redis::start();
+    let create = on(&redis, "create -n 100k -p 0.1% --ttl 24h --name f");
+    sandbox.run(&create).ok();
+    sandbox.pipe("ada\n", &on(&redis, "add --name f")).ok();
+    sandbox.run(&create).ok();
+    sandbox.pipe("ada\n", &on(&redis, "query --name f")).ok();
+    sandbox
+        .run(&create.replace("100k", "200k"))
+        .fails("differs in its size");
+    sandbox
+        .run(&create.replace("0.1%", "1e-30"))
+        .fails("raise --fpp");
+
+    let info = sandbox.json(&on(&redis, "info --name f"));
+    assert_eq!(info["capacity"], 100_000);
+    assert!((0.0009..=0.001).contains(&info["planned_fpp"].as_f64().unwrap()));
+    assert!((80_000..=86_400).contains(&info["ttl_seconds"].as_u64().unwrap()));
+
+    sandbox.run(&on(&redis, "pull -o f --name f")).ok();
+    sandbox.run(&on(&redis, "push f --ttl 1h --name f")).ok();
+    assert!((1..=3600).contains(&redis.query::<i64>(("TTL", "bloomline:{f}"))));
+
+    sandbox.run(&on(&redis, "create -n 100 --name g")).ok();
+    sandbox
+        .run(&on(&redis, "create -n 100 --ttl 1h --name g"))
+        .warns("never expires");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_listed_name_stays_on_its_line() {
+    let sandbox = Sandbox::new();
+    let redis = Redis::start();
+    assert_eq!(sandbox.run(&on(&redis, "list")).ok(), "");
+    let plan = BlockedFilter::builder(100).plan().unwrap();
+    RedisFilter::create(redis.url(), "a\nb", plan).unwrap();
+    assert_eq!(sandbox.run(&on(&redis, "list")).ok(), "\"a\\nb\"\n");
+    assert_eq!(sandbox.json(&on(&redis, "list"))[0], "a\nb");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn processes_print_each_line_once_among_them() {
+    let sandbox = Sandbox::new();
+    let redis = Redis::start();
+    sandbox
+        .run(&on(&redis, "dedup --name f"))
+        .fails("--capacity");
+    sandbox.write("lines", urls(0..20_000).repeat(2));
+    let dedup = || sandbox.run(&on(&redis, "dedup lines -n 1M --name f")).ok();
+    let printed = std::thread::scope(|scope| {
+        [(); 4]
+            .map(|()| scope.spawn(dedup))
+            .map(|process| process.join().unwrap())
+            .concat()
+    });
+    let sorted = |text: &str| {
+        let mut lines: Vec<_> = text.lines().map(String::from).collect();
+        lines.sort();
+        lines
+    };
+    assert!(sorted(&printed) == sorted(&urls(0..20_000)));
+    assert_eq!(
+        sandbox
+            .pipe(urls(19_000..21_000), &on(&redis, "dedup --name f"))
+            .ok(),
+        urls(20_000..21_000)
+    );
+    sandbox
+        .pipe(urls(0..1000), &on(&redis, "dedup -n 100 --name small"))
+        .warns("over its capacity");
+}
+
+#[cfg(feature = "tls")]
+#[test]
+#[ignore = "needs redis-server"]
+fn tls_works_with_the_systems_roots_or_a_private_authority() {
+    let sandbox = Sandbox::new();
+    let certificates = crate::server::Certificates::generate();
+    let redis = Redis::start_with(&certificates.options());
+    sandbox.write("ca.pem", certificates.authority());
+    let create = format!("redis create -n 100 --name f --url {}", redis.tls_url());
+    sandbox.run(&create).fails("certificate");
+    sandbox
+        .run(&format!("{create} --cacert missing.pem"))
+        .fails("missing.pem");
+    sandbox.run(&format!("{create} --cacert ca.pem")).ok();
+
+    let mut with_roots = sandbox.command(&create);
+    with_roots.env("SSL_CERT_FILE", sandbox.path("ca.pem"));
+    Outcome::of(with_roots.spawn().unwrap()).ok();
+}
+
 #[test]
 fn the_url_and_name_are_required() {
     let sandbox = Sandbox::new();

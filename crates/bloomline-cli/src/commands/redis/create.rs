@@ -1,0 +1,75 @@
+//! `bloomline redis create`
+
+use std::time::Duration;
+
+use anyhow::Result;
+use bloomline::{BlockedFilter, Plan};
+use bloomline_redis::RedisFilter;
+
+use super::address::Address;
+use super::ttl;
+use crate::commands::DEFAULT_FPP;
+use crate::filter::{KeyOptions, parse_seed};
+use crate::{console, quantity};
+
+/// Create an empty filter; one that is there with the same parameters stays as it is
+#[derive(clap::Args)]
+pub struct Create {
+    /// How many keys it must hold, such as 10M
+    #[arg(short = 'n', long, value_name = "N", value_parser = quantity::parse_count)]
+    capacity: u64,
+
+    /// The false-positive probability at capacity, such as 0.001 or 0.1%
+    #[arg(short = 'p', long, value_name = "P", value_parser = quantity::parse_rate)]
+    #[arg(default_value_t = DEFAULT_FPP)]
+    fpp: f64,
+
+    /// Redis deletes the filter after this long, such as 90m, 24h or 7d
+    #[arg(long, value_name = "TIME", value_parser = ttl::parse)]
+    ttl: Option<Duration>,
+
+    /// The hash seed: a number, or "random" where an adversary may choose keys
+    #[arg(long, value_name = "S", value_parser = parse_seed, default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    keys: KeyOptions,
+}
+
+impl Create {
+    pub fn run(self, address: &Address) -> Result<()> {
+        let plan = plan(self.capacity, self.fpp, self.seed, &self.keys)?;
+        create(address, plan, self.ttl).map(drop)
+    }
+}
+
+pub fn plan(capacity: u64, fpp: f64, seed: u64, keys: &KeyOptions) -> Result<Plan<BlockedFilter>> {
+    let builder = BlockedFilter::builder(capacity).fpp(fpp).seed(seed);
+    match builder.key_settings(keys.for_new_filter()).plan() {
+        // The library would suggest another kind of filter, which Redis cannot hold.
+        Err(bloomline::Error::FppOutOfReach { lowest, .. }) => anyhow::bail!(
+            "a filter in Redis goes down to a rate of {}; raise --fpp",
+            quantity::rate(lowest)
+        ),
+        plan => Ok(plan?),
+    }
+}
+
+/// Creates the filter, or opens the one that is there.
+pub fn create(
+    address: &Address,
+    plan: Plan<BlockedFilter>,
+    ttl: Option<Duration>,
+) -> Result<RedisFilter> {
+    let (server, name) = (address.server()?, address.name()?);
+    let filter = match ttl {
+        Some(ttl) => RedisFilter::create_with_ttl(server, name, plan, ttl),
+        None => RedisFilter::create(server, name, plan),
+    }?;
+    if ttl.is_some() && filter.expires_at().is_none() {
+        console::warn(format_args!(
+            "filter {name:?} was there already, and never expires; --ttl shapes only a new filter"
+        ));
+    }
+    Ok(filter)
+}
