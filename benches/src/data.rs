@@ -121,6 +121,10 @@ impl Timing {
         Estimate::quartiles(self.ns.iter().copied())
     }
 
+    pub(crate) fn median(&self) -> f64 {
+        self.time().value
+    }
+
     /// This arm's time over `other`'s, round by round.
     pub(crate) fn time_over(&self, other: &Self) -> Estimate {
         Estimate::quartiles(
@@ -139,7 +143,7 @@ impl Timing {
 
     pub(crate) fn fastest<'a>(arms: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
         arms.into_iter()
-            .min_by(|a, b| a.time().value.total_cmp(&b.time().value))
+            .min_by(|a, b| a.median().total_cmp(&b.median()))
     }
 }
 

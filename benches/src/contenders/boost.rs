@@ -55,6 +55,16 @@ enum BoostCall {
     Chained,
 }
 
+#[repr(C)]
+struct Text {
+    start: *const u8,
+    len: usize,
+}
+
+// Boost reads our `&[u8]` keys as `Text`s. Rust does not promise that layout, so it is checked.
+// SAFETY: the compiler refuses a different size, or a pointer where the length should be.
+const _: () = assert!(unsafe { std::mem::transmute::<&[u8], Text>(b"a key") }.len == 5);
+
 type Handle = NonNull<c_void>;
 
 // SAFETY: it points only to constants.

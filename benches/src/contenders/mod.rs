@@ -146,6 +146,7 @@ pub static ALL: &[Contender] = {
     use Role::*;
     &[
         Contender::new("blocked", "BlockedFilter", Ours, 0x0072b2, ours::blocked),
+        Contender::new("quick", "BlockedFilter, quick integers", Ours, 0x663333, ours::quick),
         #[cfg(feature = "report")]
         Contender::new("compact", "CompactFilter", Ours, 0x009e73, ours::fixed::<bloomline::kind::Compact>),
         #[cfg(feature = "report")]

@@ -1,9 +1,9 @@
 //! bloomline's filters, used through the public API as any other crate would.
 
 use bloomline::kind::{Concurrent, Fixed, Kind, Layout, Rotating, Scalable, Shared};
-use bloomline::{Filter, Kernel, Plan, RotatingFilter, ScalableFilter, TeachingFilter};
+use bloomline::{Builder, Filter, Kernel, Plan, RotatingFilter, TeachingFilter};
 
-use super::{Adapted, Adapter, Built, Call, Facts, Size, Spec, Subject, built, models};
+use super::{Adapted, Adapter, Built, Call, Facts, Size, Spec, Subject, built};
 use crate::keys::{AnyKey, Keys};
 
 /// A scalable filter starts this many times too small, so that it has to grow.
@@ -80,8 +80,7 @@ where
 }
 
 /// `None` if the kind refuses the spec, as it does a rate that it can't reach.
-fn plan<K: Kind>(spec: &Spec) -> Option<Plan<Filter<K>>> {
-    let builder = Filter::<K>::builder(spec.capacity);
+fn plan<K: Kind>(builder: Builder<Filter<K>>, spec: &Spec) -> Option<Plan<Filter<K>>> {
     let builder = match spec.size {
         Size::Fpp(fpp) => builder.fpp(fpp),
         Size::BitsPerKey(bits) => builder.bits_per_key(bits),
@@ -96,7 +95,7 @@ fn planned<K: Kind>(spec: &Spec) -> Built
 where
     Ours<K>: Writes,
 {
-    let Some(plan) = plan::<K>(spec) else {
+    let Some(plan) = plan(Filter::<K>::builder(spec.capacity), spec) else {
         return Ok(None);
     };
     built(Ours {
@@ -109,7 +108,15 @@ where
 struct Blocked(Adapted<Ours<Fixed<bloomline::kind::Blocked>>>);
 
 pub fn blocked(spec: &Spec) -> Built {
-    let Some(plan) = plan(spec) else {
+    blocked_from(Filter::builder(spec.capacity), spec)
+}
+
+pub fn quick(spec: &Spec) -> Built {
+    blocked_from(Filter::builder(spec.capacity).quick_integers(), spec)
+}
+
+fn blocked_from(builder: Builder<bloomline::BlockedFilter>, spec: &Spec) -> Built {
+    let Some(plan) = plan(builder, spec) else {
         return Ok(None);
     };
     let filter = plan.build()?;
@@ -203,7 +210,7 @@ pub fn scalable(spec: &Spec) -> Built {
     let Size::Fpp(fpp) = spec.size else {
         return Ok(None);
     };
-    let filter = ScalableFilter::new(spec.capacity.div_ceil(SCALABLE_GROWTH), fpp)?;
+    let filter = bloomline::ScalableFilter::new(spec.capacity.div_ceil(SCALABLE_GROWTH), fpp)?;
     built(Ours { filter, writer: () })
 }
 
@@ -298,7 +305,7 @@ impl Writes for Ours<Shared<Rotating>, Rotation> {
 
 #[cfg(feature = "report")]
 pub fn teaching(spec: &Spec) -> Built {
-    let bits = spec.bits(|bits_per_key| models::classic(bits_per_key, TEACHING_K));
+    let bits = spec.bits(|bits_per_key| super::models::classic(bits_per_key, TEACHING_K));
     built(TeachingFilter::with_bits(bits)?)
 }
 

@@ -1,37 +1,6 @@
-//! A batch of keys, laid out so that Rust and C++ read the same memory.
+//! A batch of keys. Text is plain `&[u8]`, so that bloomline treats it as it does its users' keys.
 
-use bloomline::{Key, KeyHasher};
-
-/// A byte string inside a [`KeyBuffer`]: a `&[u8]` with a layout that C++ can rely on.
-#[repr(C)]
-pub struct Text {
-    start: *const u8,
-    len: usize,
-}
-
-#[allow(unsafe_code)]
-// SAFETY: a `Text` only reads bytes that its buffer owns, as a `&[u8]` would.
-unsafe impl Send for Text {}
-#[allow(unsafe_code)]
-// SAFETY: as for `Send`.
-unsafe impl Sync for Text {}
-
-impl Text {
-    #[inline]
-    #[allow(unsafe_code)]
-    fn bytes(&self) -> &[u8] {
-        // SAFETY: a `Text` is reachable only through a borrow of its buffer, which keeps the
-        // bytes alive and unchanged.
-        unsafe { std::slice::from_raw_parts(self.start, self.len) }
-    }
-}
-
-impl Key for Text {
-    #[inline(always)]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        self.bytes().hash_key(hasher)
-    }
-}
+use bloomline::Key;
 
 /// A key as plain data, for contenders that don't use [`Key`].
 pub enum KeyView<'a> {
@@ -63,10 +32,10 @@ impl AnyKey for u64 {
     }
 }
 
-impl AnyKey for Text {
+impl AnyKey for &[u8] {
     #[inline]
     fn view(&self) -> KeyView<'_> {
-        KeyView::Text(self.bytes())
+        KeyView::Text(self)
     }
 }
 
@@ -76,14 +45,15 @@ pub enum Keys<'a> {
     /// Integer keys.
     Integers(&'a [u64]),
     /// String keys.
-    Texts(&'a [Text]),
+    Texts(&'a [&'a [u8]]),
 }
 
 /// Owns one batch of keys, and reuses its memory for the next.
 #[derive(Default)]
 pub struct KeyBuffer {
     integers: Vec<u64>,
-    texts: Vec<Text>,
+    /// Slices of `bytes`. They are lent only for as long as the buffer is borrowed.
+    texts: Vec<&'static [u8]>,
     bytes: Vec<u8>,
     lengths: Vec<usize>,
 }
@@ -114,34 +84,39 @@ impl KeyBuffer {
             write(id, &mut self.bytes);
             self.lengths.push(self.bytes.len() - start);
         }
-        // Pointers are taken only now that the bytes have stopped moving.
-        let mut rest = self.bytes.as_slice();
-        self.texts.extend(self.lengths.iter().map(|&len| {
-            let start = rest.as_ptr();
-            rest = &rest[len..];
-            Text { start, len }
-        }));
+        self.slice_bytes(|len| len);
     }
 
     /// Moves the strings apart, to where `malloc` would put them: each follows an 8-byte header,
     /// in a chunk of 32 bytes or a larger multiple of 16.
     pub(super) fn space_out(&mut self) {
-        let chunk = |text: &Text| (text.len + 8).next_multiple_of(16).max(32);
-        let mut bytes = vec![0; self.texts.iter().map(chunk).sum()];
-        let mut rest = bytes.as_mut_slice();
-        for text in &mut self.texts {
-            let (place, after) = rest.split_at_mut(chunk(text));
-            place[..text.len].copy_from_slice(text.bytes());
-            (text.start, rest) = (place.as_ptr(), after);
+        let chunk = |len: usize| (len + 8).next_multiple_of(16).max(32);
+        let mut bytes = Vec::with_capacity(self.lengths.iter().copied().map(chunk).sum());
+        for text in self.texts.drain(..) {
+            bytes.extend_from_slice(text);
+            bytes.resize(bytes.len() - text.len() + chunk(text.len()), 0);
         }
         self.bytes = bytes;
+        self.slice_bytes(chunk);
+    }
+
+    /// Fills `texts`, once the bytes have stopped moving. `space` is what a string of a length takes.
+    #[allow(unsafe_code)]
+    fn slice_bytes(&mut self, space: impl Fn(usize) -> usize) {
+        // SAFETY: `texts` is emptied before `bytes` changes, and lent only with a borrow of `self`.
+        let mut rest: &'static [u8] = unsafe { &*std::ptr::from_ref(self.bytes.as_slice()) };
+        self.texts.extend(self.lengths.iter().map(|&len| {
+            let text = &rest[..len];
+            rest = &rest[space(len)..];
+            text
+        }));
     }
 
     pub(super) fn swap_texts(&mut self, a: usize, b: usize) {
         self.texts.swap(a, b);
     }
 
-    pub(super) fn texts(&self) -> &[Text] {
+    pub(super) fn texts(&self) -> &[&[u8]] {
         &self.texts
     }
 

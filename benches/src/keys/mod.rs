@@ -6,7 +6,7 @@ mod heap;
 
 use std::io::Write;
 
-pub use buffer::{AnyKey, KeyBuffer, KeyView, Keys, Text};
+pub use buffer::{AnyKey, KeyBuffer, KeyView, Keys};
 pub use file::KeyFile;
 pub use heap::Heap;
 

@@ -78,6 +78,8 @@ fn trials(options: &Options, sweep: Sweep, contender: &'static Contender) -> Vec
     match sweep {
         Sweep::Request if contender.role == Role::Exact => vec![sized(Size::Fpp(USUAL_FPP))],
         _ if !contender.is_filter() || contender.same_bits_as.is_some() => vec![],
+        // Its layout is `blocked`'s, so only the keys can make a difference.
+        _ if contender.id == "quick" && sweep != Sweep::Shape => vec![],
         Sweep::Memory => options
             .effort
             .ratios

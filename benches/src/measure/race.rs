@@ -61,13 +61,18 @@ impl Race {
     }
 }
 
-/// Of arms that differ only in layout, keeps the fastest.
-pub fn fastest_layouts(timings: &[Timing]) -> impl Iterator<Item = &Timing> {
-    timings.iter().filter(|&arm| {
+/// Of arms that differ only in layout, keeps the one with the least `time`.
+pub fn fastest_layouts(
+    timings: &[Timing],
+    time: fn(&Timing) -> f64,
+) -> impl Iterator<Item = &Timing> {
+    timings.iter().filter(move |&arm| {
         let layouts = timings.iter().filter(|other| {
-            (&other.contender, &other.call, &other.setting)
-                == (&arm.contender, &arm.call, &arm.setting)
+            other.raced(arm)
+                && (&other.contender, &other.call, &other.setting)
+                    == (&arm.contender, &arm.call, &arm.setting)
         });
-        Timing::fastest(layouts).is_some_and(|fastest| std::ptr::eq(fastest, arm))
+        let fastest = layouts.min_by(|a, b| time(a).total_cmp(&time(b)));
+        fastest.is_some_and(|fastest| std::ptr::eq(fastest, arm))
     })
 }

@@ -128,13 +128,22 @@ impl<'a> Stage<'a> {
             styles.extend(chained.then_some(Style::Plain(Call::Chained)));
             styles
         };
-        let mut timings = self.race(Section::Lookup, Task::Absent, shape, lookups)?;
+        let mut timings = self.race_all(Section::Lookup, Task::Absent, shape, lookups)?;
         if sections.iter().any(|section| section.has_inserts()) {
-            timings.extend(self.race(Section::Insert, Task::Insert, shape, Style::each_call)?);
+            timings.extend(self.race_all(
+                Section::Insert,
+                Task::Insert,
+                shape,
+                Style::each_call,
+            )?);
         }
+        // A busy machine can spoil a median, so the best single round qualifies too.
+        let best_round = |timing: &Timing| timing.ns.iter().copied().fold(f64::MAX, f64::min);
+        let mut winners: Vec<_> = fastest_layouts(&timings, Timing::median).collect();
+        winners.extend(fastest_layouts(&timings, best_round));
         self.workloads.retain_mut(|workload| {
             let layout = workload.get_mut().facts().layout;
-            timings.iter().any(|timing| timing.layout == layout)
+            winners.iter().any(|timing| timing.layout == layout)
         });
         self.workloads
             .iter_mut()
@@ -169,8 +178,19 @@ impl<'a> Stage<'a> {
         Ok(rates)
     }
 
-    /// Races each filter in each of its `styles`.
+    /// Races each filter in each of its `styles`, and keeps each contender's fastest layout.
     pub fn race(
+        &self,
+        section: Section,
+        task: Task,
+        shape: Shape,
+        styles: impl Fn(&Workload) -> Vec<Style>,
+    ) -> Result<Vec<Timing>> {
+        let timings = self.race_all(section, task, shape, styles)?;
+        Ok(fastest_layouts(&timings, Timing::median).cloned().collect())
+    }
+
+    fn race_all(
         &self,
         section: Section,
         task: Task,
@@ -218,9 +238,7 @@ impl<'a> Stage<'a> {
             capacity,
             size,
         };
-        Ok(fastest_layouts(&race.run(arms, self.effort.rounds)?)
-            .cloned()
-            .collect())
+        race.run(arms, self.effort.rounds)
     }
 
     /// Brings a filter that fits in cache back into it, after the other arms pushed it out.
