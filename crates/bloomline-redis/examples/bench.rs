@@ -19,6 +19,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const FPP: f64 = 0.01;
 const DEPTHS: [usize; 3] = [100, 1000, 10_000];
+/// In a filter this large, few keys of a batch fall in neighbouring blocks.
+const LARGE_CAPACITY: u64 = 50_000_000;
 
 /// The usual Bloom filter in Redis: one string, and k bits anywhere in it.
 struct Classic {
@@ -170,6 +172,8 @@ fn main() -> Result<()> {
     let redis = Redis::start();
     let plan = BlockedFilter::builder(count).fpp(FPP).plan()?;
     let filter = RedisFilter::create(redis.url(), "bench", plan)?;
+    let large_plan = BlockedFilter::builder(LARGE_CAPACITY).fpp(FPP).plan()?;
+    let large = RedisFilter::create(redis.url(), "large", large_plan)?;
     let mut classic = Classic::load(&redis, &keys);
 
     println!(
@@ -177,9 +181,9 @@ fn main() -> Result<()> {
     );
     println!(
         "| Batch | Lookups | redis-benchmark | Classic, GETBIT | Classic, BITFIELD_RO | Inserts \
-         | Lookups / redis-benchmark | Lookups / GETBIT | Lookups / BITFIELD_RO |"
+         | Inserts, large filter | Lookups / redis-benchmark | Lookups / GETBIT | Lookups / BITFIELD_RO |"
     );
-    println!("{}|", "|--:".repeat(9));
+    println!("{}|", "|--:".repeat(10));
     for depth in DEPTHS {
         let mut samples = Vec::new();
         for _ in 0..rounds {
@@ -196,10 +200,11 @@ fn main() -> Result<()> {
                     classic.by_bitfield(keys, found)
                 })?,
                 inserts,
+                insert_rate(&large, &keys, depth)?,
             ]);
         }
         print!("| {depth} |");
-        for column in 0..5 {
+        for column in 0..6 {
             print!(
                 " {:.0} |",
                 median(samples.iter().map(|rates| rates[column] / 1e3))

@@ -16,6 +16,8 @@ mod layout;
 mod lifecycle;
 mod loss;
 mod pushes;
+mod release;
+mod settings;
 mod support;
 #[cfg(feature = "tls")]
 mod tls;
