@@ -28,14 +28,16 @@ pub(crate) struct Handle<T> {
 
 impl<T: Transport> Handle<T> {
     pub async fn create(store: Store<T>, plan: &Plan, expiry: Expiry) -> Result<Arc<Self>> {
-        let (record, _) = store
+        let (record, created) = store
             .publish(Change::Create {
                 plan,
                 bytes: None,
                 expiry,
             })
             .await?;
-        store.require_same_plan(&record.plan, plan)?;
+        if !created {
+            store.require_same_plan(&record.plan, plan)?;
+        }
         Ok(Self::new(store, record))
     }
 

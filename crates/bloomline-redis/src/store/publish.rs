@@ -87,6 +87,10 @@ impl<T: Transport> Store<T> {
         };
         let upload = Id::random();
         let next = self.next_record(change, current.as_ref(), upload)?;
+        // A record that nobody can read would take the name out of use.
+        Record::parse(&next.to_string()).map_err(|reason| {
+            Error::InvalidArgument(format!("this filter cannot be stored in Redis: {reason}"))
+        })?;
         if next.expiry.has_passed() {
             return Err(self.missing(&self.name.record(), next.expiry));
         }
@@ -210,7 +214,7 @@ impl<T: Transport> Store<T> {
         )?;
         self.require_same("k", stored.k(), given.k())?;
         let (stored, given) = (stored.hasher(), given.hasher());
-        if stored.seed() != given.seed() {
+        if stored.seed() != given.seed() || stored.fingerprint() != given.fingerprint() {
             return Err(self.mismatch("seed", None));
         }
         self.require_same("key settings", stored.key_settings(), given.key_settings())

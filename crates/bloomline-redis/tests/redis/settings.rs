@@ -1,4 +1,4 @@
-use bloomline::{BlockedFilter, KeyType};
+use bloomline::{BlockedFilter, KeySettings, KeyType};
 use bloomline_redis::RedisFilter;
 
 use crate::support::*;
@@ -8,9 +8,11 @@ use crate::support::*;
 fn each_key_setting_is_stored_and_must_match_in_a_merge() {
     let redis = Redis::start();
     let plain = || BlockedFilter::builder(1000);
+    let mut normalize = KeySettings::default();
+    normalize.normalize = true;
     for (builder, inserted, asked) in [
         (plain().quick_integers(), "ada", "ada"),
-        (plain().normalize(), "e\u{301}", "\u{e9}"),
+        (plain().key_settings(normalize), "e\u{301}", "\u{e9}"),
         (
             plain().key_type(KeyType::Ip),
             "2001:DB8:0::1",
