@@ -3,9 +3,10 @@
 /// Lanes in a block, which is also the most bits that a key can have in one.
 pub(crate) const LANES: usize = 16;
 
-/// One cache line: sixteen little-endian 32-bit lanes, exactly as a file stores them.
+/// Sixteen little-endian 32-bit lanes, exactly as a file stores them. It is one cache line in our own
+/// memory, and has no alignment of its own so that borrowed bytes can be read in place.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C, align(64))]
+#[repr(transparent)]
 pub(crate) struct Block(pub(crate) [u8; 64]);
 
 impl Block {

@@ -1,19 +1,11 @@
 //! The ways to size and seed a filter.
 
-use core::fmt;
+use core::marker::PhantomData;
 
-use crate::kind::{Engine, Kind};
+use crate::kind::Kind;
+use crate::options::Options;
 use crate::sizing::{Request, Target};
 use crate::{Error, Filter, Kernel, KeyHasher, KeySettings, KeyType, Plan};
-
-/// Lets users write `Builder<BlockedFilter>` and `Plan<BlockedFilter>`, and never name a kind.
-pub(crate) trait AnyFilter {
-    type Options: Copy + fmt::Debug;
-}
-
-impl<K: Engine> AnyFilter for Filter<K> {
-    type Options = K::Options;
-}
 
 /// Collects a filter's parameters. Get one from [`Filter::builder`].
 ///
@@ -31,11 +23,12 @@ impl<K: Engine> AnyFilter for Filter<K> {
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Builder<F: AnyFilter> {
-    request: Request,
-    hasher: KeyHasher,
-    kernel: Kernel,
-    pub(crate) options: F::Options,
+pub struct Builder<F> {
+    pub(crate) request: Request,
+    pub(crate) options: Options,
+    pub(crate) hasher: KeyHasher,
+    pub(crate) kernel: Kernel,
+    filter: PhantomData<fn() -> F>,
 }
 
 impl<K: Kind> Builder<Filter<K>> {
@@ -48,7 +41,8 @@ impl<K: Kind> Builder<Filter<K>> {
             },
             hasher: KeyHasher::default(),
             kernel: Kernel::detect(),
-            options: K::Options::default(),
+            options: Options::of(K::DEFAULT_KIND),
+            filter: PhantomData,
         }
     }
 
@@ -86,7 +80,13 @@ impl<K: Kind> Builder<Filter<K>> {
 
     /// Seeds the hash unpredictably, so that nobody can work out false positives in advance.
     /// Use it when keys come from outside. A saved filter contains its seed.
-    #[cfg(feature = "std")]
+    ///
+    /// It is missing on `wasm32-unknown-unknown`, where `std` has no source of randomness. There,
+    /// pass [`seed`](Self::seed) a random number from the host.
+    #[cfg(all(
+        feature = "std",
+        not(all(target_family = "wasm", target_os = "unknown"))
+    ))]
     pub fn random_seed(self) -> Self {
         use std::hash::{BuildHasher, RandomState};
         self.seed(RandomState::new().hash_one(0))
@@ -154,12 +154,7 @@ impl<K: Kind> Builder<Filter<K>> {
     /// [`Error::InvalidArgument`] or [`Error::FppOutOfReach`].
     pub fn plan(self) -> Result<Plan<Filter<K>>, Error> {
         let (shape, options) = K::plan(self.request, self.options)?;
-        Ok(Plan {
-            shape,
-            options,
-            hasher: self.hasher,
-            kernel: self.kernel,
-        })
+        Ok(Plan::new(shape, options, self.hasher, self.kernel))
     }
 
     /// Plans the filter and creates it, empty.

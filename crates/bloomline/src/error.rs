@@ -46,9 +46,9 @@ pub enum Error {
     /// Two filters place keys differently, so their bits cannot be combined.
     #[non_exhaustive]
     Mismatch {
-        /// What differs: `"size"`, `"k"`, `"seed"` or `"key settings"`.
+        /// What differs: `"kind"`, `"size"`, `"k"`, `"seed"`, `"hash"` or `"key settings"`.
         property: &'static str,
-        /// Its value in the filter whose method was called.
+        /// Its value in the filter whose method was called. Empty for a seed, which may be a secret.
         ours: String,
         /// Its value in the other filter.
         theirs: String,
@@ -81,9 +81,18 @@ pub enum Error {
     },
     /// The data was written by a build whose hash gives other values than this one's.
     HashMismatch,
-    /// Reading or writing failed.
+    /// Reading or writing failed. If a path was given, the error names it, and the system's own error
+    /// is its [`source`](core::error::Error::source).
     #[cfg(feature = "std")]
     Io(std::io::Error),
+    /// This kind of filter cannot do what was asked of it.
+    #[non_exhaustive]
+    Unsupported {
+        /// The filter's kind.
+        kind: FilterKind,
+        /// What it cannot do, such as `"remove keys"`.
+        operation: &'static str,
+    },
 }
 
 impl Error {
@@ -100,7 +109,6 @@ impl Error {
         }
     }
 
-    #[cfg(feature = "std")]
     pub(crate) fn damaged(reason: impl ToString) -> Self {
         Self::Damaged {
             reason: reason.to_string(),
@@ -136,6 +144,22 @@ impl Error {
             property,
             ours: ours.to_string(),
             theirs: theirs.to_string(),
+        })
+    }
+
+    /// The same, without saying what the values are.
+    pub(crate) fn unless_secrets_equal(
+        property: &'static str,
+        ours: u64,
+        theirs: u64,
+    ) -> Result<(), Self> {
+        if ours == theirs {
+            return Ok(());
+        }
+        Err(Self::Mismatch {
+            property,
+            ours: String::new(),
+            theirs: String::new(),
         })
     }
 }
@@ -175,6 +199,8 @@ impl fmt::Display for Error {
                 f,
                 "the filter needs {needed} bytes to take more keys, but its memory limit is {limit}"
             ),
+            Self::Mismatch { property, ours, .. } if ours.is_empty() => write!(f, "the filters differ in {property}"),
+            Self::Unsupported { kind, operation } => write!(f, "a {kind} filter cannot {operation}"),
             Self::Mismatch {
                 property,
                 ours,
@@ -200,10 +226,7 @@ impl fmt::Display for Error {
                     "wrong kind of filter: expected {expected}, found {found}"
                 )
             }
-            Self::HashMismatch => f.write_str(
-                "the filter was written with a different hash function: \
-                 check whether only one of the two builds has wyhash's `mum32bit` feature on",
-            ),
+            Self::HashMismatch => f.write_str("the filter was written with a different hash function than any that this bloomline has"),
             #[cfg(feature = "std")]
             Self::Io(error) => error.fmt(f),
         }
@@ -211,6 +234,12 @@ impl fmt::Display for Error {
 }
 
 impl core::error::Error for Error {}
+
+impl From<core::convert::Infallible> for Error {
+    fn from(never: core::convert::Infallible) -> Self {
+        match never {}
+    }
+}
 
 #[cfg(feature = "std")]
 impl From<std::io::Error> for Error {

@@ -1,12 +1,13 @@
 //! What a filter's bits say about it.
 
-use libm::{log1p, round, sqrt};
+use libm::{expm1, log1p, round, sqrt};
 
 use crate::block::{Block, LANES};
 use crate::sizing::{Shape, equal_hash_rate, lanes};
 
 /// The state of a filter, read from its bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Health {
     /// The share of bits that are set, or of counters that are not zero.
@@ -19,17 +20,20 @@ pub struct Health {
     pub over_capacity: bool,
     /// Whether 99% of it is set. It then passes most keys, and `estimated_keys` may be far too low.
     pub saturated: bool,
+    /// Whether its keys crowd into some blocks far more than chance allows, as `Prehashed` values
+    /// that are not random do. `fpp` is then the rate for keys like those, and `estimated_keys` is too low.
+    pub uneven: bool,
 }
 
 impl Health {
-    pub(crate) fn new(fill_ratio: f64, keys: f64, fpp: f64, capacity: u64) -> Self {
-        let capacity = capacity as f64;
+    pub(crate) fn new(census: &Census, shape: Shape, keys: f64, fpp: f64) -> Self {
         Self {
-            fill_ratio,
+            fill_ratio: census.fill_ratio(),
             estimated_keys: round(keys) as u64,
             fpp: (fpp + equal_hash_rate(keys)).min(1.0),
-            over_capacity: keys > capacity * 1.01 + 2.0 * sqrt(capacity),
-            saturated: fill_ratio >= 0.99,
+            over_capacity: is_over_capacity(keys, shape.capacity, shape.k, census.cells as u64),
+            saturated: census.fill_ratio() >= 0.99,
+            uneven: census.is_uneven(shape.k),
         }
     }
 
@@ -39,19 +43,13 @@ impl Health {
         cells_per_block: u64,
         block: impl Fn(usize) -> Block,
     ) -> Self {
-        let cells_per_lane = cells_per_block as f64 / LANES as f64;
         let census = Census::take(shape.blocks, cells_per_block, &block);
-        let keys = census.keys(shape.k);
-
-        // This costs far more per block than a count of bits, and a sample this large is enough.
-        let sample = (0..shape.blocks as usize).step_by(shape.blocks.div_ceil(1 << 20) as usize);
-        let rates = sample.clone().map(|index| {
-            let fills = block(index).lanes().map(|lane| lane.count_ones());
-            lanes::block_rate(shape.k, fills.map(|set| f64::from(set) / cells_per_lane))
-        });
-        let fpp = rates.sum::<f64>() / sample.len() as f64
-            + lanes::equal_mask_rate(keys / shape.blocks as f64);
-        Self::new(census.fill_ratio(), keys, fpp, shape.capacity)
+        Self::new(
+            &census,
+            shape,
+            census.keys(shape.k),
+            census.rate_of_lanes(shape, block),
+        )
     }
 
     /// The health of arrays that a query tries in turn, each given with its size.
@@ -67,6 +65,7 @@ impl Health {
             fpp,
             over_capacity: parts.iter().any(|(part, _)| part.over_capacity),
             saturated: parts.iter().any(|(part, _)| part.saturated),
+            uneven: parts.iter().any(|(part, _)| part.uneven),
         }
     }
 }
@@ -77,12 +76,24 @@ pub fn health_from_count(plan: &crate::Plan<crate::BlockedFilter>, set_bits: u64
     let census = Census {
         set: set_bits as f64,
         cells: (plan.shape.blocks * Block::BITS) as f64,
+        blocks: plan.shape.blocks as f64,
+        squares: 0.0,
     };
     let keys = census.keys(plan.k());
     Health {
         fpp: plan.fpp_at(round(keys) as u64),
-        ..Health::new(census.fill_ratio(), keys, 0.0, plan.capacity())
+        ..Health::new(&census, plan.shape, keys, 0.0)
     }
+}
+
+/// Whether an estimate of `keys`, from `cells` of which a key sets `k`, is too far above `capacity`
+/// to be the estimate's own error.
+pub fn is_over_capacity(keys: f64, capacity: u64, k: u32, cells: u64) -> bool {
+    let (capacity, cells) = (capacity as f64, cells as f64);
+    let hits_per_cell = f64::from(k) * capacity / cells;
+    let standard_error = sqrt(cells * (expm1(hits_per_cell) - hits_per_cell)) / f64::from(k);
+    // In a filter that is nearly all ones at capacity, that error has no bound.
+    keys > capacity * 1.01 + (5.0 * standard_error).min(2.0 * sqrt(capacity))
 }
 
 /// The chance of at least one of two independent events.
@@ -94,17 +105,56 @@ pub(crate) fn either(a: f64, b: f64) -> f64 {
 pub(crate) struct Census {
     set: f64,
     cells: f64,
+    blocks: f64,
+    /// The sum over the blocks of the square of their cells in use.
+    squares: f64,
 }
 
 impl Census {
     pub(crate) fn take(blocks: u64, cells_per_block: u64, block: impl Fn(usize) -> Block) -> Self {
-        let set: u64 = (0..blocks as usize)
-            .map(|index| u64::from(block(index).count_ones()))
-            .sum();
+        let counts = (0..blocks as usize).map(|index| u64::from(block(index).count_ones()));
+        let (set, squares) = counts.fold((0, 0), |(set, squares), count| {
+            (set + count, squares + count * count)
+        });
         Self {
             set: set as f64,
             cells: (blocks * cells_per_block) as f64,
+            blocks: blocks as f64,
+            squares: squares as f64,
         }
+    }
+
+    /// Whether the blocks' loads spread more than those of keys that fell at random, at `k` cells each.
+    pub(crate) fn is_uneven(&self, k: u32) -> bool {
+        let k = f64::from(k);
+        let keys_per_block = self.set / k / self.blocks;
+        let spread = (self.squares - self.set * self.set / self.blocks) / (k * k);
+        // A bound on the tail of chi-squared that chance passes about once in e^20 filters, with
+        // some slack for those that hold a handful of keys.
+        spread > keys_per_block * (1.1 * self.blocks + 9.0 * sqrt(self.blocks) + 40.0) + 30.0
+    }
+
+    /// The chance that a query passes the block that it picks, in the lane layout that was counted.
+    pub(crate) fn rate_of_lanes(&self, shape: Shape, block: impl Fn(usize) -> Block) -> f64 {
+        let cells_per_lane = self.cells / self.blocks / LANES as f64;
+        let uneven = self.is_uneven(shape.k);
+        // This costs far more per block than a count of bits, and a sample this large is enough.
+        let sample = (0..shape.blocks as usize).step_by(shape.blocks.div_ceil(1 << 20) as usize);
+        let (mut passing, mut queries) = (0.0, 0.0);
+        for block in sample.map(block) {
+            // Queries that are like the keys go where the keys went.
+            let weight = if uneven {
+                f64::from(block.count_ones())
+            } else {
+                1.0
+            };
+            let fills = block
+                .lanes()
+                .map(|lane| f64::from(lane.count_ones()) / cells_per_lane);
+            passing += weight * lanes::block_rate(shape.k, fills);
+            queries += weight;
+        }
+        passing / f64::max(queries, 1.0) + lanes::equal_mask_rate(self.keys(shape.k) / self.blocks)
     }
 
     pub(crate) fn fill_ratio(&self) -> f64 {

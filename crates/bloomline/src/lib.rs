@@ -22,20 +22,29 @@
 //! | [`RotatingFilter`] | "Seen in the last 24 hours?" |
 //! | [`ClassicFilter`] | The least memory, and the lowest rates. |
 //!
+//! [`DynFilter`] is any of them, chosen at run time, and a [`View`] reads a saved one in place.
+//!
 //! These are all one type, [`Filter`], whose page lists their methods. [`Key`] says what can be
 //! inserted, and [`Builder`] has the other ways to size a filter. [`TeachingFilter`] is for reading.
+//!
+//! # False negatives
+//!
+//! The bits never lose a key. A key that was inserted tests absent only if it is asked for as
+//! another key, was removed or rotated out, or its bits were damaged and not verified. The manual's
+//! page `docs/false-negatives.md` lists every way.
 //!
 //! # Features
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `std` | yes | Files, shared filters, random seeds, huge pages and run-time kernel detection. Without it the crate needs only `alloc`. |
+//! | `std` | yes | Files, shared filters, `DynFilter`, random seeds, huge pages and run-time kernel detection. Without it the crate needs only `alloc`. |
 //! | `mmap` | yes | Memory-mapped files. |
 //! | `rayon` | yes | `par_insert_many` and `par_contains_many`. |
 //! | `serde` | no | `Serialize` and `Deserialize`, as the bytes of the file format. [`KeySettings`] are named fields. |
 //! | `uuid`, `bytes` | no | `Uuid`, and `Bytes` and `BytesMut`, as keys. |
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 // Private supertraits seal the public ones and keep SIMD types out of the API.
 #![allow(private_bounds)]
 
@@ -45,10 +54,11 @@ extern crate std;
 
 mod block;
 mod builder;
+mod chunk;
+mod collector;
 mod error;
 mod filter;
 mod filters;
-#[cfg(feature = "std")]
 mod format;
 mod hash;
 mod health;
@@ -57,6 +67,7 @@ mod kernel;
 mod key;
 pub mod kind;
 mod mask;
+mod options;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod pipeline;
@@ -66,6 +77,7 @@ mod sizing;
 mod storage;
 
 pub use builder::Builder;
+pub use collector::Collector;
 pub use error::Error;
 pub use filter::Filter;
 pub use filters::blocked::{BlockedFilter, Location};
@@ -75,11 +87,12 @@ pub use filters::counting::CountingFilter;
 pub use filters::scalable::ScalableFilter;
 pub use filters::teaching::TeachingFilter;
 #[cfg(feature = "std")]
-pub use filters::{concurrent::ConcurrentFilter, rotating::RotatingFilter};
+pub use filters::{concurrent::ConcurrentFilter, dynamic::DynFilter, rotating::RotatingFilter};
 #[cfg(feature = "std")]
 pub use format::FileInfo;
 #[cfg(feature = "mmap")]
 pub use format::Mapped;
+pub use format::{BlockedView, View};
 pub use hash::{KeyHash, KeyHasher};
 pub use health::Health;
 pub use kernel::Kernel;
@@ -91,8 +104,11 @@ pub use plan::Plan;
 #[doc(hidden)]
 #[cfg(feature = "std")]
 pub mod plumbing {
+    pub use crate::filters::merge::check_same_placement;
     pub use crate::format::{Lock, replace_file};
-    pub use crate::health::health_from_count;
+    pub use crate::health::{health_from_count, is_over_capacity};
     pub use crate::kernel::prefetch;
+    pub use crate::pipeline::assert_one_answer_each;
+    pub use crate::plan::with_fingerprint;
     pub use crate::storage::AtomicBlocks;
 }

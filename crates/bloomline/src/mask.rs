@@ -26,15 +26,26 @@ const LANE_ORDERS: [u64; 16] = [
     0x7593_ebf2_864c_d1a0, 0x7b91_862e_0435_acdf, 0xc130_a98b_7de2_456f, 0xf72a_416c_5bd8_930e,
 ];
 
-/// The 256 rows for one k: sixteen patterns in sixteen rotations, a 1 in each lane in use.
-///
-/// Each pattern is written twice over, so that a rotation is a window onto it. That takes 2 KiB of
-/// L1 where whole rows would take 16.
+/// The width of a cell that is one bit.
+pub(crate) const BIT: u32 = 1;
+/// The width of a cell that is a counter.
+pub(crate) const COUNTER: u32 = 4;
+
+/// The bits of a hash that pick its row: 0 to 3 are the rotation, and 5 to 8 the pattern.
+const ROW_BITS: usize = 0b1_1110_1111;
+
+/// The 256 rows for one k: sixteen patterns in sixteen rotations, which say what lanes are in use.
 #[repr(C, align(64))]
 pub(crate) struct Rows {
-    pub(crate) windows: [u32; LANE_ORDERS.len() * 2 * LANES],
-    /// A copy, so that assembly reaches both through one register.
+    /// A 1 in each lane in use. Each pattern is written twice over, so that a rotation is a window
+    /// onto it. That takes 2 KiB of L1 where whole rows would take 16.
+    windows: [u32; LANE_ORDERS.len() * 2 * LANES],
+    /// The same, a bit for each lane.
+    pub(crate) patterns: [u32; LANE_ORDERS.len()],
+    /// Constants that assembly reaches through the same register.
     pub(crate) salts: [u32; LANES],
+    pub(crate) ones: [u32; LANES],
+    rotated_patterns: [u16; ROW_BITS + 1],
 }
 
 static ROWS_BY_K: [Rows; LANES] = {
@@ -51,7 +62,10 @@ impl Rows {
     const fn new(k: usize) -> Self {
         let mut rows = Self {
             windows: [0; _],
+            patterns: [0; _],
             salts: SALTS,
+            ones: [1; _],
+            rotated_patterns: [0; _],
         };
         let mut entry = 0;
         while entry < LANE_ORDERS.len() * k {
@@ -59,7 +73,13 @@ impl Rows {
             let lane = (LANE_ORDERS[pattern] >> (60 - 4 * digit)) as usize % LANES;
             rows.windows[pattern * 2 * LANES + lane] = 1;
             rows.windows[pattern * 2 * LANES + lane + LANES] = 1;
+            rows.patterns[pattern] |= 0x1_0001 << lane;
             entry += 1;
+        }
+        let mut row = 0;
+        while row <= ROW_BITS {
+            rows.rotated_patterns[row] = (rows.patterns[row >> 5] >> (row % LANES)) as u16;
+            row += 1;
         }
         rows
     }
@@ -69,35 +89,60 @@ impl Rows {
         &ROWS_BY_K[LANES.min(k as usize) - 1]
     }
 
-    /// One bit in each of k lanes.
+    /// The lowest bit of one cell in each of k lanes.
     #[inline(always)]
-    pub(crate) fn mask<S: Simd>(&self, simd: S, hash: u64) -> S::Lanes {
-        self.row(simd, hash).shift_left_by(bit_numbers(simd, hash))
+    pub(crate) fn mask<const CELL: u32, S: Simd>(&self, simd: S, hash: u64) -> S::Lanes {
+        simd.lanes(*self.row(hash))
+            .shift_left_by(cell_starts::<CELL, S>(simd, hash))
     }
 
-    /// The lowest bit of one 4-bit counter in each of k lanes.
+    /// Whether none of the key's cells in `block` is zero.
     #[inline(always)]
-    pub(crate) fn counter_mask<S: Simd>(&self, simd: S, hash: u64) -> S::Lanes {
-        let counter_starts = bit_numbers(simd, hash).and(simd.splat(0b11100));
-        self.row(simd, hash).shift_left_by(counter_starts)
+    pub(crate) fn has_key<const CELL: u32, S: Simd>(
+        &self,
+        simd: S,
+        block: S::Lanes,
+        hash: u64,
+    ) -> bool {
+        in_use::<CELL, _>(block).covers(self.mask::<CELL, S>(simd, hash))
     }
 
     #[inline(always)]
-    fn row<S: Simd>(&self, simd: S, hash: u64) -> S::Lanes {
-        let window = self.windows[Self::window_start(hash)..].first_chunk();
-        simd.lanes(*window.expect("the last window ends inside the table"))
+    pub(crate) fn row(&self, hash: u64) -> &[u32; LANES] {
+        let window = self.windows[hash as usize & ROW_BITS..].first_chunk();
+        window.expect("the last window ends inside the table")
     }
 
-    /// Bits 0 to 3 are the rotation and bits 5 to 8 the pattern, so one AND gives the offset.
+    /// The row, a bit for each lane.
+    #[cfg_attr(
+        not(all(target_arch = "x86_64", target_feature = "sse2")),
+        allow(dead_code)
+    )]
     #[inline(always)]
-    pub(crate) fn window_start(hash: u64) -> usize {
-        hash as usize & 0b1_1110_1111
+    pub(crate) fn lanes_in_use(&self, hash: u64) -> u16 {
+        self.rotated_patterns[hash as usize & ROW_BITS]
     }
 }
 
+/// Where the key's cell starts in each lane, whether or not its row uses that lane.
 #[inline(always)]
-fn bit_numbers<S: Simd>(simd: S, hash: u64) -> S::Lanes {
-    simd.splat(hash as u32)
+pub(crate) fn cell_starts<const CELL: u32, S: Simd>(simd: S, hash: u64) -> S::Lanes {
+    let bits = simd
+        .splat(hash as u32)
         .mul(simd.lanes(SALTS))
-        .shift_right(27)
+        .shift_right(27);
+    match CELL {
+        BIT => bits,
+        _ => bits.and(simd.splat(!(CELL - 1))),
+    }
+}
+
+/// Sets the lowest bit of each cell if it is not zero. A counter's other bits mean nothing.
+#[inline(always)]
+pub(crate) fn in_use<const CELL: u32, V: Lanes>(cells: V) -> V {
+    if CELL == BIT {
+        return cells;
+    }
+    let pairs = cells.or(cells.shift_right(1));
+    pairs.or(pairs.shift_right(2))
 }

@@ -7,11 +7,13 @@ use std::vec::Vec;
 use rayon::prelude::*;
 
 use crate::block::{Block, scale};
-use crate::filters::shared::{Shared, SharedEngine};
+use crate::chunk::Chunk;
+use crate::filter::unwanted;
+use crate::filters::shared::{Shared, SharedOps};
 use crate::kernel::{Simd, prefetch};
 use crate::kind::{Blocked, Fixed, Kind, Layout};
-use crate::mask::Rows;
-use crate::pipeline::{self, Memory, Probe};
+use crate::mask::{BIT, Rows};
+use crate::pipeline::{self, Batch, Operation};
 use crate::{Error, Filter, FilterKind, Key, KeyHasher, Prehashed, ScalableFilter};
 
 /// Keys in one task: enough to hide the cost of handing it to a thread.
@@ -46,7 +48,7 @@ impl<K: Kind> Filter<K> {
 
 impl<S> Filter<Shared<S>>
 where
-    Shared<S>: SharedEngine,
+    Shared<S>: SharedOps,
 {
     /// `insert_many` on rayon's threads. To build a filter that nobody reads yet, it is faster to
     /// fill a [`BlockedFilter`](crate::BlockedFilter) and convert it.
@@ -87,7 +89,7 @@ impl<L: Layout> Filter<Fixed<L>> {
     pub fn par_insert_many<Q: Key + Sync>(&mut self, keys: &[Q]) {
         if !worth_threads(keys.len()) {
             self.insert_many(keys);
-        } else if L::MODEL.kind == FilterKind::Blocked && self.size_in_bytes() >= SHARED_OUT_BYTES {
+        } else if L::KIND == FilterKind::Blocked && self.size_in_bytes() >= SHARED_OUT_BYTES {
             // From inside the pool, no thread goes to sleep between rounds.
             rayon::scope(|_| self.insert_by_region(keys));
         } else if pipeline::is_integer(&keys[0]) {
@@ -103,8 +105,8 @@ impl<L: Layout> Filter<Fixed<L>> {
     /// Threads first sort hashes by the region of the filter that they fall in, and then each fills
     /// regions of its own. That needs no atomics, which would cost more than the threads gain.
     fn insert_by_region<Q: Key + Sync>(&mut self, keys: &[Q]) {
-        let (hasher, kernel, rows) = (&self.hasher, self.kernel, self.engine.rows);
-        let total = self.engine.shape.blocks;
+        let (hasher, kernel, rows) = (&self.hasher, self.kernel, self.bits.rows);
+        let total = self.bits.shape.blocks;
         // A power of two, so that a shift finds a block's region; small, so that threads end together.
         let wanted = 2 * rayon::current_num_threads().min(32) as u64;
         let shift = (total / wanted).max(1).ilog2();
@@ -123,7 +125,7 @@ impl<L: Layout> Filter<Fixed<L>> {
                         bins[(scale(hash, total) >> shift) as usize].push(Prehashed(hash));
                     }
                 });
-            self.engine
+            self.bits
                 .blocks
                 .par_chunks_mut(1 << shift)
                 .enumerate()
@@ -138,9 +140,7 @@ impl<L: Layout> Filter<Fixed<L>> {
                         pipeline::many(
                             kernel,
                             region,
-                            hasher,
-                            hashes,
-                            pipeline::unwanted(hashes.len()),
+                            Batch::new(hasher, hashes, unwanted(hashes.len())),
                         );
                     }
                 });
@@ -183,32 +183,23 @@ impl Region<'_> {
     }
 }
 
-impl Memory for Region<'_> {
+impl Operation for Region<'_> {
+    type Answer = ();
+    const VECTORIZED: bool = true;
+
     #[inline(always)]
-    fn size_in_bytes(&self) -> usize {
-        (self.total * Block::BYTES) as usize
+    fn prefetch<S: Simd>(&self, _: S, chunk: &Chunk) {
+        for &hash in chunk.hashes() {
+            prefetch(&self.blocks[self.index(hash)]);
+        }
     }
 
     #[inline(always)]
-    fn prefetch(&self, hash: u64) {
-        prefetch(&self.blocks[self.index(hash)]);
-    }
-}
-
-impl Probe for Region<'_> {
-    type Memory = Self;
-
-    #[inline(always)]
-    fn memory(&self) -> &Self {
-        self
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
+    fn apply<S: Simd>(&mut self, simd: S, hash: u64) {
         Blocked::set(
             simd,
             &mut self.blocks[self.index(hash)],
-            self.rows.mask(simd, hash),
-        )
+            self.rows.mask::<BIT, S>(simd, hash),
+        );
     }
 }

@@ -1,9 +1,11 @@
 //! A filter's parameters, settled but not yet allocated.
 
-use crate::builder::AnyFilter;
+use core::marker::PhantomData;
+
 use crate::kind::Kind;
+use crate::options::Options;
 use crate::sizing::Shape;
-use crate::{Error, Filter, Kernel, KeyHasher};
+use crate::{Error, Filter, FilterKind, Kernel, KeyHasher};
 
 /// What a filter will cost and deliver, by the model of its layout.
 ///
@@ -21,34 +23,50 @@ use crate::{Error, Filter, Kernel, KeyHasher};
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Plan<F: AnyFilter> {
+pub struct Plan<F> {
     pub(crate) shape: Shape,
-    pub(crate) options: F::Options,
+    pub(crate) options: Options,
     pub(crate) hasher: KeyHasher,
     pub(crate) kernel: Kernel,
+    filter: PhantomData<fn() -> F>,
 }
 
-impl<F: AnyFilter> Copy for Plan<F> {}
+impl<F> Copy for Plan<F> {}
 
-impl<F: AnyFilter> Clone for Plan<F> {
+impl<F> Clone for Plan<F> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
 impl<K: Kind> Plan<Filter<K>> {
+    pub(crate) fn new(shape: Shape, options: Options, hasher: KeyHasher, kernel: Kernel) -> Self {
+        Self {
+            shape,
+            options,
+            hasher,
+            kernel,
+            filter: PhantomData,
+        }
+    }
+
     /// Creates an empty filter.
     ///
     /// # Errors
     ///
     /// [`Error::OutOfMemory`].
     pub fn build(&self) -> Result<Filter<K>, Error> {
-        let engine = K::create(self.shape, self.options)?;
+        let bits = K::create(self.shape, self.options)?;
         Ok(Filter {
-            engine,
+            bits,
             hasher: self.hasher,
             kernel: self.kernel,
         })
+    }
+
+    /// The kind of the filters that it builds.
+    pub fn kind(&self) -> FilterKind {
+        self.options.kind
     }
 
     /// The keys that it is sized for: at first in a scalable filter, per bucket in a rotating one.
@@ -86,4 +104,17 @@ impl<K: Kind> Plan<Filter<K>> {
     pub fn hasher(&self) -> KeyHasher {
         self.hasher
     }
+}
+
+/// The plan with the hash that a stored filter has, by the fingerprint that was stored with it.
+///
+/// # Errors
+///
+/// [`Error::HashMismatch`] if this release has no such hash for the plan's seed.
+#[cfg(feature = "std")]
+pub fn with_fingerprint<F>(mut plan: Plan<F>, fingerprint: u64) -> Result<Plan<F>, Error> {
+    let KeyHasher { settings, .. } = plan.hasher;
+    plan.hasher = KeyHasher::stored(plan.hasher.seed(), fingerprint).ok_or(Error::HashMismatch)?;
+    plan.hasher.settings = settings;
+    Ok(plan)
 }

@@ -1,12 +1,12 @@
 //! All of a key's bits in one block.
 
-use super::fixed::{Fixed, Placement};
+use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
 use crate::block::{Block, scale};
+use crate::chunk::Chunk;
 use crate::kernel::{Lanes, Portable, Simd};
-use crate::mask::Rows;
-use crate::sizing::{Model, lanes};
-use crate::{Filter, Health, Key, Plan};
+use crate::mask::{BIT, Rows};
+use crate::{Filter, FilterKind, Health, Key, Plan};
 
 /// The fastest filter: a key's k bits share one cache line, and one SIMD mask tests them all.
 ///
@@ -36,13 +36,14 @@ impl Blocked {
     }
 }
 
-impl Placement for Blocked {
-    const MODEL: Model = lanes::BLOCKED;
+impl LayoutOps for Blocked {
+    const KIND: FilterKind = FilterKind::Blocked;
 
     #[inline(always)]
     fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
-        simd.load(array.blocks.pick(hash))
-            .covers(array.rows.mask(simd, hash))
+        array
+            .rows
+            .has_key::<BIT, S>(simd, simd.load(array.blocks.pick(hash)), hash)
     }
 
     #[inline(always)]
@@ -50,27 +51,13 @@ impl Placement for Blocked {
         Self::set(
             simd,
             array.blocks.pick_mut(hash),
-            array.rows.mask(simd, hash),
+            array.rows.mask::<BIT, _>(simd, hash),
         )
     }
 
-    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn contains_lone(array: &Fixed<Self>, kernel: crate::Kernel, hash: u64) -> Option<bool> {
-        Some(
-            kernel
-                .lone()?
-                .covers(array.blocks.pick(hash), array.rows, hash),
-        )
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    fn insert_lone(array: &mut Fixed<Self>, kernel: crate::Kernel, hash: u64) -> Option<()> {
-        kernel
-            .lone()?
-            .set(array.blocks.pick_mut(hash), array.rows, hash);
-        Some(())
+    fn contains_chunk<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &Chunk, out: &mut [bool]) {
+        array.find_keys::<BIT, S>(simd, chunk, out);
     }
 
     fn health(array: &Fixed<Self>) -> Health {
@@ -85,7 +72,7 @@ impl Intersecting for Blocked {}
 impl BlockedFilter {
     /// Its bits, to fill from a store of your own. Clearing one can lose keys.
     pub fn as_bytes_mut(&mut self) -> &mut [u8] {
-        self.engine.blocks.bytes_mut()
+        self.bits.blocks.bytes_mut()
     }
 }
 
@@ -113,7 +100,10 @@ impl Plan<BlockedFilter> {
     #[inline]
     pub fn locate<Q: Key + ?Sized>(&self, key: &Q) -> Location {
         let hash = key.hash_key(&self.hasher);
-        let mask = Rows::for_k(self.shape.k).mask(Portable, hash).to_block().0;
+        let mask = Rows::for_k(self.shape.k)
+            .mask::<BIT, _>(Portable, hash)
+            .to_block()
+            .0;
         Location {
             block: scale(hash, self.shape.blocks),
             mask,

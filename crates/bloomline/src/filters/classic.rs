@@ -1,12 +1,11 @@
 //! A key's bits anywhere in the array.
 
-use super::fixed::{Fixed, Placement};
+use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
 use crate::block::{next_hash, scale};
 use crate::health::Census;
 use crate::kernel::{Simd, prefetch};
-use crate::sizing::{Model, classic};
-use crate::{Filter, Health};
+use crate::{Filter, FilterKind, Health};
 
 /// The textbook layout: k bits anywhere in a flat array.
 ///
@@ -39,8 +38,8 @@ fn positions(array: &Fixed<Classic>, mut hash: u64) -> impl Iterator<Item = (usi
     })
 }
 
-impl Placement for Classic {
-    const MODEL: Model = classic::MODEL;
+impl LayoutOps for Classic {
+    const KIND: FilterKind = FilterKind::Classic;
     const VECTORIZED: bool = false;
 
     #[inline(always)]
@@ -74,12 +73,11 @@ impl Placement for Classic {
             array.blocks[index]
         });
         let fpp = libm::pow(census.fill_ratio(), f64::from(shape.k));
-        Health::new(
-            census.fill_ratio(),
-            census.keys(shape.k),
-            fpp,
-            shape.capacity,
-        )
+        // A key's bits fall apart from each other, so to a block each is a key of its own.
+        Health {
+            uneven: census.is_uneven(1),
+            ..Health::new(&census, shape, census.keys(shape.k), fpp)
+        }
     }
 }
 

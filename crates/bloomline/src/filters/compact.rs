@@ -4,11 +4,13 @@
 //! Choices" (SEA 2025).
 
 use super::blocked::Blocked;
-use super::fixed::{Fixed, Placement};
+use super::fixed::{Fixed, LayoutOps};
 use crate::block::{Block, next_hash};
+use crate::health::Census;
 use crate::kernel::{Lanes, Simd, prefetch};
-use crate::sizing::{Model, compact};
-use crate::{Filter, Health};
+use crate::mask::BIT;
+use crate::sizing::compact;
+use crate::{Filter, FilterKind, Health};
 
 /// Close to a classic filter's memory, at two cache lines a key.
 ///
@@ -56,8 +58,8 @@ fn cost(block: &Block, mask: &Block, k: u32) -> u64 {
     u64::from(CROWDING[after as usize]) * u64::from(k) + u64::from(added) * ONE
 }
 
-impl Placement for Compact {
-    const MODEL: Model = compact::MODEL;
+impl LayoutOps for Compact {
+    const KIND: FilterKind = FilterKind::Compact;
 
     #[inline(always)]
     fn prefetch(array: &Fixed<Self>, hash: u64) {
@@ -67,7 +69,7 @@ impl Placement for Compact {
 
     #[inline(always)]
     fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
-        let mask = array.rows.mask(simd, hash);
+        let mask = array.rows.mask::<BIT, _>(simd, hash);
         let (first, second) = (array.blocks.pick(hash), array.blocks.pick(next_hash(hash)));
         simd.load(first).covers(mask) | simd.load(second).covers(mask)
     }
@@ -77,7 +79,7 @@ impl Placement for Compact {
         if Self::contains(array, simd, hash) {
             return false;
         }
-        let mask = array.rows.mask(simd, hash);
+        let mask = array.rows.mask::<BIT, _>(simd, hash);
         let (bits, k, other) = (mask.to_block(), array.shape.k, next_hash(hash));
         let other_is_cheaper =
             cost(array.blocks.pick(other), &bits, k) < cost(array.blocks.pick(hash), &bits, k);
@@ -87,11 +89,11 @@ impl Placement for Compact {
     }
 
     fn health(array: &Fixed<Self>) -> Health {
-        let shape = array.shape;
-        let one = Health::of_lanes(shape, Self::CELLS_PER_BLOCK, |index| array.blocks[index]);
+        let (shape, block) = (array.shape, |index: usize| array.blocks[index]);
+        let census = Census::take(shape.blocks, Self::CELLS_PER_BLOCK, block);
         let keys =
-            one.estimated_keys as f64 * compact::keys_per_apparent_key(shape.k, one.fill_ratio);
-        let fpp = compact::either_block(one.fpp, shape.blocks as f64);
-        Health::new(one.fill_ratio, keys, fpp, shape.capacity)
+            census.keys(shape.k) * compact::keys_per_apparent_key(shape.k, census.fill_ratio());
+        let fpp = compact::either_block(census.rate_of_lanes(shape, block), shape.blocks as f64);
+        Health::new(&census, shape, keys, fpp)
     }
 }

@@ -1,14 +1,18 @@
 //! The blocked layout, on atomics.
 
-use super::blocked::{Blocked, BlockedFilter};
-use super::fixed::{Fixed, Placement};
-use super::shared::{Shared, SharedEngine};
+use core::convert::Infallible;
+
+use super::blocked::BlockedFilter;
+use super::fixed::Fixed;
+use super::shared::{Shared, SharedOps};
 use crate::block::Block;
+use crate::chunk::Chunk;
+use crate::filter::Answer;
 use crate::kernel::{Lanes, Simd, prefetch};
-use crate::kind::Engine;
-use crate::mask::Rows;
-use crate::pipeline::Memory;
-use crate::sizing::{Model, Shape};
+use crate::kind::KindOps;
+use crate::mask::{BIT, Rows};
+use crate::options::Options;
+use crate::sizing::Shape;
 use crate::storage::{AtomicBlocks, Blocks, SharedWords};
 use crate::{Error, Filter, FilterKind, Health};
 
@@ -53,7 +57,7 @@ impl Concurrent {
     pub(crate) fn insert<S: Simd>(&self, simd: S, hash: u64) {
         self.blocks
             .pick(hash)
-            .set(&self.rows.mask(simd, hash).to_block());
+            .set(&self.rows.mask::<BIT, _>(simd, hash).to_block());
     }
 
     pub(crate) fn health(&self) -> Health {
@@ -63,51 +67,66 @@ impl Concurrent {
     }
 }
 
-impl Memory for Shared<Concurrent> {
+impl KindOps for Shared<Concurrent> {
+    type Refusal = Infallible;
+    const DEFAULT_KIND: FilterKind = FilterKind::Blocked;
+
+    fn create(shape: Shape, _: Options) -> Result<Self, Error> {
+        Concurrent::zeroed(shape).map(Self)
+    }
+
     #[inline(always)]
-    fn size_in_bytes(&self) -> usize {
-        size_of_val(self.0.blocks.words())
+    fn parameters(&self) -> (Shape, Options) {
+        (self.0.shape, Options::of(Self::DEFAULT_KIND))
+    }
+
+    fn health(&self) -> Health {
+        self.0.health()
+    }
+
+    fn clear(&mut self) {
+        self.clear_shared();
+    }
+
+    #[inline(always)]
+    fn insert<S: Simd, A: Answer>(&mut self, simd: S, hash: u64) -> Result<A, Infallible> {
+        Ok(self.insert_shared(simd, hash))
     }
 
     #[inline(always)]
     fn prefetch(&self, hash: u64) {
         prefetch(self.0.blocks.pick(hash));
     }
-}
-
-impl Engine for Shared<Concurrent> {
-    const KIND: FilterKind = FilterKind::Blocked;
-    const MODEL: Model = Blocked::MODEL;
-    type Options = ();
-
-    fn create(shape: Shape, (): ()) -> Result<Self, Error> {
-        Concurrent::zeroed(shape).map(Self)
-    }
-
-    fn design(&self) -> (Shape, ()) {
-        (self.0.shape, ())
-    }
 
     #[inline(always)]
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool {
-        simd.load_shared(self.0.blocks.pick(hash))
-            .covers(self.0.rows.mask(simd, hash))
+        self.0
+            .rows
+            .has_key::<BIT, S>(simd, simd.load_shared(self.0.blocks.pick(hash)), hash)
     }
 
-    fn health(&self) -> Health {
-        self.0.health()
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool]) {
+        let block = self.0.blocks.pick_chunk(simd, chunk);
+        simd.find_keys::<BIT>(
+            self.0.rows,
+            chunk,
+            #[inline(always)]
+            |index| simd.load_shared(block(index)),
+            out,
+        );
     }
 }
 
-impl SharedEngine for Shared<Concurrent> {
+impl SharedOps for Shared<Concurrent> {
     const FORGETS: bool = false;
 
     #[inline(always)]
-    fn insert<S: Simd>(&self, simd: S, hash: u64) {
+    fn set<S: Simd>(&self, simd: S, hash: u64) {
         self.0.insert(simd, hash);
     }
 
-    fn clear(&self) {
+    fn clear_shared(&self) {
         self.0.blocks.clear();
     }
 }
@@ -129,9 +148,9 @@ impl ConcurrentFilter {
     ///
     /// [`Error::OutOfMemory`].
     pub fn snapshot(&self) -> Result<BlockedFilter, Error> {
-        let engine = Fixed::new(self.engine.0.shape, self.engine.0.blocks.snapshot()?);
+        let bits = Fixed::new(self.bits.0.shape, self.bits.0.blocks.snapshot()?);
         Ok(Filter {
-            engine,
+            bits,
             hasher: self.hasher,
             kernel: self.kernel,
         })
@@ -144,15 +163,8 @@ impl ConcurrentFilter {
     ///
     /// [`Error::Mismatch`] if they differ in size, k, seed or key settings; `self` is unchanged.
     pub fn union(&self, other: &BlockedFilter) -> Result<(), Error> {
-        self.check_same_placement(other)?;
-        for (ours, theirs) in self
-            .engine
-            .0
-            .blocks
-            .blocks()
-            .iter()
-            .zip(&*other.engine.blocks)
-        {
+        self.check_mergeable(other)?;
+        for (ours, theirs) in self.bits.0.blocks.blocks().iter().zip(&*other.bits.blocks) {
             ours.set(theirs);
         }
         Ok(())
@@ -160,33 +172,13 @@ impl ConcurrentFilter {
 }
 
 impl From<BlockedFilter> for ConcurrentFilter {
-    fn from(
-        Filter {
-            engine,
-            hasher,
-            kernel,
-        }: BlockedFilter,
-    ) -> Self {
-        Self {
-            engine: Shared(Concurrent::new(engine.shape, engine.blocks)),
-            hasher,
-            kernel,
-        }
+    fn from(filter: BlockedFilter) -> Self {
+        filter.convert(|array| Shared(Concurrent::new(array.shape, array.blocks)))
     }
 }
 
 impl From<ConcurrentFilter> for BlockedFilter {
-    fn from(
-        Filter {
-            engine: Shared(array),
-            hasher,
-            kernel,
-        }: ConcurrentFilter,
-    ) -> Self {
-        Self {
-            engine: Fixed::new(array.shape, array.blocks.into_inner()),
-            hasher,
-            kernel,
-        }
+    fn from(filter: ConcurrentFilter) -> Self {
+        filter.convert(|Shared(array)| Fixed::new(array.shape, array.blocks.into_inner()))
     }
 }

@@ -1,12 +1,14 @@
 //! A 4-bit counter in place of each bit, with all of a key's in one block.
 
-use super::fixed::{Fixed, Placement};
+use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
 use crate::block::Block;
+use crate::chunk::Chunk;
 use crate::kernel::{Lanes, Simd};
-use crate::pipeline::{self, Probe};
-use crate::sizing::{Model, lanes};
-use crate::{Filter, Health, Key};
+use crate::kind::KindOps;
+use crate::mask::{COUNTER, in_use};
+use crate::pipeline::{self, Batch, Operation};
+use crate::{Filter, FilterKind, Health, Kernel, Key};
 
 /// A filter that can [`remove`](Filter::remove) keys, for a little over four times the memory.
 ///
@@ -30,13 +32,6 @@ pub type CountingFilter = Filter<Fixed<Counting>>;
 #[derive(Clone, Debug)]
 pub enum Counting {}
 
-/// Sets the lowest bit of each counter if it is not zero. The other bits mean nothing.
-#[inline(always)]
-fn in_use<V: Lanes>(counters: V) -> V {
-    let pairs = counters.or(counters.shift_right(1));
-    pairs.or(pairs.shift_right(2))
-}
-
 /// Sets the lowest bit of each counter if it is 15. The other bits mean nothing.
 #[inline(always)]
 fn stuck<V: Lanes>(counters: V) -> V {
@@ -53,22 +48,29 @@ fn zip_counters(ours: u64, theirs: u64, combine: impl Fn(u8, u8) -> u8) -> u64 {
     }))
 }
 
-impl Placement for Counting {
-    const MODEL: Model = lanes::COUNTING;
+impl LayoutOps for Counting {
+    const KIND: FilterKind = FilterKind::Counting;
     const CELLS_PER_BLOCK: u64 = Block::BITS / 4;
 
     #[inline(always)]
     fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
-        in_use(simd.load(array.blocks.pick(hash))).covers(array.rows.counter_mask(simd, hash))
+        array
+            .rows
+            .has_key::<COUNTER, S>(simd, simd.load(array.blocks.pick(hash)), hash)
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &Chunk, out: &mut [bool]) {
+        array.find_keys::<COUNTER, S>(simd, chunk, out);
     }
 
     #[inline(always)]
     fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool {
-        let ones = array.rows.counter_mask(simd, hash);
+        let ones = array.rows.mask::<COUNTER, _>(simd, hash);
         let block = array.blocks.pick_mut(hash);
         let counters = simd.load(block);
         *block = counters.add(ones.without(stuck(counters))).to_block();
-        !in_use(counters).covers(ones)
+        !in_use::<COUNTER, _>(counters).covers(ones)
     }
 
     fn health(array: &Fixed<Self>) -> Health {
@@ -84,7 +86,7 @@ impl Placement for Counting {
     #[inline(always)]
     fn cells_in_use(block: &Block) -> Block {
         let simd = crate::kernel::Portable;
-        in_use(simd.load(block))
+        in_use::<COUNTER, _>(simd.load(block))
             .and(simd.splat(0x1111_1111))
             .to_block()
     }
@@ -106,7 +108,7 @@ impl CountingFilter {
     pub fn remove<Q: Key + ?Sized>(&mut self, key: &Q) -> bool {
         pipeline::one(
             self.kernel,
-            Remove(&mut self.engine),
+            Remove(&mut self.bits),
             key.hash_key(&self.hasher),
         )
     }
@@ -119,32 +121,39 @@ impl CountingFilter {
     #[inline]
     #[track_caller]
     pub fn remove_many<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) {
-        pipeline::many(
-            self.kernel,
-            Remove(&mut self.engine),
-            &self.hasher,
-            keys,
-            out,
-        );
+        self.bits
+            .remove_batch(self.kernel, Batch::new(&self.hasher, keys, out));
+    }
+}
+
+impl Fixed<Counting> {
+    #[inline]
+    pub(super) fn remove_batch(&mut self, kernel: Kernel, batch: Batch<'_, impl Key, bool>) {
+        if batch.is_short() {
+            batch.one_by_one(|hash| pipeline::one(kernel, Remove(self), hash));
+        } else {
+            pipeline::many(kernel, Remove(self), batch);
+        }
     }
 }
 
 struct Remove<'a>(&'a mut Fixed<Counting>);
 
-impl Probe for Remove<'_> {
-    type Memory = Fixed<Counting>;
+impl Operation for Remove<'_> {
+    type Answer = bool;
+    const VECTORIZED: bool = true;
 
     #[inline(always)]
-    fn memory(&self) -> &Self::Memory {
-        self.0
+    fn prefetch<S: Simd>(&self, simd: S, chunk: &Chunk) {
+        self.0.prefetch_chunk(simd, chunk);
     }
 
     #[inline(always)]
     fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        let ones = self.0.rows.counter_mask(simd, hash);
+        let ones = self.0.rows.mask::<COUNTER, _>(simd, hash);
         let block = self.0.blocks.pick_mut(hash);
         let counters = simd.load(block);
-        let present = in_use(counters).covers(ones);
+        let present = in_use::<COUNTER, _>(counters).covers(ones);
         if present {
             *block = counters.sub(ones.without(stuck(counters))).to_block();
         }

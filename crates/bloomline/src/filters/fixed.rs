@@ -1,15 +1,18 @@
 //! Filters that are one array of a fixed size, with one writer at a time.
 
+use core::convert::Infallible;
 use core::marker::PhantomData;
 
 use crate::block::Block;
+use crate::chunk::Chunk;
+use crate::filter::{Answer, unwanted};
 use crate::kernel::{Simd, prefetch};
-use crate::kind::Engine;
+use crate::kind::KindOps;
 use crate::mask::Rows;
-use crate::pipeline::{self, Answer, Memory, Probe};
-use crate::sizing::{Model, Shape};
+use crate::options::Options;
+use crate::sizing::Shape;
 use crate::storage::Blocks;
-use crate::{Error, Filter, FilterKind, Health, Kernel, Key};
+use crate::{Error, Filter, FilterKind, Health, Key, pipeline};
 
 /// One array of a fixed size, in the layout `L`.
 #[derive(Clone)]
@@ -21,12 +24,13 @@ pub struct Fixed<L> {
 }
 
 /// Where a key's bits go in a [`Fixed`] array. It cannot be implemented outside this crate.
-pub trait Layout: Placement {}
+pub trait Layout: LayoutOps {}
 
-impl<L: Placement> Layout for L {}
+impl<L: LayoutOps> Layout for L {}
 
-pub(crate) trait Placement: Clone + Send + Sync + 'static {
-    const MODEL: Model;
+/// The private half of [`Layout`].
+pub(crate) trait LayoutOps: Clone + Send + Sync + 'static {
+    const KIND: FilterKind;
     const VECTORIZED: bool = true;
     const CELLS_PER_BLOCK: u64 = Block::BITS;
 
@@ -40,16 +44,13 @@ pub(crate) trait Placement: Clone + Send + Sync + 'static {
     /// Returns whether the key tested absent before.
     fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool;
 
-    /// `contains` without entering `kernel`, if there is a way.
     #[inline(always)]
-    fn contains_lone(_array: &Fixed<Self>, _kernel: Kernel, _hash: u64) -> Option<bool> {
-        None
-    }
-
-    /// `insert`, with no answer and without entering `kernel`, if there is a way.
-    #[inline(always)]
-    fn insert_lone(_array: &mut Fixed<Self>, _kernel: Kernel, _hash: u64) -> Option<()> {
-        None
+    fn contains_chunk<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &Chunk, out: &mut [bool]) {
+        chunk.answer(
+            out,
+            #[inline(always)]
+            |_, hash| Self::contains(array, simd, hash),
+        );
     }
 
     fn health(array: &Fixed<Self>) -> Health;
@@ -76,33 +77,55 @@ impl<L> Fixed<L> {
             layout: PhantomData,
         }
     }
+
+    pub(crate) fn zeroed(shape: Shape) -> Result<Self, Error> {
+        Ok(Self::new(shape, Blocks::zeroed(shape.blocks)?))
+    }
+
+    /// `contains_chunk` for the layouts that keep a key in the one block that its hash picks.
+    #[inline(always)]
+    pub(super) fn find_keys<const CELL: u32, S: Simd>(
+        &self,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [bool],
+    ) {
+        let block = self.blocks.pick_chunk(simd, chunk);
+        simd.find_keys::<CELL>(
+            self.rows,
+            chunk,
+            #[inline(always)]
+            |index| simd.load(block(index)),
+            out,
+        );
+    }
 }
 
-impl<L: Layout> Memory for Fixed<L> {
+impl<L: Layout> KindOps for Fixed<L> {
+    type Refusal = Infallible;
+    const DEFAULT_KIND: FilterKind = L::KIND;
     const VECTORIZED: bool = L::VECTORIZED;
 
+    fn create(shape: Shape, _: Options) -> Result<Self, Error> {
+        Self::zeroed(shape)
+    }
+
     #[inline(always)]
-    fn size_in_bytes(&self) -> usize {
-        size_of_val::<[Block]>(&self.blocks)
+    fn parameters(&self) -> (Shape, Options) {
+        (self.shape, Options::of(L::KIND))
+    }
+
+    fn health(&self) -> Health {
+        L::health(self)
+    }
+
+    fn clear(&mut self) {
+        self.blocks.bytes_mut().fill(0);
     }
 
     #[inline(always)]
     fn prefetch(&self, hash: u64) {
         L::prefetch(self, hash);
-    }
-}
-
-impl<L: Layout> Engine for Fixed<L> {
-    const KIND: FilterKind = L::MODEL.kind;
-    const MODEL: Model = L::MODEL;
-    type Options = ();
-
-    fn create(shape: Shape, (): ()) -> Result<Self, Error> {
-        Ok(Self::new(shape, Blocks::zeroed(shape.blocks)?))
-    }
-
-    fn design(&self) -> (Shape, ()) {
-        (self.shape, ())
     }
 
     #[inline(always)]
@@ -111,12 +134,13 @@ impl<L: Layout> Engine for Fixed<L> {
     }
 
     #[inline(always)]
-    fn contains_lone(&self, kernel: Kernel, hash: u64) -> Option<bool> {
-        L::contains_lone(self, kernel, hash)
+    fn insert<S: Simd, A: Answer>(&mut self, simd: S, hash: u64) -> Result<A, Infallible> {
+        Ok(A::keep(L::insert(self, simd, hash)))
     }
 
-    fn health(&self) -> Health {
-        L::health(self)
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool]) {
+        L::contains_chunk(self, simd, chunk, out);
     }
 }
 
@@ -135,11 +159,7 @@ impl<L: Layout> Filter<Fixed<L>> {
     /// Adds `key`.
     #[inline(always)]
     pub fn insert<Q: Key + ?Sized>(&mut self, key: &Q) {
-        pipeline::one(
-            self.kernel,
-            Insert(&mut self.engine),
-            key.hash_key(&self.hasher),
-        )
+        let Ok(()) = self.write(key);
     }
 
     /// Adds `key`, and returns whether it tested absent before. `true` is certain; a new key gets
@@ -153,24 +173,14 @@ impl<L: Layout> Filter<Fixed<L>> {
     /// ```
     #[inline]
     pub fn insert_if_new<Q: Key + ?Sized>(&mut self, key: &Q) -> bool {
-        pipeline::one(
-            self.kernel,
-            Insert(&mut self.engine),
-            key.hash_key(&self.hasher),
-        )
+        let Ok(is_new) = self.write(key);
+        is_new
     }
 
     /// Adds all of `keys`, overlapping their cache misses. It does not allocate.
     #[inline(always)]
     pub fn insert_many<Q: Key>(&mut self, keys: &[Q]) {
-        let out = pipeline::unwanted(keys.len());
-        pipeline::many(
-            self.kernel,
-            Insert(&mut self.engine),
-            &self.hasher,
-            keys,
-            out,
-        );
+        let Ok(()) = self.write_many(keys, unwanted(keys.len()));
     }
 
     /// Sets `out[i]` to `insert_if_new(&keys[i])`, in order. It does not allocate.
@@ -189,29 +199,26 @@ impl<L: Layout> Filter<Fixed<L>> {
     #[inline]
     #[track_caller]
     pub fn insert_many_if_new<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) {
-        pipeline::many(
-            self.kernel,
-            Insert(&mut self.engine),
-            &self.hasher,
-            keys,
-            out,
-        );
+        let Ok(()) = self.write_many(keys, out);
     }
 
     /// Forgets every key, and keeps the memory.
     pub fn clear(&mut self) {
-        self.engine.blocks.bytes_mut().fill(0);
+        self.bits.clear();
     }
 
-    /// Its bits, aligned to 64 bytes, and the same on every platform.
+    /// Its bits, which are the same on every platform. They are aligned to 64 bytes, unless a view
+    /// borrows them.
     pub fn as_bytes(&self) -> &[u8] {
-        self.engine.blocks.bytes()
+        self.bits.blocks.bytes()
     }
 }
 
 impl<L: Layout, Q: Key> Extend<Q> for Filter<Fixed<L>> {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
-        pipeline::in_batches(self.hasher, keys, |hashes| self.insert_many(hashes));
+        pipeline::in_batches(self.kernel, self.hasher, keys, |hashes| {
+            self.insert_many(hashes)
+        });
     }
 }
 
@@ -219,34 +226,9 @@ impl<L: Layout, Q: Key> Extend<Q> for Filter<Fixed<L>> {
 impl<L: Layout> PartialEq for Filter<Fixed<L>> {
     fn eq(&self, other: &Self) -> bool {
         self.hasher == other.hasher
-            && self.engine.shape == other.engine.shape
+            && self.bits.shape == other.bits.shape
             && self.as_bytes() == other.as_bytes()
     }
 }
 
 impl<L: Layout> Eq for Filter<Fixed<L>> {}
-
-struct Insert<'a, L>(&'a mut Fixed<L>);
-
-impl<L: Layout> Probe for Insert<'_, L> {
-    type Memory = Fixed<L>;
-
-    #[inline(always)]
-    fn memory(&self) -> &Fixed<L> {
-        self.0
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        L::insert(self.0, simd, hash)
-    }
-
-    #[inline(always)]
-    fn shortcut<A: Answer>(&mut self, kernel: Kernel, hash: u64) -> Option<A> {
-        // Assembly cannot drop the work for an answer, so it gives none.
-        if A::WANTED {
-            return None;
-        }
-        L::insert_lone(self.0, kernel, hash).map(|()| A::keep(false))
-    }
-}

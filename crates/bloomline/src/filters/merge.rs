@@ -5,7 +5,7 @@ use libm::round;
 use super::fixed::{Fixed, Layout};
 use crate::health::Census;
 use crate::kind::Kind;
-use crate::{Error, Filter};
+use crate::{Error, Filter, Plan};
 
 /// A layout that gives a key the same cells whatever else the filter holds.
 pub(crate) trait Intersecting: Layout {
@@ -16,12 +16,46 @@ pub(crate) trait Intersecting: Layout {
     }
 }
 
+/// Passes if filters of these plans give every key the same bits, as merging needs.
+///
+/// # Errors
+///
+/// [`Error::Mismatch`].
+pub fn check_same_placement<A: Kind, B: Kind>(
+    ours: &Plan<Filter<A>>,
+    theirs: &Plan<Filter<B>>,
+) -> Result<(), Error> {
+    Error::unless_equal("kind", ours.kind(), theirs.kind())?;
+    Error::unless_equal("size", ours.size_in_bytes(), theirs.size_in_bytes())?;
+    Error::unless_equal("k", ours.k(), theirs.k())?;
+    let (ours, theirs) = (ours.hasher, theirs.hasher);
+    Error::unless_secrets_equal("seed", ours.seed(), theirs.seed())?;
+    Error::unless_secrets_equal("hash", ours.fingerprint(), theirs.fingerprint())?;
+    Error::unless_equal("key settings", ours.settings, theirs.settings)
+}
+
 impl<K: Kind> Filter<K> {
-    pub(crate) fn check_same_placement<O: Kind>(&self, other: &Filter<O>) -> Result<(), Error> {
-        Error::unless_equal("size", self.size_in_bytes(), other.size_in_bytes())?;
-        Error::unless_equal("k", self.k(), other.k())?;
-        Error::unless_equal("seed", self.seed(), other.seed())?;
-        Error::unless_equal("key settings", self.key_settings(), other.key_settings())
+    pub(crate) fn check_mergeable<O: Kind>(&self, other: &Filter<O>) -> Result<(), Error> {
+        check_same_placement(&self.plan(), &other.plan())
+    }
+}
+
+impl<L: Layout> Fixed<L> {
+    pub(super) fn unite(&mut self, other: &Self) {
+        self.merge(other, L::unite);
+    }
+
+    pub(super) fn intersect(&mut self, other: &Self)
+    where
+        L: Intersecting,
+    {
+        self.merge(other, L::intersect);
+    }
+
+    fn merge(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) {
+        for (ours, theirs) in self.blocks.iter_mut().zip(&*other.blocks) {
+            *ours = ours.zip_with(theirs, &combine);
+        }
     }
 }
 
@@ -43,15 +77,8 @@ impl<L: Layout> Filter<Fixed<L>> {
     /// [`Error::Mismatch`] if they differ in size, k, seed or key settings; `self` is unchanged.
     /// Filters of different kinds are different types, so the compiler refuses those.
     pub fn union(&mut self, other: &Self) -> Result<(), Error> {
-        self.merge(other, L::unite)
-    }
-
-    fn merge(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Result<(), Error> {
-        self.check_same_placement(other)?;
-        for (ours, theirs) in self.engine.blocks.iter_mut().zip(&*other.engine.blocks) {
-            *ours = ours.zip_with(theirs, &combine);
-        }
-        Ok(())
+        self.check_mergeable(other)
+            .map(|()| self.bits.unite(&other.bits))
     }
 }
 
@@ -65,7 +92,8 @@ impl<L: Intersecting> Filter<Fixed<L>> {
     ///
     /// As [`union`](Self::union).
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
-        self.merge(other, L::intersect)
+        self.check_mergeable(other)
+            .map(|()| self.bits.intersect(&other.bits))
     }
 
     /// About how many distinct keys the two hold between them. It changes and allocates nothing.
@@ -74,8 +102,8 @@ impl<L: Intersecting> Filter<Fixed<L>> {
     ///
     /// As [`union`](Self::union).
     pub fn estimated_union(&self, other: &Self) -> Result<u64, Error> {
-        self.check_same_placement(other)?;
-        let (ours, theirs) = (&self.engine.blocks, &other.engine.blocks);
+        self.check_mergeable(other)?;
+        let (ours, theirs) = (&self.bits.blocks, &other.bits.blocks);
         let census = Census::take(ours.len() as u64, L::CELLS_PER_BLOCK, |index| {
             L::cells_in_use(&ours[index].zip_with(&theirs[index], |a, b| a | b))
         });

@@ -6,13 +6,13 @@ pub(crate) mod compact;
 #[cfg(feature = "std")]
 pub(crate) mod concurrent;
 pub(crate) mod counting;
+#[cfg(feature = "std")]
+pub(crate) mod dynamic;
 pub(crate) mod fixed;
-mod merge;
+pub(crate) mod merge;
 #[cfg(feature = "std")]
 pub(crate) mod rotating;
 pub(crate) mod scalable;
 #[cfg(feature = "std")]
 pub(crate) mod shared;
-#[cfg(feature = "std")]
-pub(crate) mod tally;
 pub(crate) mod teaching;

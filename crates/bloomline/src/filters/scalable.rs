@@ -4,12 +4,15 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::blocked::Blocked;
-use super::fixed::{Fixed, Placement};
+use super::fixed::{Fixed, LayoutOps};
+use crate::chunk::{CHUNK, Chunk};
+use crate::filter::Answer;
 use crate::health::either;
 use crate::kernel::Simd;
-use crate::kind::Engine;
-use crate::pipeline::{self, Answer, CACHED_BYTES, Memory, Probe};
-use crate::sizing::{Model, Request, Shape, Target, checked_fpp};
+use crate::kind::KindOps;
+use crate::options::Options;
+use crate::sizing::{Request, Shape, Target, checked_fpp, lanes};
+use crate::storage::CACHED_BYTES;
 use crate::{Builder, Error, Filter, FilterKind, Health, Key};
 
 /// A filter that grows, for when the number of keys is unknown. Its rate holds at every size.
@@ -50,7 +53,7 @@ impl Growth {
     fn layer(&self, index: usize, capacity: u64) -> Result<Shape, Error> {
         let share = 0.1 * libm::pow(0.875, index as f64);
         let target = Target::Fpp((self.fpp * share).max(f64::MIN_POSITIVE));
-        Blocked::MODEL
+        lanes::BLOCKED
             .size(Request {
                 capacity,
                 target,
@@ -76,32 +79,17 @@ impl Scalable {
             .layer(self.layers.len(), newest.capacity.saturating_mul(2))?;
         self.growth
             .allow(self.size_in_bytes() as u64 + shape.size_in_bytes())?;
-        self.layers.push(Fixed::create(shape, ())?);
+        self.layers.push(Fixed::zeroed(shape)?);
         self.room = shape.capacity;
         Ok(())
     }
 }
 
-impl Memory for Scalable {
-    fn size_in_bytes(&self) -> usize {
-        self.layers.iter().map(Memory::size_in_bytes).sum()
-    }
+impl KindOps for Scalable {
+    type Refusal = Error;
+    const DEFAULT_KIND: FilterKind = FilterKind::Scalable;
 
-    #[inline(always)]
-    fn prefetch(&self, hash: u64) {
-        let large = |layer: &&Fixed<Blocked>| layer.size_in_bytes() > CACHED_BYTES / 2;
-        for layer in self.layers.iter().rev().take_while(large) {
-            layer.prefetch(hash);
-        }
-    }
-}
-
-impl Engine for Scalable {
-    const KIND: FilterKind = FilterKind::Scalable;
-    const MODEL: Model = Blocked::MODEL;
-    type Options = Growth;
-
-    fn plan(request: Request, growth: Growth) -> Result<(Shape, Growth), Error> {
+    fn plan(request: Request, options: Options) -> Result<(Shape, Options), Error> {
         let (Target::Fpp(fpp), None) = (request.target, request.k) else {
             let expected = "given by fpp alone, with memory_limit to bound it";
             let given = format_args!("given by bits_per_key, memory or k");
@@ -113,36 +101,60 @@ impl Engine for Scalable {
         };
         let growth = Growth {
             fpp: checked_fpp(fpp)?,
-            ..growth
+            ..options.growth
         };
         let first = growth.layer(0, request.capacity)?;
         growth.allow(first.size_in_bytes())?;
-        Ok((first, growth))
+        Ok((first, Options { growth, ..options }))
     }
 
-    fn planned_fpp(mut shape: Shape, growth: Growth, mut keys: u64) -> f64 {
+    fn planned_fpp(mut shape: Shape, Options { growth, .. }: Options, mut keys: u64) -> f64 {
         let mut fpp = 0.0;
         for index in 1.. {
             let next = growth.layer(index, shape.capacity.saturating_mul(2));
             let (true, Ok(next)) = (keys > shape.capacity, next) else {
                 break;
             };
-            fpp = either(fpp, Self::MODEL.fpp(shape, shape.capacity));
+            fpp = either(fpp, lanes::BLOCKED.fpp(shape, shape.capacity));
             (shape, keys) = (next, keys - shape.capacity);
         }
-        either(fpp, Self::MODEL.fpp(shape, keys))
+        either(fpp, lanes::BLOCKED.fpp(shape, keys))
     }
 
-    fn create(first: Shape, growth: Growth) -> Result<Self, Error> {
+    fn create(first: Shape, Options { growth, .. }: Options) -> Result<Self, Error> {
         Ok(Self {
-            layers: vec![Fixed::create(first, ())?],
+            layers: vec![Fixed::zeroed(first)?],
             room: first.capacity,
             growth,
         })
     }
 
-    fn design(&self) -> (Shape, Growth) {
-        (self.layers[0].shape, self.growth)
+    fn parameters(&self) -> (Shape, Options) {
+        (
+            self.layers[0].shape,
+            Options {
+                growth: self.growth,
+                ..Options::of(Self::DEFAULT_KIND)
+            },
+        )
+    }
+
+    fn size_in_bytes(&self) -> usize {
+        self.layers.iter().map(KindOps::size_in_bytes).sum()
+    }
+
+    fn clear(&mut self) {
+        self.layers.truncate(1);
+        self.layers[0].clear();
+        self.room = self.layers[0].shape.capacity;
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        let large = |layer: &&Fixed<Blocked>| layer.size_in_bytes() > CACHED_BYTES / 2;
+        for layer in self.layers.iter().rev().take_while(large) {
+            layer.prefetch(hash);
+        }
     }
 
     fn capacity(&self) -> u64 {
@@ -160,6 +172,31 @@ impl Engine for Scalable {
             found |= layer.contains(simd, hash);
         }
         found
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool]) {
+        let (mut in_any, mut in_layer) = ([false; CHUNK], [false; CHUNK]);
+        for layer in &self.layers {
+            layer.contains_chunk(simd, chunk, &mut in_layer[..out.len()]);
+            for (any, found) in in_any.iter_mut().zip(in_layer) {
+                *any |= found;
+            }
+        }
+        out.copy_from_slice(&in_any[..out.len()]);
+    }
+
+    #[inline(always)]
+    fn insert<S: Simd, A: Answer>(&mut self, simd: S, hash: u64) -> Result<A, Error> {
+        if self.contains(simd, hash) {
+            return Ok(A::keep(false));
+        }
+        if self.room == 0 {
+            self.grow()?;
+        }
+        self.room -= 1;
+        let newest = self.layers.last_mut().expect("there is always a layer");
+        Ok(A::keep(Blocked::insert(newest, simd, hash)))
     }
 
     fn health(&self) -> Health {
@@ -181,7 +218,7 @@ impl Engine for Scalable {
 impl Builder<ScalableFilter> {
     /// Refuses to grow past `bytes`. Layers double, so up to half of the limit may go unused.
     pub fn memory_limit(mut self, bytes: u64) -> Self {
-        self.options.memory_limit = Some(bytes);
+        self.options.growth.memory_limit = Some(bytes);
         self
     }
 }
@@ -201,12 +238,10 @@ impl ScalableFilter {
     ///
     /// # Errors
     ///
-    /// [`Error::MemoryLimit`] or [`Error::OutOfMemory`] if it cannot grow, or
-    /// [`Error::FppOutOfReach`] if the next layer's rate would be below a blocked filter's reach.
-    /// The key is not added, and the filter keeps all it had.
+    /// As [`try_insert`](Self::try_insert).
     #[inline]
     pub fn insert<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<(), Error> {
-        self.insert_if_new(key).map(drop)
+        self.try_insert(key)
     }
 
     /// Adds `key`, and returns whether it tested absent before.
@@ -216,13 +251,7 @@ impl ScalableFilter {
     /// As [`insert`](Self::insert).
     #[inline]
     pub fn insert_if_new<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<bool, Error> {
-        let mut outcome = Ok(());
-        let probe = Insert {
-            engine: &mut self.engine,
-            outcome: &mut outcome,
-        };
-        let is_new = pipeline::one(self.kernel, probe, key.hash_key(&self.hasher));
-        outcome.map(|()| is_new)
+        self.try_insert_if_new(key)
     }
 
     /// Adds all of `keys`, overlapping their cache misses.
@@ -232,7 +261,7 @@ impl ScalableFilter {
     /// As [`insert`](Self::insert). The keys before the first that found no room are added.
     #[inline]
     pub fn insert_many<Q: Key>(&mut self, keys: &[Q]) -> Result<(), Error> {
-        self.insert_and_answer(keys, pipeline::unwanted(keys.len()))
+        self.try_insert_many(keys)
     }
 
     /// Sets `out[i]` to whether `keys[i]` was new and added, in order.
@@ -251,77 +280,22 @@ impl ScalableFilter {
         keys: &[Q],
         out: &mut [bool],
     ) -> Result<(), Error> {
-        self.insert_and_answer(keys, out)
+        self.try_insert_many_if_new(keys, out)
     }
 
     /// Forgets every key, and frees all layers but the first.
     pub fn clear(&mut self) {
-        let Scalable { layers, room, .. } = &mut self.engine;
-        layers.truncate(1);
-        layers[0].blocks.bytes_mut().fill(0);
-        *room = layers[0].shape.capacity;
+        self.bits.clear();
     }
 
     /// How many layers it has grown to.
     pub fn layers(&self) -> usize {
-        self.engine.layers.len()
+        self.bits.layers.len()
     }
 
     /// Replaces the memory limit, so that a filter that reached it can go on. A limit below its
     /// size only stops it growing.
     pub fn set_memory_limit(&mut self, bytes: Option<u64>) {
-        self.engine.growth.memory_limit = bytes;
-    }
-
-    #[inline]
-    #[track_caller]
-    fn insert_and_answer(
-        &mut self,
-        keys: &[impl Key],
-        out: &mut [impl Answer],
-    ) -> Result<(), Error> {
-        let mut outcome = Ok(());
-        let probe = Insert {
-            engine: &mut self.engine,
-            outcome: &mut outcome,
-        };
-        pipeline::many(self.kernel, probe, &self.hasher, keys, out);
-        outcome
-    }
-}
-
-struct Insert<'a> {
-    engine: &'a mut Scalable,
-    outcome: &'a mut Result<(), Error>,
-}
-
-impl Probe for Insert<'_> {
-    type Memory = Scalable;
-
-    #[inline(always)]
-    fn memory(&self) -> &Scalable {
-        self.engine
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        let engine = &mut *self.engine;
-        if engine.contains(simd, hash) {
-            return false;
-        }
-        if engine.room == 0 {
-            if self.outcome.is_ok() {
-                *self.outcome = engine.grow();
-            }
-            if self.outcome.is_err() {
-                return false;
-            }
-        }
-        engine.room -= 1;
-        Blocked::insert(
-            engine.layers.last_mut().expect("there is always a layer"),
-            simd,
-            hash,
-        )
+        self.bits.growth.memory_limit = bytes;
     }
 }

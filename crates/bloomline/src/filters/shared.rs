@@ -1,37 +1,54 @@
 //! Filters that threads insert into through `&self`.
 
+use core::marker::PhantomData;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::chunk::Chunk;
+use crate::filter::{Answer, unwanted};
 use crate::kernel::Simd;
 use crate::kind::Kind;
-use crate::pipeline::{self, Probe};
+use crate::pipeline::{self, Batch, Operation};
 use crate::{Filter, Key};
 
 /// Bits that many threads may set at once.
 #[derive(Clone)]
 pub struct Shared<S>(pub(crate) S);
 
-pub(crate) trait SharedEngine: Kind {
+/// What a kind does through `&self`.
+pub(crate) trait SharedOps: Kind {
     /// Whether a key that tests present must still be inserted, to keep it longer.
     const FORGETS: bool;
 
-    fn insert<S: Simd>(&self, simd: S, hash: u64);
+    fn set<S: Simd>(&self, simd: S, hash: u64);
 
-    fn clear(&self);
+    fn clear_shared(&self);
+
+    /// [`KindOps::insert`](crate::kind::KindOps::insert), which takes a lock only to give an answer.
+    #[inline(always)]
+    fn insert_shared<S: Simd, A: Answer>(&self, simd: S, hash: u64) -> A {
+        let is_new = A::WANTED
+            && claim(
+                #[inline(always)]
+                || self.contains(simd, hash),
+                #[inline(always)]
+                || self.set(simd, hash),
+                || lock_for(hash),
+            );
+        if !A::WANTED || Self::FORGETS && !is_new {
+            self.set(simd, hash);
+        }
+        A::keep(is_new)
+    }
 }
 
 impl<S> Filter<Shared<S>>
 where
-    Shared<S>: SharedEngine,
+    Shared<S>: SharedOps,
 {
     /// Adds `key`, without a lock. Every query that happens after this call finds it.
     #[inline]
     pub fn insert<Q: Key + ?Sized>(&self, key: &Q) {
-        pipeline::one(
-            self.kernel,
-            Insert(&self.engine),
-            key.hash_key(&self.hasher),
-        )
+        self.write_shared(key.hash_key(&self.hasher))
     }
 
     /// Adds `key`, and returns whether it tested absent before. However many threads race with one
@@ -40,13 +57,13 @@ where
     /// A key that looks absent takes a brief lock, which queries and plain inserts never wait for.
     #[inline]
     pub fn insert_if_new<Q: Key + ?Sized>(&self, key: &Q) -> bool {
-        pipeline::one(self.kernel, Claim(&self.engine), key.hash_key(&self.hasher))
+        self.write_shared(key.hash_key(&self.hasher))
     }
 
     /// Adds all of `keys`, overlapping their cache misses. It does not allocate.
     #[inline]
     pub fn insert_many<Q: Key>(&self, keys: &[Q]) {
-        self.run_many(Insert(&self.engine), keys, pipeline::unwanted(keys.len()));
+        self.write_many_shared(keys, unwanted(keys.len()));
     }
 
     /// Sets `out[i]` to `insert_if_new(&keys[i])`, in order. It does not allocate.
@@ -57,65 +74,56 @@ where
     #[inline]
     #[track_caller]
     pub fn insert_many_if_new<Q: Key>(&self, keys: &[Q], out: &mut [bool]) {
-        self.run_many(Claim(&self.engine), keys, out);
+        self.write_many_shared(keys, out);
     }
 
     /// Forgets every key. One that is inserted during the call may be forgotten too.
     pub fn clear(&self) {
-        self.engine.clear();
+        self.bits.clear_shared();
+    }
+
+    #[inline(always)]
+    fn write_shared<A: Answer>(&self, hash: u64) -> A {
+        pipeline::one(self.kernel, SharedInsert(&self.bits, PhantomData), hash)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn write_many_shared<A: Answer>(&self, keys: &[impl Key], out: &mut [A]) {
+        let batch = Batch::new(&self.hasher, keys, out);
+        if batch.is_short() {
+            batch.one_by_one(|hash| self.write_shared(hash));
+        } else {
+            pipeline::many(self.kernel, SharedInsert(&self.bits, PhantomData), batch);
+        }
     }
 }
 
 impl<S, Q: Key> Extend<Q> for Filter<Shared<S>>
 where
-    Shared<S>: SharedEngine,
+    Shared<S>: SharedOps,
 {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
-        pipeline::in_batches(self.hasher, keys, |hashes| self.insert_many(hashes));
+        pipeline::in_batches(self.kernel, self.hasher, keys, |hashes| {
+            self.insert_many(hashes)
+        });
     }
 }
 
-struct Insert<'a, K>(&'a K);
+struct SharedInsert<'a, K, A>(&'a K, PhantomData<A>);
 
-impl<K: SharedEngine> Probe for Insert<'_, K> {
-    type Memory = K;
+impl<K: SharedOps, A: Answer> Operation for SharedInsert<'_, K, A> {
+    type Answer = A;
+    const VECTORIZED: bool = K::VECTORIZED;
 
     #[inline(always)]
-    fn memory(&self) -> &K {
-        self.0
+    fn prefetch<S: Simd>(&self, simd: S, chunk: &Chunk) {
+        self.0.prefetch_chunk(simd, chunk);
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        self.0.insert(simd, hash);
-        // Without the lock there is no telling, and no caller asks.
-        false
-    }
-}
-
-struct Claim<'a, K>(&'a K);
-
-impl<K: SharedEngine> Probe for Claim<'_, K> {
-    type Memory = K;
-
-    #[inline(always)]
-    fn memory(&self) -> &K {
-        self.0
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        let is_new = claim(
-            #[inline(always)]
-            || self.0.contains(simd, hash),
-            #[inline(always)]
-            || self.0.insert(simd, hash),
-            || lock_for(hash),
-        );
-        if K::FORGETS && !is_new {
-            self.0.insert(simd, hash);
-        }
-        is_new
+    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> A {
+        self.0.insert_shared(simd, hash)
     }
 }
 

@@ -3,30 +3,18 @@
 use core::ops::Deref;
 use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
 
 use memmap2::Mmap;
 
-use super::CHECKSUM_BYTES;
-use super::read::{check_bits, read_checksum};
-use crate::kind::{Fixed, Kind, Layout, Scalable};
-use crate::storage::Blocks;
+use super::files::at_path;
+use super::view::{View, Viewable};
 use crate::{Error, Filter};
 
 /// A read-only filter in a memory-mapped file. It derefs to the filter, for every `&self` method.
 #[derive(Debug)]
-pub struct Mapped<F> {
-    filter: F,
-    map: Arc<Mmap>,
-    header_size: usize,
-}
+pub struct Mapped<F>(View<'static, F>);
 
-/// A kind that never writes through `&self`.
-trait Mappable: Kind {}
-impl<L: Layout> Mappable for Fixed<L> {}
-impl Mappable for Scalable {}
-
-impl<K: Mappable> Filter<K> {
+impl<K: Viewable> Filter<K> {
     /// Opens a saved filter in constant time, by mapping it into memory. Only the header is read
     /// and checked; [`Mapped::verify`] checks the bits. Processes that map one file share its pages.
     ///
@@ -57,22 +45,10 @@ impl<K: Mappable> Filter<K> {
     /// As [`load`](Self::load).
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Mapped<Self>, Error> {
         // SAFETY: the caller promises that the file does not change.
-        let map = Arc::new(unsafe { Mmap::map(&File::open(path)?)? });
-        let header = Self::read_header(&mut &map[..], Some(map.len() as u64))?;
-        let header_size = header.size();
-        let mut end = header_size;
-        let arrays = header.shapes.iter().map(|shape| {
-            let start = end;
-            end += shape.size_in_bytes() as usize;
-            // SAFETY: `Mapped` lends the filter only by `&`, through which this kind never writes.
-            unsafe { Blocks::mapped(&map, start..end) }
-        });
-        let arrays = arrays.collect();
-        Ok(Mapped {
-            filter: Self::assemble(header, arrays),
-            map,
-            header_size,
-        })
+        let map = at_path(path.as_ref(), |path| {
+            Ok(unsafe { Mmap::map(&File::open(path)?)? })
+        })?;
+        View::from_owner_unverified(map, ..).map(Mapped)
     }
 }
 
@@ -83,11 +59,7 @@ impl<F> Mapped<F> {
     ///
     /// [`Error::Damaged`].
     pub fn verify(&self) -> Result<(), Error> {
-        let (rest, mut checksum) = self.map.split_at(self.map.len() - CHECKSUM_BYTES);
-        check_bits(
-            crc32fast::hash(&rest[self.header_size..]),
-            read_checksum(&mut checksum)?,
-        )
+        self.0.verify()
     }
 }
 
@@ -96,6 +68,6 @@ impl<F> Deref for Mapped<F> {
 
     #[inline]
     fn deref(&self) -> &F {
-        &self.filter
+        &self.0
     }
 }

@@ -2,23 +2,34 @@
 //!
 //! The checksum comes last so that a filter can be saved in one pass while its bits change.
 
+#[cfg(feature = "std")]
+mod files;
 mod header;
 mod kinds;
+#[cfg(feature = "std")]
 mod lock;
 #[cfg(feature = "mmap")]
 #[allow(unsafe_code)]
 mod map;
 mod read;
+#[cfg(feature = "std")]
 mod replace;
 #[cfg(feature = "serde")]
 mod serde;
+#[cfg(feature = "std")]
+mod stream;
+#[allow(unsafe_code)]
+mod view;
 mod write;
 
 pub(crate) use kinds::Stored;
-pub use lock::Lock;
 #[cfg(feature = "mmap")]
 pub use map::Mapped;
-pub use read::FileInfo;
-pub use replace::replace_file;
+pub use view::{BlockedView, View};
+#[cfg(feature = "std")]
+pub use {files::FileInfo, lock::Lock, replace::replace_file};
 
 const CHECKSUM_BYTES: usize = 4;
+
+/// Blocks that are read or written at a time: few enough to be still in cache for their checksum.
+const STEP: usize = 4096;

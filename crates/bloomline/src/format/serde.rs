@@ -1,11 +1,11 @@
-//! serde support: a filter is the bytes of its file, so it gets the same checks.
+//! serde support. A filter is the bytes of its file, so it gets the same checks, and a kind is its name.
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
-use crate::Filter;
 use crate::kind::Kind;
+use crate::{Filter, FilterKind};
 
 impl<K: Kind> Serialize for Filter<K> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -16,5 +16,19 @@ impl<K: Kind> Serialize for Filter<K> {
 impl<'de, K: Kind> Deserialize<'de> for Filter<K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_bytes(&ByteBuf::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+impl Serialize for FilterKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for FilterKind {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        std::string::String::deserialize(deserializer)?
+            .parse()
+            .map_err(D::Error::custom)
     }
 }

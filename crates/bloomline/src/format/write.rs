@@ -1,101 +1,74 @@
-//! Saving.
+//! Saving, to wherever the bytes go.
 
-use std::io::{self, Write};
-use std::path::Path;
-use std::vec::Vec;
+use alloc::vec::Vec;
 
-use super::header::{Header, State};
-use super::kinds::Source;
-use super::replace_file;
+use super::STEP;
+use super::header::{self, State};
 use crate::block::Block;
 use crate::kind::Kind;
 use crate::sizing::Shape;
-use crate::storage::SharedWords;
-use crate::{Error, Filter};
-
-/// Blocks written at a time: few enough to be still in cache after they are checksummed.
-const STEP: usize = 4096;
+use crate::{Error, Filter, FilterKind, KeyHasher};
 
 impl<K: Kind> Filter<K> {
-    /// Writes the filter to `path`, atomically and durably: whatever goes wrong, the path holds the
-    /// old file or the new one, whole. A link is followed, and a file keeps its permissions.
-    ///
-    /// A filter that threads share can be saved while they insert. The file has every key inserted
-    /// before the call.
-    ///
-    /// ```
-    /// # use bloomline::BlockedFilter;
-    /// # let folder = tempfile::tempdir()?;
-    /// # let path = folder.path().join("seen.bloom");
-    /// let mut seen = BlockedFilter::new(1000, 0.01)?;
-    /// seen.insert("ada");
-    /// seen.save(&path)?;
-    /// assert!(BlockedFilter::load(&path)?.contains("ada"));
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Io`], also if `path` is something other than a regular file.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(replace_file(path.as_ref(), |file| self.write(file))?)
-    }
-
-    /// Streams what [`save`](Self::save) would store to `writer`, which needs no buffer.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Io`].
-    pub fn write_to(&self, mut writer: impl Write) -> Result<(), Error> {
-        Ok(self.write(&mut writer)?)
-    }
-
-    /// What [`save`](Self::save) would store.
+    /// The filter in the file format, for [`from_bytes`](Self::from_bytes) or a [`View`](crate::View).
     pub fn to_bytes(&self) -> Vec<u8> {
-        let file_size = self
-            .engine
-            .store(|state, arrays| self.header(state, arrays).file_size());
-        let mut bytes = Vec::with_capacity(file_size as usize);
-        self.write(&mut bytes)
-            .expect("writing to a Vec cannot fail");
+        let mut bytes = Vec::new();
+        let written = self.encode(&mut |part| {
+            if bytes.is_empty() {
+                bytes.reserve_exact(part.len() + self.size_in_bytes() + super::CHECKSUM_BYTES);
+            }
+            bytes.extend_from_slice(part);
+            Ok(())
+        });
+        written.expect("a Vec takes any bytes");
         bytes
     }
 
-    fn header(&self, state: State, arrays: &[(Shape, Source<'_>)]) -> Header {
-        let shapes = arrays.iter().map(|(shape, _)| *shape).collect();
-        Header {
-            kind: K::KIND,
-            hasher: self.hasher,
-            state,
-            shapes,
-        }
-    }
-
-    fn write(&self, writer: &mut dyn Write) -> io::Result<()> {
-        self.engine.store(|state, arrays| {
-            writer.write_all(&self.header(state, arrays).encode())?;
-            write_arrays(writer, arrays.iter().map(|(_, source)| source))
-        })
+    pub(super) fn encode(&self, emit: Emit<'_>) -> Result<(), Error> {
+        let mut encoder = Encoder {
+            kind: self.kind(),
+            hasher: &self.hasher,
+            checksum: crc32fast::Hasher::new(),
+            emit,
+        };
+        self.bits.store(&mut encoder)?;
+        (encoder.emit)(&encoder.checksum.finalize().to_le_bytes())
     }
 }
 
-fn write_arrays<'a>(
-    writer: &mut dyn Write,
-    sources: impl Iterator<Item = &'a Source<'a>>,
-) -> io::Result<()> {
-    let mut checksum = crc32fast::Hasher::new();
-    let mut write = |blocks: &[Block]| {
-        checksum.update(bytemuck::cast_slice(blocks));
-        writer.write_all(bytemuck::cast_slice(blocks))
-    };
-    for source in sources {
-        match source {
-            Source::Plain(blocks) => blocks.chunks(STEP).try_for_each(&mut write)?,
-            Source::Atomic(shared) => shared.blocks().chunks(STEP).try_for_each(|blocks| {
-                write(&blocks.iter().map(SharedWords::read).collect::<Vec<_>>())
-            })?,
-        }
+type Emit<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
+
+/// Takes a kind's header fields, and then its blocks in order.
+pub(crate) struct Encoder<'a, 'b> {
+    kind: FilterKind,
+    hasher: &'a KeyHasher,
+    checksum: crc32fast::Hasher,
+    emit: Emit<'b>,
+}
+
+impl Encoder<'_, '_> {
+    pub(super) fn header(&mut self, state: State, shapes: &[Shape]) -> Result<(), Error> {
+        (self.emit)(&header::encode(self.kind, self.hasher, state, shapes))
     }
-    writer.write_all(&checksum.finalize().to_le_bytes())?;
-    writer.flush()
+
+    pub(super) fn blocks(&mut self, blocks: &[Block]) -> Result<(), Error> {
+        for bytes in blocks.chunks(STEP).map(bytemuck::cast_slice) {
+            self.checksum.update(bytes);
+            (self.emit)(bytes)?;
+        }
+        Ok(())
+    }
+
+    /// For an array that threads share: `copy` gives each range of its blocks.
+    #[cfg(feature = "std")]
+    pub(super) fn shared_blocks(
+        &mut self,
+        shape: Shape,
+        copy: impl Fn(core::ops::Range<usize>) -> Vec<Block>,
+    ) -> Result<(), Error> {
+        let count = shape.blocks as usize;
+        (0..count)
+            .step_by(STEP)
+            .try_for_each(|start| self.blocks(&copy(start..count.min(start + STEP))))
+    }
 }

@@ -92,7 +92,7 @@ impl KeyHasher {
     }
 
     #[inline]
-    pub(crate) fn id(&self) -> u64 {
+    fn id(&self) -> u64 {
         self.start ^ self.settings.to_bits()
     }
 
@@ -157,14 +157,20 @@ impl KeyHasher {
     pub(crate) fn hash_integer(&self, value: i128) -> u64 {
         let (low, high) = (value as u64, (value >> 64) as u64);
         if self.settings.quick_integers && fits_a_word(value) {
-            let seeded = low ^ self.start ^ (high & self.secret[1]);
-            return folded_product(seeded, QUICK[0]).wrapping_mul(QUICK[1]);
+            return self.hash_quickly(value);
         }
         let mixed = folded_product(
             low.rotate_left(32) ^ self.secret[1],
             low ^ high ^ self.start,
         );
         folded_product(mixed, self.secret[1] ^ 8)
+    }
+
+    /// The quick hash of a value that fits a word. The secret sets -1 apart from `u64::MAX`.
+    #[inline(always)]
+    pub(crate) fn hash_quickly(&self, value: i128) -> u64 {
+        let (low, sign) = (value as u64, (value >> 64) as u64);
+        folded_product(low ^ self.start ^ (sign & self.secret[1]), QUICK[0]).wrapping_mul(QUICK[1])
     }
 }
 
@@ -204,11 +210,18 @@ impl fmt::Debug for KeyHash {
     }
 }
 
+impl KeyHash {
+    #[inline]
+    pub(crate) fn is_from(&self, hasher: &KeyHasher) -> bool {
+        self.hasher_id == hasher.id()
+    }
+}
+
 impl Key for KeyHash {
     #[inline]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         assert!(
-            self.hasher_id == hasher.id(),
+            self.is_from(hasher),
             "this KeyHash was made with another seed or other key settings than the filter's"
         );
         self.value
@@ -240,9 +253,9 @@ fn short_words(bytes: &[u8]) -> (u64, u64) {
     let len = bytes.len();
     let byte = |at: usize| u64::from(bytes[at]);
     match len {
-        16.. => halves(bytes, 8),
-        // One arm, since words and names fall on either side of 8 bytes at random.
-        4.. => halves(bytes, (len & 8) / 2),
+        // One arm, since words and names fall on either side of 8 and 16 bytes at random. The bound
+        // never applies, but spares the reads their checks.
+        4.. => halves(bytes, (len / 8 * 4).min(len - 4)),
         1.. => (byte(0) << 16 | byte(len / 2) << 8 | byte(len - 1), 0),
         0 => (0, 0),
     }

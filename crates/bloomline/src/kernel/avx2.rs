@@ -3,9 +3,10 @@
 use core::arch::x86_64::*;
 
 use super::words::{self, Words};
-use super::{GROUP, Job, Lanes, Simd, cpu_has};
+use super::{Job, Lanes, Simd, cpu_has};
 use crate::KeyHasher;
 use crate::block::LANES;
+use crate::chunk::GROUP;
 
 /// Exists only on a CPU with the features that `run` enables.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,100 +73,70 @@ impl Simd for Avx2 {
     fn hash_integers(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
         words::hash_integers(self, hasher, integers)
     }
+
+    #[inline(always)]
+    fn hash_quickly(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
+        words::hash_quickly(self, hasher, integers)
+    }
+
+    #[inline(always)]
+    fn block_offsets(self, hashes: [u64; GROUP], count: u32) -> [u64; GROUP] {
+        words::block_offsets(self, hashes, count)
+    }
 }
 
 /// Only an [`Avx2`] makes one, so holding one proves AVX2.
 #[derive(Clone, Copy)]
 pub(super) struct Vector(__m256i, __m256i);
 
+/// Applies an AVX2 intrinsic to the low halves of some vectors, and to their high halves.
+macro_rules! on_halves {
+    ($intrinsic:expr, $($vector:expr),*) => {
+        // SAFETY: see `Vector`.
+        unsafe { Vector($intrinsic($($vector.0),*), $intrinsic($($vector.1),*)) }
+    };
+}
+
 impl Lanes for Vector {
     #[inline(always)]
     fn and(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_and_si256(self.0, other.0),
-                _mm256_and_si256(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_and_si256, self, other)
     }
 
     #[inline(always)]
     fn or(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_or_si256(self.0, other.0),
-                _mm256_or_si256(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_or_si256, self, other)
     }
 
     #[inline(always)]
     fn without(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_andnot_si256(other.0, self.0),
-                _mm256_andnot_si256(other.1, self.1),
-            )
-        }
+        on_halves!(_mm256_andnot_si256, other, self)
     }
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_add_epi32(self.0, other.0),
-                _mm256_add_epi32(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_add_epi32, self, other)
     }
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_sub_epi32(self.0, other.0),
-                _mm256_sub_epi32(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_sub_epi32, self, other)
     }
 
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_mullo_epi32(self.0, other.0),
-                _mm256_mullo_epi32(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_mullo_epi32, self, other)
     }
 
     #[inline(always)]
     fn shift_left_by(self, counts: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_sllv_epi32(self.0, counts.0),
-                _mm256_sllv_epi32(self.1, counts.1),
-            )
-        }
+        on_halves!(_mm256_sllv_epi32, self, counts)
     }
 
     #[inline(always)]
     fn shift_right(self, count: u32) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            let counts = _mm256_set1_epi32(count.cast_signed());
-            Self(
-                _mm256_srlv_epi32(self.0, counts),
-                _mm256_srlv_epi32(self.1, counts),
-            )
-        }
+        let counts = Avx2(()).splat(count);
+        on_halves!(_mm256_srlv_epi32, self, counts)
     }
 
     #[inline(always)]
@@ -186,67 +157,42 @@ impl Lanes for Vector {
 impl Words for Vector {
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_xor_si256(self.0, other.0),
-                _mm256_xor_si256(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_xor_si256, self, other)
     }
 
     #[inline(always)]
     fn add_words(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_add_epi64(self.0, other.0),
-                _mm256_add_epi64(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_add_epi64, self, other)
     }
 
     #[inline(always)]
     fn mul_low_digits(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_mul_epu32(self.0, other.0),
-                _mm256_mul_epu32(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_mul_epu32, self, other)
     }
 
     #[inline(always)]
-    fn high_digits(self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_srli_epi64::<32>(self.0),
-                _mm256_srli_epi64::<32>(self.1),
-            )
-        }
+    fn mul_words(self, other: Self) -> Self {
+        let cross = self
+            .high_digits()
+            .mul_low_digits(other)
+            .add_words(self.mul_low_digits(other.high_digits()));
+        self.mul_low_digits(other)
+            .add_words(on_halves!(_mm256_slli_epi64::<32>, cross))
+    }
+
+    #[inline(always)]
+    fn shift_words_right<const COUNT: u32>(self) -> Self {
+        let counts = Avx2(()).lanes(bytemuck::cast([u64::from(COUNT); GROUP]));
+        on_halves!(_mm256_srlv_epi64, self, counts)
     }
 
     #[inline(always)]
     fn swap_digits(self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_shuffle_epi32::<_MM_PERM_CDAB>(self.0),
-                _mm256_shuffle_epi32::<_MM_PERM_CDAB>(self.1),
-            )
-        }
+        on_halves!(_mm256_shuffle_epi32::<_MM_PERM_CDAB>, self)
     }
 
     #[inline(always)]
     fn with_high_digits(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe {
-            Self(
-                _mm256_blend_epi32::<0xaa>(self.0, other.0),
-                _mm256_blend_epi32::<0xaa>(self.1, other.1),
-            )
-        }
+        on_halves!(_mm256_blend_epi32::<0xaa>, self, other)
     }
 }

@@ -1,16 +1,17 @@
 //! The instruction sets, and the choice between them.
 //!
 //! Filters write their logic once, over [`Simd`] and [`Lanes`]. Each kernel has one entry point,
-//! compiled with its CPU features on, into which that logic is inlined.
+//! compiled with its CPU features on, into which that logic is inlined. An x86-64 target without
+//! SSE2, such as an operating system's, may not touch vector registers and has only the portable one.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx512;
-#[cfg(target_arch = "x86_64")]
-mod lone;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod inline;
 mod portable;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod words;
 
 use core::fmt;
@@ -20,7 +21,9 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub(crate) use portable::Portable;
 
 use crate::KeyHasher;
-use crate::block::{Block, LANES};
+use crate::block::{Block, LANES, scale};
+use crate::chunk::{Chunk, GROUP};
+use crate::mask::Rows;
 
 /// An instruction set that this CPU has. All kernels set the same bits.
 ///
@@ -42,9 +45,9 @@ pub struct Kernel(InstructionSet);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum InstructionSet {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     Avx512(avx512::Avx512),
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     Avx2(avx2::Avx2),
     Portable(Portable),
 }
@@ -60,9 +63,9 @@ impl Kernel {
     /// Every kernel that this CPU runs, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
         let detected = [
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             avx512::Avx512::detect().map(InstructionSet::Avx512),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             avx2::Avx2::detect().map(InstructionSet::Avx2),
             Some(InstructionSet::Portable(Portable)),
         ];
@@ -72,9 +75,9 @@ impl Kernel {
     /// `"avx512"`, `"avx2"` or `"portable"`. Later releases may add others.
     pub fn name(self) -> &'static str {
         match self.0 {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             InstructionSet::Avx512(_) => "avx512",
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             InstructionSet::Avx2(_) => "avx2",
             InstructionSet::Portable(_) => "portable",
         }
@@ -83,9 +86,9 @@ impl Kernel {
     #[inline(always)]
     pub(crate) fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
         match self.0 {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             InstructionSet::Avx512(simd) => simd.run(job, target),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             InstructionSet::Avx2(simd) => simd.run(job, target),
             InstructionSet::Portable(simd) => simd.run(job, target),
         }
@@ -115,9 +118,6 @@ pub(crate) trait Job<Target> {
     fn run<S: Simd>(self, simd: S, target: Target) -> Self::Output;
 }
 
-/// Keys that a kernel hashes at once: the 64-bit words in a 512-bit vector.
-pub(crate) const GROUP: usize = 8;
-
 /// Proof that the CPU has an instruction set, and the only source of its vectors.
 pub(crate) trait Simd: Copy {
     type Lanes: Lanes;
@@ -145,7 +145,7 @@ pub(crate) trait Simd: Copy {
         self.load(&Block::from_words(words))
     }
 
-    /// [`KeyHasher::hash_integer`] for a group of keys.
+    /// [`KeyHasher::hash_integer`] for a group of keys, without quick integers.
     #[inline(always)]
     fn hash_integers(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
         let mut hashes = [0; GROUP];
@@ -153,6 +153,34 @@ pub(crate) trait Simd: Copy {
             *hash = hasher.hash_integer(integer);
         }
         hashes
+    }
+
+    /// The same with quick integers, for keys that each fit a word.
+    #[inline(always)]
+    fn hash_quickly(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
+        integers.map(|integer| hasher.hash_quickly(integer))
+    }
+
+    /// The byte offset of the block that each hash picks, out of `count`.
+    #[inline(always)]
+    fn block_offsets(self, hashes: [u64; GROUP], count: u32) -> [u64; GROUP] {
+        hashes.map(|hash| scale(hash, count.into()) * Block::BYTES)
+    }
+
+    /// [`Rows::has_key`] for each hash of `chunk`, in the block that `block` gives for its index.
+    #[inline(always)]
+    fn find_keys<const CELL: u32>(
+        self,
+        rows: &Rows,
+        chunk: &Chunk,
+        block: impl Fn(usize) -> Self::Lanes,
+        out: &mut [bool],
+    ) {
+        chunk.answer(
+            out,
+            #[inline(always)]
+            |index, hash| rows.has_key::<CELL, Self>(self, block(index), hash),
+        );
     }
 }
 
@@ -187,7 +215,12 @@ pub(crate) trait Lanes: Copy {
 /// It asks for L2, which can have several times more lines on their way than L1 can.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
-    let _address = core::ptr::from_ref(value);
+    prefetch_address(core::ptr::from_ref(value).cast());
+}
+
+/// The same for any address, valid or not.
+#[inline(always)]
+pub(crate) fn prefetch_address(_address: *const u8) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
     // SAFETY: the target has SSE, and a prefetch has no effect that a program can see.
     unsafe {
@@ -202,7 +235,7 @@ pub fn prefetch<T>(value: &T) {
 }
 
 /// Asks the CPU where `std` allows it, and the build's target features otherwise.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 macro_rules! cpu_has {
     ($($feature:tt),*) => {{
         #[cfg(feature = "std")]
@@ -212,5 +245,5 @@ macro_rules! cpu_has {
         has_all
     }};
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 use cpu_has;

@@ -10,8 +10,15 @@ pub(crate) struct Portable;
 
 impl Portable {
     // On x86-64 it seldom runs, and inlined it would only crowd the caller's loop.
-    #[cfg_attr(target_arch = "x86_64", cold, inline(never))]
-    #[cfg_attr(not(target_arch = "x86_64"), inline(always))]
+    #[cfg_attr(
+        all(target_arch = "x86_64", target_feature = "sse2"),
+        cold,
+        inline(never)
+    )]
+    #[cfg_attr(
+        not(all(target_arch = "x86_64", target_feature = "sse2")),
+        inline(always)
+    )]
     pub(super) fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
         job.run(self, target)
     }

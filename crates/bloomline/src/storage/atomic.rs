@@ -13,6 +13,8 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::Blocks;
 use crate::Error;
 use crate::block::Block;
+use crate::chunk::Chunk;
+use crate::kernel::Simd;
 
 /// Blocks that are only ever reached through atomics.
 pub struct AtomicBlocks(Blocks);
@@ -23,8 +25,8 @@ impl AtomicBlocks {
         Blocks::zeroed(count).map(Self)
     }
 
-    /// `blocks` must be on the heap, as all are that can be had by value outside `format`.
-    pub(crate) fn new(blocks: Blocks) -> Self {
+    pub(crate) fn new(mut blocks: Blocks) -> Self {
+        blocks.own();
         Self(blocks)
     }
 
@@ -35,8 +37,8 @@ impl AtomicBlocks {
     /// All the words, eight to a block.
     #[inline(always)]
     pub fn words(&self) -> &[AtomicU64] {
-        // SAFETY: a block has the size of eight atomics and more than their alignment, `first` may
-        // be written through, and no plain reference to the blocks exists while `self` holds them.
+        // SAFETY: a block has the size of eight atomics, blocks of our own are aligned to 64 and
+        // writable, and no plain reference to the blocks exists while `self` holds them.
         unsafe { slice::from_raw_parts(self.0.first.as_ptr().cast(), self.0.len * 8) }
     }
 
@@ -52,6 +54,18 @@ impl AtomicBlocks {
         unsafe { self.0.address_of(hash).cast().as_ref() }
     }
 
+    /// The block that each hash of `chunk` picks, by its index there.
+    #[inline(always)]
+    pub(crate) fn pick_chunk<'a>(
+        &'a self,
+        simd: impl Simd,
+        chunk: &Chunk,
+    ) -> impl Fn(usize) -> &'a [AtomicU64; 8] {
+        let address = self.0.addresses_of(simd, chunk);
+        // SAFETY: as in `pick`.
+        move |index| unsafe { address(index).cast().as_ref() }
+    }
+
     /// A copy with at least the bits that were set before the call.
     pub(crate) fn snapshot(&self) -> Result<Blocks, Error> {
         let mut copy = Blocks::zeroed(self.0.len as u64)?;
@@ -59,6 +73,11 @@ impl AtomicBlocks {
             *copy = shared.read();
         }
         Ok(copy)
+    }
+
+    /// The same of some of the blocks.
+    pub(crate) fn copy(&self, range: core::ops::Range<usize>) -> alloc::vec::Vec<Block> {
+        self.blocks()[range].iter().map(SharedWords::read).collect()
     }
 
     pub(crate) fn clear(&self) {

@@ -1,4 +1,4 @@
-//! Aligned runs of blocks, on the heap or in a mapped file.
+//! Runs of blocks: aligned ones on the heap, or borrowed ones wherever they lie.
 
 #[cfg(feature = "std")]
 mod atomic;
@@ -6,7 +6,7 @@ mod atomic;
 mod stream;
 
 use alloc::vec::Vec;
-use core::ops::{Deref, DerefMut};
+use core::ops::{Deref, DerefMut, Range};
 use core::ptr::NonNull;
 use core::slice;
 
@@ -17,10 +17,16 @@ pub(crate) use atomic::SharedWords;
 
 use crate::Error;
 use crate::block::{Block, scale};
+use crate::chunk::{CHUNK, Chunk};
+use crate::kernel::Simd;
 
+const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
-// SAFETY: a block is 64 plain bytes aligned to 64, so it has no padding and any bits are valid.
+/// A filter up to this size stays in L2, where a prefetch costs more than it saves.
+pub(crate) const CACHED_BYTES: usize = 256 << 10;
+
+// SAFETY: a block is 64 plain bytes, so it has no padding and any bits are valid.
 unsafe impl bytemuck::Zeroable for Block {}
 // SAFETY: as above.
 unsafe impl bytemuck::Pod for Block {}
@@ -29,17 +35,11 @@ unsafe impl bytemuck::Pod for Block {}
 pub(crate) struct Blocks {
     first: NonNull<Block>,
     len: usize,
-    _owner: Owner,
+    /// What `first` points into. Borrowed blocks have none, and every way to write copies them first.
+    heap: Option<Vec<u8>>,
 }
 
-#[expect(dead_code, reason = "held only to be dropped")]
-enum Owner {
-    Heap(Vec<u8>),
-    #[cfg(feature = "mmap")]
-    Map(alloc::sync::Arc<memmap2::Mmap>),
-}
-
-// SAFETY: `first` points into the owner, which is `Send` and `Sync`, and writes need `&mut self`.
+// SAFETY: `first` points at plain bytes, and writes need `&mut self`.
 unsafe impl Send for Blocks {}
 // SAFETY: as above.
 unsafe impl Sync for Blocks {}
@@ -50,7 +50,7 @@ impl Blocks {
         let alignment = if size >= HUGE_PAGE {
             HUGE_PAGE
         } else {
-            align_of::<Block>()
+            CACHE_LINE
         };
         // Asked for this alignment, the allocator would write every zero at once. Aligning by
         // hand lets it hand over untouched pages, which cost nothing until a key lands in them.
@@ -60,34 +60,39 @@ impl Blocks {
         Ok(Self::on_heap(bytes, start..start + size))
     }
 
-    fn on_heap(mut bytes: Vec<u8>, range: core::ops::Range<usize>) -> Self {
+    fn on_heap(mut bytes: Vec<u8>, range: Range<usize>) -> Self {
         let blocks: &mut [Block] = bytemuck::cast_slice_mut(&mut bytes[range]);
         advise_huge_pages(blocks);
-        Self::new(NonNull::from(blocks), Owner::Heap(bytes))
+        Self::new(NonNull::from(blocks), Some(bytes))
     }
 
-    /// The blocks in `range` of `map`.
+    /// Reads `blocks` in place. A write would go to a copy.
     ///
     /// # Safety
     ///
-    /// The result must never be written to: the pages are read-only.
-    #[cfg(feature = "mmap")]
-    pub(crate) unsafe fn mapped(
-        map: &alloc::sync::Arc<memmap2::Mmap>,
-        range: core::ops::Range<usize>,
-    ) -> Self {
-        Self::new(
-            NonNull::from(bytemuck::cast_slice(&map[range])),
-            Owner::Map(map.clone()),
-        )
+    /// `blocks` must stay where and as they are until the result is dropped.
+    pub(crate) unsafe fn borrowed(blocks: &[Block]) -> Self {
+        Self::new(NonNull::from(blocks), None)
     }
 
-    fn new(blocks: NonNull<[Block]>, owner: Owner) -> Self {
+    fn new(blocks: NonNull<[Block]>, heap: Option<Vec<u8>>) -> Self {
         assert!(!blocks.is_empty(), "a filter has at least one block");
         Self {
             first: blocks.cast(),
             len: blocks.len(),
-            _owner: owner,
+            heap,
+        }
+    }
+
+    /// Makes sure that the blocks are our own, aligned and writable.
+    #[inline(always)]
+    fn own(&mut self) {
+        #[cold]
+        fn copy(blocks: &mut Blocks) {
+            *blocks = blocks.clone();
+        }
+        if self.heap.is_none() {
+            copy(self);
         }
     }
 
@@ -100,7 +105,8 @@ impl Blocks {
 
     #[inline(always)]
     pub(crate) fn pick_mut(&mut self, hash: u64) -> &mut Block {
-        // SAFETY: as in `pick`, and `&mut self` excludes other references.
+        self.own();
+        // SAFETY: as in `pick`. The blocks are ours, and `&mut self` excludes other references.
         unsafe { self.address_of(hash).as_mut() }
     }
 
@@ -108,6 +114,36 @@ impl Blocks {
     fn address_of(&self, hash: u64) -> NonNull<Block> {
         // SAFETY: `scale` stays below a count that is not zero, which `new` checked.
         unsafe { self.first.add(scale(hash, self.len as u64) as usize) }
+    }
+
+    /// The block that each hash of `chunk` picks, by its index there.
+    #[inline(always)]
+    pub(crate) fn pick_chunk<'a>(
+        &'a self,
+        simd: impl Simd,
+        chunk: &Chunk,
+    ) -> impl Fn(usize) -> &'a Block {
+        let address = self.addresses_of(simd, chunk);
+        // SAFETY: `addresses_of` points at our blocks.
+        move |index| unsafe { address(index).as_ref() }
+    }
+
+    #[inline(always)]
+    fn addresses_of(&self, simd: impl Simd, chunk: &Chunk) -> impl Fn(usize) -> NonNull<Block> {
+        let mut offsets = [0; CHUNK];
+        let groups = offsets.as_chunks_mut().0.iter_mut().zip(chunk.groups());
+        if let Ok(count) = u32::try_from(self.len) {
+            for (offsets, &hashes) in groups {
+                *offsets = simd.block_offsets(hashes, count);
+            }
+        } else {
+            offsets = chunk
+                .slots
+                .map(|hash| scale(hash, self.len as u64) * Block::BYTES);
+        }
+        let first = self.first;
+        // SAFETY: each offset is zero or that of the block which `address_of` would give.
+        move |index| unsafe { first.byte_add(offsets[index] as usize) }
     }
 
     #[inline(always)]
@@ -126,7 +162,7 @@ impl Deref for Blocks {
 
     #[inline(always)]
     fn deref(&self) -> &[Block] {
-        // SAFETY: the owner keeps `len` blocks alive at `first`.
+        // SAFETY: `heap`, or whoever called `borrowed`, keeps `len` blocks alive at `first`.
         unsafe { slice::from_raw_parts(self.first.as_ptr(), self.len) }
     }
 }
@@ -134,7 +170,8 @@ impl Deref for Blocks {
 impl DerefMut for Blocks {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [Block] {
-        // SAFETY: as in `deref`, and `&mut self` excludes other references.
+        self.own();
+        // SAFETY: as in `deref`. The blocks are ours, and `&mut self` excludes other references.
         unsafe { slice::from_raw_parts_mut(self.first.as_ptr(), self.len) }
     }
 }

@@ -2,9 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{Blocks, out_of_memory, padding, size_of_blocks};
+use super::{Blocks, CACHE_LINE, out_of_memory, padding, size_of_blocks};
 use crate::Error;
-use crate::block::Block;
 
 /// Bytes read at a time: few enough to be still in cache when they are checksummed.
 const STEP: usize = 256 << 10;
@@ -26,7 +25,7 @@ impl Blocks {
         mut fill: impl FnMut(&mut [u8]) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let size = size_of_blocks(count)?;
-        let slack = align_of::<Block>() - 1;
+        let slack = CACHE_LINE - 1;
         let mut bytes = Vec::new();
         while bytes.len() < size {
             let (start, end) = (bytes.len(), size.min(bytes.len() + STEP));
@@ -41,7 +40,7 @@ impl Blocks {
         }
         // Growing may move the buffer, so it can be aligned only now.
         bytes.resize(size + slack, 0);
-        let start = padding(&bytes, align_of::<Block>());
+        let start = padding(&bytes, CACHE_LINE);
         bytes.copy_within(..size, start);
         Ok(Self::on_heap(bytes, start..start + size))
     }

@@ -1,15 +1,20 @@
 //! The methods that every filter has.
 
+mod insert;
+mod query;
+mod shortcut;
+
 use core::fmt;
 
-use crate::kernel::Simd;
-use crate::kind::{Engine, Kind};
-use crate::pipeline::{self, Answer, Probe};
-use crate::{Builder, Health, Kernel, Key, KeyHash, KeyHasher, KeySettings, Plan};
+pub(crate) use insert::{Answer, Insert, unwanted};
+pub(crate) use query::Query;
+
+use crate::kind::Kind;
+use crate::{Builder, FilterKind, Health, Kernel, Key, KeyHash, KeyHasher, KeySettings, Plan};
 
 /// A Bloom filter of any kind. Use it through an alias such as [`BlockedFilter`].
 ///
-/// A key that was inserted is always found. Any other key is found with the false-positive
+/// A key that was inserted is found, short of the few [ways to lose one](crate#false-negatives). Any other key is found with the false-positive
 /// probability (FPP) that the filter was sized for, as long as it holds no more than its capacity.
 ///
 /// Kinds differ in how they take keys:
@@ -20,10 +25,12 @@ use crate::{Builder, Health, Kernel, Key, KeyHash, KeyHasher, KeySettings, Plan}
 /// | concurrent, rotating | `&self` | cannot fail |
 /// | scalable | `&mut self` | return an error if the filter cannot grow |
 ///
+/// [`try_insert`](Self::try_insert) and its like are the same on them all, for generic code.
+///
 /// [`BlockedFilter`]: crate::BlockedFilter
 #[derive(Clone)]
 pub struct Filter<K> {
-    pub(crate) engine: K,
+    pub(crate) bits: K,
     pub(crate) hasher: KeyHasher,
     pub(crate) kernel: Kernel,
 }
@@ -34,63 +41,15 @@ impl<K: Kind> Filter<K> {
         Builder::new(capacity)
     }
 
-    /// Whether `key` may have been inserted. `false` is certain.
-    ///
-    /// ```
-    /// # let mut filter = bloomline::BlockedFilter::new(1000, 0.001)?;
-    /// filter.insert(&5u8);
-    /// assert!(filter.contains(&5i64));
-    /// assert!(!filter.contains(&6));
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    #[inline(always)]
-    #[must_use]
-    pub fn contains<Q: Key + ?Sized>(&self, key: &Q) -> bool {
-        pipeline::one(self.kernel, Query(&self.engine), key.hash_key(&self.hasher))
-    }
-
-    /// Sets `out[i]` to `contains(&keys[i])`. It overlaps the keys' cache misses, so on a large
-    /// filter it is several times faster than a loop. It does not allocate.
-    ///
-    /// ```
-    /// # let mut filter = bloomline::BlockedFilter::new(1000, 0.001)?;
-    /// filter.insert_many(&["ada", "grace"]);
-    /// let mut found = [false; 3];
-    /// filter.contains_many(&["ada", "alan", "grace"], &mut found);
-    /// assert_eq!(found, [true, false, true]);
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
-    #[inline(always)]
-    #[track_caller]
-    pub fn contains_many<Q: Key>(&self, keys: &[Q], out: &mut [bool]) {
-        self.run_many(Query(&self.engine), keys, out);
+    /// Its kind. A concurrent filter is a blocked one.
+    pub fn kind(&self) -> FilterKind {
+        self.plan().kind()
     }
 
     /// Hashes `key` once, for use with any filter that has the same seed and key settings.
     #[inline]
     pub fn hash<Q: Key + ?Sized>(&self, key: &Q) -> KeyHash {
         self.hasher.hash(key)
-    }
-
-    /// Hashes `key` and starts loading its bits. Callers who cannot batch can do other work before
-    /// they use the hash, and so not wait for memory.
-    ///
-    /// ```
-    /// # let filter = bloomline::BlockedFilter::new(1000, 0.001)?;
-    /// let user = filter.prefetch("mallory");
-    /// // Parse the rest of the request here.
-    /// assert!(!filter.contains(&user));
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    #[inline]
-    pub fn prefetch<Q: Key + ?Sized>(&self, key: &Q) -> KeyHash {
-        let hash = self.hash(key);
-        self.engine.prefetch(hash.hash_key(&self.hasher));
-        hash
     }
 
     /// How full the filter is and what rate it gives now. This reads all of its bits.
@@ -104,18 +63,36 @@ impl<K: Kind> Filter<K> {
     /// # Ok::<(), bloomline::Error>(())
     /// ```
     pub fn health(&self) -> Health {
-        self.engine.health()
+        self.bits.health()
     }
 
     /// The memory that its bits take.
     pub fn size_in_bytes(&self) -> usize {
-        self.engine.size_in_bytes()
+        self.bits.size_in_bytes()
     }
 
     /// The distinct keys that it holds at its rate: before it next grows if it is scalable, and in
     /// each bucket if it rotates.
     pub fn capacity(&self) -> u64 {
-        self.engine.capacity()
+        self.bits.capacity()
+    }
+
+    /// The false-positive probability that it was made for. A scalable filter keeps the one that was
+    /// asked. Other kinds give that of their plan at capacity, which is at most the one asked.
+    ///
+    /// ```
+    /// use bloomline::{BlockedFilter, ScalableFilter};
+    ///
+    /// assert_eq!(ScalableFilter::new(1000, 0.01)?.target_fpp(), 0.01);
+    /// assert!((0.009..=0.01).contains(&BlockedFilter::new(100_000, 0.01)?.target_fpp()));
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    pub fn target_fpp(&self) -> f64 {
+        let plan = self.plan();
+        match plan.kind() {
+            FilterKind::Scalable => plan.options.growth.fpp,
+            _ => plan.fpp(),
+        }
     }
 
     /// The bits set for each key; in the first layer if it is scalable.
@@ -141,7 +118,8 @@ impl<K: Kind> Filter<K> {
     /// Declares how keys are read from now on.
     ///
     /// Keys already inserted are not hashed again. They stay findable only if they were in the
-    /// form that the new settings give: trimmed, in lower case, and of the declared type.
+    /// form that the new settings give: trimmed, in lower case, and of the declared type. A change
+    /// of `quick_integers` hides every integer.
     pub fn set_key_settings(&mut self, settings: KeySettings) {
         self.hasher.settings = settings;
     }
@@ -158,19 +136,18 @@ impl<K: Kind> Filter<K> {
 
     /// Its parameters, which also build empty filters like it.
     pub fn plan(&self) -> Plan<Self> {
-        let (shape, options) = self.engine.design();
-        Plan {
-            shape,
-            options,
+        let (shape, options) = self.bits.parameters();
+        Plan::new(shape, options, self.hasher, self.kernel)
+    }
+
+    /// A filter with the same hasher and kernel, of bits that are held another way.
+    #[cfg(feature = "std")]
+    pub(crate) fn convert<O>(self, convert: impl FnOnce(K) -> O) -> Filter<O> {
+        Filter {
+            bits: convert(self.bits),
             hasher: self.hasher,
             kernel: self.kernel,
         }
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn run_many(&self, probe: impl Probe, keys: &[impl Key], out: &mut [impl Answer]) {
-        pipeline::many(self.kernel, probe, &self.hasher, keys, out);
     }
 }
 
@@ -178,32 +155,11 @@ impl<K: Kind> Filter<K> {
 impl<K: Kind> fmt::Debug for Filter<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Filter")
-            .field("kind", &K::KIND)
+            .field("kind", &self.kind())
             .field("capacity", &self.capacity())
             .field("k", &self.k())
             .field("size_in_bytes", &self.size_in_bytes())
             .field("kernel", &self.kernel)
             .finish_non_exhaustive()
-    }
-}
-
-struct Query<'a, K>(&'a K);
-
-impl<K: Engine> Probe for Query<'_, K> {
-    type Memory = K;
-
-    #[inline(always)]
-    fn memory(&self) -> &K {
-        self.0
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        self.0.contains(simd, hash)
-    }
-
-    #[inline(always)]
-    fn shortcut<A: Answer>(&mut self, kernel: Kernel, hash: u64) -> Option<A> {
-        self.0.contains_lone(kernel, hash).map(A::keep)
     }
 }

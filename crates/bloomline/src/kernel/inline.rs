@@ -1,4 +1,4 @@
-//! One key of a blocked filter, without entering a kernel.
+//! AVX-512 for one key, in a form that inlines into any caller.
 //!
 //! A function with AVX-512 on cannot be inlined into a caller without it, and for one key the call
 //! costs as much as the probe. Assembly can be inlined anywhere. It keeps to registers from 16 up,
@@ -12,30 +12,26 @@ use crate::block::Block;
 use crate::mask::Rows;
 
 /// Proof that the kernel in use is AVX-512.
-pub(crate) struct Lone(());
+pub(crate) struct InlineAvx512(());
 
 impl Kernel {
     #[inline(always)]
-    pub(crate) fn lone(self) -> Option<Lone> {
-        matches!(self.0, InstructionSet::Avx512(_)).then_some(Lone(()))
+    pub(crate) fn inline(self) -> Option<InlineAvx512> {
+        matches!(self.0, InstructionSet::Avx512(_)).then_some(InlineAvx512(()))
     }
 }
 
-/// Runs `instructions` with the mask in zmm16, made as [`Rows::mask`] makes it.
-macro_rules! with_mask {
+/// Runs `instructions` with each lane's bit number in zmm16.
+macro_rules! with_bit_numbers {
     ($rows:expr, $hash:expr, [$($instruction:literal),*], $($operands:tt)*) => {
         asm!(
             "vpbroadcastd zmm16, {hash:e}",
             "vpmulld zmm16, zmm16, [{rows} + {salts}]",
             "vpsrld zmm16, zmm16, 27",
-            "vmovdqu32 zmm17, [{rows} + 4 * {start} + {windows}]",
-            "vpsllvd zmm16, zmm17, zmm16",
             $($instruction,)*
             hash = in(reg) $hash,
             rows = in(reg) $rows,
-            start = in(reg) Rows::window_start($hash),
             salts = const offset_of!(Rows, salts),
-            windows = const offset_of!(Rows, windows),
             out("zmm16") _,
             out("zmm17") _,
             $($operands)*
@@ -43,39 +39,47 @@ macro_rules! with_mask {
     };
 }
 
-impl Lone {
-    /// Whether `block` has every bit of the mask.
+impl InlineAvx512 {
+    /// Whether `block` has every bit of the key's mask.
     #[inline(always)]
     pub(crate) fn covers(self, block: &Block, rows: &Rows, hash: u64) -> bool {
-        let lanes_lacking: u32;
-        // SAFETY: `self` proves AVX-512, and every window ends inside `rows`.
+        let empty_lanes: u16;
+        // SAFETY: `self` proves AVX-512, and each read is of a whole field or referent.
         unsafe {
-            with_mask!(
+            with_bit_numbers!(
                 rows,
                 hash,
                 [
-                    "vpandd zmm17, zmm16, [{block}]",
-                    "vpcmpneqd k1, zmm16, zmm17",
+                    "vmovdqu32 zmm17, [{rows} + {ones}]",
+                    "vpsllvd zmm16, zmm17, zmm16",
+                    "vptestnmd k1, zmm16, [{block}]",
                     "kmovw {lanes:e}, k1"
                 ],
+                ones = const offset_of!(Rows, ones),
                 block = in(reg) block,
-                lanes = lateout(reg) lanes_lacking,
+                lanes = lateout(reg) empty_lanes,
                 out("k1") _,
                 options(readonly, nostack, preserves_flags)
             );
         }
-        lanes_lacking == 0
+        empty_lanes & rows.lanes_in_use(hash) == 0
     }
 
-    /// Sets the mask in `block`.
+    /// Sets the key's mask in `block`.
     #[inline(always)]
     pub(crate) fn set(self, block: &mut Block, rows: &Rows, hash: u64) {
-        // SAFETY: as above, and `block` is aligned and ours to write.
+        // SAFETY: as above, and `block` is ours to write.
         unsafe {
-            with_mask!(
+            with_bit_numbers!(
                 rows,
                 hash,
-                ["vpord zmm16, zmm16, [{block}]", "vmovdqa32 [{block}], zmm16"],
+                [
+                    "vmovdqu32 zmm17, [{row}]",
+                    "vpsllvd zmm16, zmm17, zmm16",
+                    "vpord zmm16, zmm16, [{block}]",
+                    "vmovdqu32 [{block}], zmm16"
+                ],
+                row = in(reg) rows.row(hash),
                 block = in(reg) block,
                 options(nostack, preserves_flags)
             );

@@ -1,0 +1,159 @@
+//! Filters at paths.
+
+use core::fmt;
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::header::{Header, VERSION};
+use super::stream::{read_checksum, read_header};
+use super::{CHECKSUM_BYTES, Lock, replace_file};
+use crate::kind::Kind;
+use crate::{Error, Filter, FilterKind};
+
+impl<K: Kind> Filter<K> {
+    /// Reads a file that [`save`](Self::save) wrote, in this release or an earlier one, and checks
+    /// all of it. The filter comes back with its seed and key settings. `path` may be a pipe.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_bytes`](Self::from_bytes), and [`Error::Io`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        at_path(path.as_ref(), |path| {
+            let mut file = File::open(path)?;
+            let metadata = file.metadata()?;
+            Self::read(&mut file, metadata.is_file().then_some(metadata.len()))
+        })
+    }
+
+    /// Writes the filter to `path` atomically: if the write fails or the process dies, the path holds
+    /// the old file or the new one, whole. A link is followed, and a file keeps who may use it.
+    ///
+    /// A filter that threads share can be saved while they insert. The file has every key that the
+    /// filter held when the call began. It takes no lock, so of two saves the later one wins; to add
+    /// to a file that others change too, use [`update`](Self::update).
+    ///
+    /// ```
+    /// # use bloomline::BlockedFilter;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("seen.bloom");
+    /// let mut seen = BlockedFilter::new(1000, 0.01)?;
+    /// seen.insert("ada");
+    /// seen.save(&path)?;
+    /// assert!(BlockedFilter::load(&path)?.contains("ada"));
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`], also if `path` is write-protected or something other than a regular file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        at_path(path.as_ref(), |path| {
+            let write = |file: &mut File| {
+                self.write_to(file).map_err(|error| match error {
+                    Error::Io(error) => error,
+                    other => io::Error::other(other),
+                })
+            };
+            Ok(replace_file(path, write)?)
+        })
+    }
+
+    /// Loads the filter at `path`, lets `change` work on it, and saves it. If `change` fails, the
+    /// file stays as it was.
+    ///
+    /// All the while it holds the lock that other updates and the `bloomline` command take, and it
+    /// waits for that lock, so they lose none of each other's keys. Readers do not wait. Do not
+    /// update the same file from inside `change`.
+    ///
+    /// ```
+    /// # use bloomline::{BlockedFilter, DynFilter};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("banned.bloom");
+    /// # BlockedFilter::new(1000, 0.01)?.save(&path)?;
+    /// let is_new = DynFilter::update(&path, |banned| banned.try_insert_if_new("mallory"))?;
+    /// assert!(is_new && DynFilter::load(&path)?.contains("mallory"));
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// That of `change`, and as [`load`](Self::load) and [`save`](Self::save).
+    pub fn update<T, E: From<Error>>(
+        path: impl AsRef<Path>,
+        change: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let path = path.as_ref();
+        let _lock = at_path(path, |path| Ok(Lock::acquire(path, || {})?))?;
+        let mut filter = Self::load(path)?;
+        let result = change(&mut filter)?;
+        filter.save(path)?;
+        Ok(result)
+    }
+}
+
+/// What a file holds, without loading it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileInfo {
+    /// The kind of filter.
+    pub kind: FilterKind,
+    /// The version of the file format.
+    pub version: u32,
+    /// The stored CRC-32 of the filter's bits.
+    pub checksum: u32,
+}
+
+impl FileInfo {
+    /// Reads the two ends of a regular file. The bits between them are not checked.
+    ///
+    /// # Errors
+    ///
+    /// As [`Filter::load`].
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        at_path(path.as_ref(), |path| {
+            let mut file = File::open(path)?;
+            let header = read_header(&mut file)?;
+            let header = Header::parse(&header)?;
+            let checksum_at = file.seek(SeekFrom::End(-(CHECKSUM_BYTES as i64)))?;
+            header.check_file_size(checksum_at + CHECKSUM_BYTES as u64)?;
+            Ok(Self {
+                kind: header.kind,
+                version: VERSION,
+                checksum: u32::from_le_bytes(read_checksum(&mut file)?),
+            })
+        })
+    }
+}
+
+/// Runs `work`, and has an I/O error from it name `path`.
+pub(super) fn at_path<T>(
+    path: &Path,
+    work: impl FnOnce(&Path) -> Result<T, Error>,
+) -> Result<T, Error> {
+    work(path).map_err(|error| match error {
+        Error::Io(cause) => {
+            let path = path.to_path_buf();
+            Error::Io(io::Error::new(cause.kind(), PathError { path, cause }))
+        }
+        other => other,
+    })
+}
+
+#[derive(Debug)]
+struct PathError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl fmt::Display for PathError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.path.display(), self.cause)
+    }
+}
+
+impl core::error::Error for PathError {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        Some(&self.cause)
+    }
+}

@@ -1,0 +1,83 @@
+//! Filters in readers and writers.
+
+use std::io::{ErrorKind, Read, Write};
+use std::vec::Vec;
+
+use super::CHECKSUM_BYTES;
+use super::header::{ENVELOPE_BYTES, Header};
+use super::read::check_bits;
+use crate::kind::Kind;
+use crate::storage::Blocks;
+use crate::{Error, Filter};
+
+impl<K: Kind> Filter<K> {
+    /// Reads one filter from `reader`, and nothing past its end. Memory grows with the bytes that
+    /// arrive, whatever the header claims.
+    ///
+    /// ```
+    /// # use bloomline::BlockedFilter;
+    /// let mut stream = Vec::new();
+    /// BlockedFilter::from_keys(["ada"], 0.01)?.write_to(&mut stream)?;
+    /// stream.extend(b"more");
+    ///
+    /// let mut reader = &stream[..];
+    /// assert!(BlockedFilter::read_from(&mut reader)?.contains("ada"));
+    /// assert_eq!(reader, b"more");
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`load`](Self::load).
+    pub fn read_from(mut reader: impl Read) -> Result<Self, Error> {
+        Self::read(&mut reader, None)
+    }
+
+    /// Streams what [`save`](Self::save) would store to `writer`, which needs no buffer.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`].
+    pub fn write_to(&self, mut writer: impl Write) -> Result<(), Error> {
+        self.encode(&mut |bytes| Ok(writer.write_all(bytes)?))?;
+        Ok(writer.flush()?)
+    }
+
+    /// `size` is that of all that `reader` holds, if it is known.
+    pub(super) fn read(reader: &mut dyn Read, size: Option<u64>) -> Result<Self, Error> {
+        let header = read_header(reader)?;
+        let mut checksum = crc32fast::Hasher::new();
+        let filter = Self::assemble(&Self::checked_header(&header, size)?, |count| {
+            let fill =
+                |bytes: &mut [u8]| read_exact(reader, bytes).map(|()| checksum.update(bytes));
+            match size {
+                Some(_) => Blocks::read_known(count, fill),
+                None => Blocks::read_growing(count, fill),
+            }
+        })?;
+        check_bits(checksum.finalize(), read_checksum(reader)?).map(|()| filter)
+    }
+}
+
+/// As many bytes as the header claims to have, or as there are.
+pub(super) fn read_header(reader: &mut dyn Read) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    reader.take(ENVELOPE_BYTES as u64).read_to_end(&mut bytes)?;
+    let rest = Header::claimed_size(&bytes)? - ENVELOPE_BYTES;
+    reader.take(rest as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(super) fn read_checksum(reader: &mut dyn Read) -> Result<[u8; CHECKSUM_BYTES], Error> {
+    let mut bytes = [0; _];
+    read_exact(reader, &mut bytes).map(|()| bytes)
+}
+
+fn read_exact(reader: &mut dyn Read, bytes: &mut [u8]) -> Result<(), Error> {
+    reader
+        .read_exact(bytes)
+        .map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => Error::Truncated,
+            _ => Error::Io(error),
+        })
+}
