@@ -4,10 +4,12 @@ mod commands;
 mod console;
 mod filter;
 mod input;
+mod interrupt;
 mod lock;
 mod plot;
 mod quantity;
 mod report;
+mod spool;
 
 use std::process::ExitCode;
 
@@ -40,7 +42,7 @@ fn main() -> ExitCode {
         Ok(status) => status,
         Err(error) if error.is::<console::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
-            console::tell(format_args!("{error:#}"));
+            console::tell(filter::explain(&error));
             ExitCode::from(2)
         }
     }

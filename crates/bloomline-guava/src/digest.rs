@@ -25,6 +25,15 @@ impl Digest {
     pub fn to_bytes(self) -> [u8; 16] {
         (u128::from(self.high) << 64 | u128::from(self.low)).to_le_bytes()
     }
+
+    /// The inverse of [`to_bytes`](Self::to_bytes), for keys that were hashed earlier.
+    pub fn from_bytes(bytes: [u8; 16]) -> Self {
+        let both = u128::from_le_bytes(bytes);
+        Self {
+            low: both as u64,
+            high: (both >> 64) as u64,
+        }
+    }
 }
 
 /// Hashes a key field by field, as Guava's `PrimitiveSink` does. It never allocates.

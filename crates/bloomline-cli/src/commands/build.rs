@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use bloomline::Key;
 
 use super::DEFAULT_FPP;
 use crate::filter::{
@@ -10,6 +11,7 @@ use crate::filter::{
 };
 use crate::input::{Input, KeyRule};
 use crate::lock::Lock;
+use crate::spool::Spool;
 use crate::{console, quantity};
 
 /// Build a filter from a list of keys
@@ -20,7 +22,8 @@ use crate::{console, quantity};
 Examples:
   bloomline build banned.txt -o banned.bloom
   bloomline build users.csv --column email --ignore-case --trim -o users.bloom
-  seq 1000000 | bloomline build --capacity 1M --fpp 0.1% --key-type int -o ids.bloom
+  bloomline build hashes.txt.gz --delimiter : --field 1 -o hashes.bloom
+  seq 1000000 | bloomline build --fpp 0.1% --key-type int -o ids.bloom
   bloomline build ids.txt --format guava --funnel long -o ids.bin"
 )]
 pub struct Build {
@@ -31,7 +34,7 @@ pub struct Build {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
-    /// How many keys it must hold, such as 10M [default: as many as the files have]
+    /// How many keys it must hold, such as 10M [default: as many as the list has]
     #[arg(short = 'n', long, value_name = "N", value_parser = quantity::parse_count)]
     capacity: Option<u64>,
 
@@ -67,40 +70,94 @@ pub struct Build {
 impl Build {
     pub fn run(self) -> Result<()> {
         let funnel = self.options.funnel()?;
-        let settings = self.options.keys.for_new_filter();
         self.input.ensure_distinct_from(&self.output)?;
         let _lock = Lock::acquire(&self.output)?;
 
-        let counted = match self.capacity {
-            Some(_) => None,
-            None => {
-                let rule = funnel.map_or_else(|| rule_for(settings, Purpose::Write), Funnel::rule);
-                self.input.count_keys(rule)?
+        let filter = match self.capacity {
+            Some(capacity) => self.build_directly(funnel, capacity)?.0,
+            None if self.input.list.is_plain_files()? => {
+                let counted = self.input.count_keys(self.rule(funnel))?;
+                let (filter, inserted) = self.build_directly(funnel, capacity_for(counted))?;
+                ensure!(
+                    inserted >= counted,
+                    "the input lost keys after they were counted; pass --capacity to read it only once"
+                );
+                filter
             }
+            None => self.build_from_spool(funnel)?,
         };
-        let capacity = self.kind.capacity_for(self.capacity.or(counted))?;
-
-        let mut filter: Box<dyn FilterFile> = match funnel {
-            Some(funnel) => {
-                let strategy = self.strategy.unwrap_or(Strategy::Mitz64);
-                Box::new(Guava::new(funnel, capacity, self.fpp, strategy)?)
-            }
-            None => Box::new(Native::new(
-                self.kind, capacity, self.fpp, self.seed, settings,
-            )?),
-        };
-        let rule = KeyRule {
-            warn_of_spaces: funnel.is_none(),
-            ..filter.rule(Purpose::Write)
-        };
-        let inserted = filter.insert_all(&self.input, rule)?;
-        ensure!(
-            inserted >= counted.unwrap_or(0),
-            "the input lost keys after they were counted; pass --capacity to read it only once"
-        );
-        if inserted == 0 && self.capacity.is_none() {
-            console::warn("the input has no keys, so the filter is empty");
-        }
         filter.save(&self.output)
     }
+
+    /// Returns the filter, and how many keys it took.
+    fn build_directly(
+        &self,
+        funnel: Option<Funnel>,
+        capacity: u64,
+    ) -> Result<(Box<dyn FilterFile>, u64)> {
+        let mut filter: Box<dyn FilterFile> = match funnel {
+            Some(funnel) => Box::new(self.guava(funnel, capacity)?),
+            None => Box::new(self.native(capacity)?),
+        };
+        let rule = KeyRule {
+            hasher: filter.rule(Purpose::Write).hasher,
+            ..self.rule(funnel)
+        };
+        let inserted = filter.insert_all(&self.input, rule)?;
+        Ok((filter, inserted))
+    }
+
+    fn build_from_spool(&self, funnel: Option<Funnel>) -> Result<Box<dyn FilterFile>> {
+        let rule = self.rule(funnel);
+        if let Some(funnel) = funnel {
+            let spool = Spool::fill(&self.input, rule, |batch, digests| {
+                digests.extend(funnel.digests(batch));
+            })?;
+            let mut filter = self.guava(funnel, capacity_for(spool.count))?;
+            spool.drain(|digests| filter.insert_digests(digests))?;
+            return Ok(Box::new(filter));
+        }
+        // A filter for one key hashes as any other does, and refuses a bad rate before the list is used up.
+        let hasher = self.native(1)?.hasher();
+        let spool = Spool::fill(&self.input, rule, |batch, hashes| {
+            hashes.extend(
+                batch
+                    .keys_iter()
+                    .map(|key| key.hash_key(&hasher).to_le_bytes()),
+            );
+        })?;
+        let mut filter = self.native(capacity_for(spool.count))?;
+        spool.drain(|hashes| filter.insert_hashes(hashes))?;
+        Ok(Box::new(filter))
+    }
+
+    fn rule(&self, funnel: Option<Funnel>) -> KeyRule {
+        let settings = self.options.keys.for_new_filter();
+        funnel.map_or_else(
+            || KeyRule {
+                warn_of_spaces: true,
+                warn_of_decomposed: true,
+                ..rule_for(settings, Purpose::Write)
+            },
+            Funnel::rule,
+        )
+    }
+
+    fn native(&self, capacity: u64) -> Result<Native> {
+        let settings = self.options.keys.for_new_filter();
+        Native::new(self.kind, capacity.max(1), self.fpp, self.seed, settings)
+    }
+
+    fn guava(&self, funnel: Funnel, capacity: u64) -> Result<Guava> {
+        let strategy = self.strategy.unwrap_or(Strategy::Mitz64);
+        Guava::new(funnel, capacity.max(1), self.fpp, strategy)
+    }
+}
+
+/// Passes on a list's count of keys, with a warning if there are none.
+fn capacity_for(keys: u64) -> u64 {
+    if keys == 0 {
+        console::warn("the input has no keys, so the filter is empty");
+    }
+    keys
 }

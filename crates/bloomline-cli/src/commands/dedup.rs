@@ -1,16 +1,15 @@
 //! `bloomline dedup`
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use anyhow::Result;
 use bloomline::FilterKind;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::{flag, low_level};
 
-use crate::filter::{FilterFile, KeyOptions, Kind, LineFilter, Native, Purpose, rule_for};
-use crate::input::Input;
+use crate::filter::{
+    FilterFile, KeyOptions, Kind, LineFilter, Native, Purpose, rule_for, warn_if_growth_ends,
+};
+use crate::input::{Input, KeyRule};
+use crate::interrupt::Interrupt;
 use crate::lock::Lock;
 use crate::{console, quantity};
 
@@ -28,7 +27,7 @@ A false positive drops a new line. Up to capacity, the chance of that is at most
 
 Examples:
   bloomline dedup urls.txt > unique.txt
-  zcat crawl.gz | bloomline dedup --capacity 500M --fpp 1e-6
+  bloomline dedup crawl.jsonl.gz --json-field url --capacity 500M --fpp 1e-6
   bloomline dedup --state seen.bloom today.txt > new-today.txt"
 )]
 pub struct Dedup {
@@ -59,7 +58,7 @@ impl Dedup {
     pub fn run(self) -> Result<()> {
         let Some(state) = &self.state else {
             let mut filter = self.new_filter()?;
-            self.print_new_lines(&mut filter, || false)?;
+            self.print_new_lines(&mut filter, None)?;
             filter.warn_if_overfull();
             return Ok(());
         };
@@ -72,29 +71,56 @@ impl Dedup {
             self.new_filter()?
         };
         let interrupt = Interrupt::catch()?;
-        // After an error or a closed pipe nothing is saved: lines may repeat, but none is lost.
-        self.print_new_lines(&mut filter, || interrupt.signal().is_some())?;
-        filter.save(state)?;
+        let outcome = self.print_and_save(&mut filter, state, &interrupt);
         drop(lock);
-        // A shell script stops on Ctrl-C only if its command dies of the signal.
-        Ok(interrupt
-            .signal()
-            .map_or(Ok(()), low_level::emulate_default_handler)?)
+        match outcome {
+            Err(error) if !error.is::<console::ClosedPipe>() => Err(error),
+            outcome => interrupt.deliver().and(outcome),
+        }
+    }
+
+    /// After an error or a closed pipe nothing is saved, so that the next run prints these lines.
+    fn print_and_save(
+        &self,
+        filter: &mut Native,
+        state: &Path,
+        interrupt: &Interrupt,
+    ) -> Result<()> {
+        if self.print_new_lines(filter, Some(interrupt))? {
+            console::ensure_reader_stays()?;
+        }
+        filter.save(state)
     }
 
     fn new_filter(&self) -> Result<Native> {
         let settings = self.keys.for_new_filter();
-        let capacity = match (self.capacity, &self.state) {
+        let capacity = if self.capacity.is_none() && self.state.is_none() && self.should_count()? {
+            let count = self.input.count_keys(rule_for(settings, Purpose::Write))?;
             // Room to spare costs a small input little, and makes a dropped line far less likely.
-            (None, None) => (self.input.count_keys(rule_for(settings, Purpose::Write))?)
-                .map(|count| count.max(Kind::SCALABLE_START)),
-            (given, _) => given,
+            Some(count.max(Kind::SCALABLE_START))
+        } else {
+            self.capacity
         };
         let kind = self
             .kind
             .unwrap_or(capacity.map_or(Kind::Scalable, |_| Kind::Blocked));
-        let capacity = kind.capacity_for(capacity)?;
-        Native::new(kind, capacity, self.fpp.unwrap_or(DEFAULT_FPP), 0, settings)
+        let (capacity, fpp) = (
+            kind.capacity_for(capacity)?,
+            self.fpp.unwrap_or(DEFAULT_FPP),
+        );
+        let filter = Native::new(kind, capacity, fpp, 0, settings)?;
+        if kind == Kind::Scalable {
+            warn_if_growth_ends(capacity, fpp)?;
+        }
+        Ok(filter)
+    }
+
+    /// Counting unpacks a compressed file a second time, so only a `--kind` that needs it does that.
+    fn should_count(&self) -> Result<bool> {
+        match self.kind {
+            None | Some(Kind::Scalable) => self.input.list.is_plain_files(),
+            Some(_) => Ok(self.input.list.total_bytes()?.is_some()),
+        }
     }
 
     fn resume(&self, state: &Path) -> Result<Native> {
@@ -119,7 +145,8 @@ impl Dedup {
         Ok(filter)
     }
 
-    fn print_new_lines(&self, filter: &mut Native, stop: impl Fn() -> bool) -> Result<()> {
+    /// Returns whether it printed any.
+    fn print_new_lines(&self, filter: &mut Native, interrupt: Option<&Interrupt>) -> Result<bool> {
         let mut printer = self.input.printer()?;
         let mut is_new = Vec::new();
         let mut held = if self.state.is_some() {
@@ -128,39 +155,30 @@ impl Dedup {
             0
         };
         let mut next_check = filter.capacity();
+        let mut printed = false;
 
-        let rule = filter.rule(Purpose::Write);
+        let rule = KeyRule {
+            takes_any_line: true,
+            ..filter.rule(Purpose::Write)
+        };
+        let stop = || interrupt.is_some_and(Interrupt::came);
         self.input
             .for_each_batch_until(stop, "De-duplicating", rule, |batch| {
+                // Ctrl-C also ends the command that writes to us, perhaps in the middle of a line.
+                if batch.lacks_line_end && interrupt.is_some_and(Interrupt::is_coming) {
+                    return Ok(());
+                }
                 // A stream may never end, so it is warned on the way. A check reads the whole filter.
-                if held > next_check && batch.len() > 0 {
+                if held > next_check && !batch.is_empty() {
                     let warned = filter.warn_if_overfull();
                     next_check = held.saturating_add(if warned { held } else { held / 8 });
                 }
                 is_new.resize(batch.len(), false);
                 filter.insert_if_new(batch, &mut is_new)?;
                 held = held.saturating_add(is_new.iter().filter(|&&new| new).count() as u64);
+                printed |= is_new.contains(&true);
                 printer.print(batch, &is_new, true)
-            })
-    }
-}
-
-/// Puts off Ctrl-C and SIGTERM until the state is saved. A second Ctrl-C acts at once.
-struct Interrupt(Arc<AtomicUsize>);
-
-impl Interrupt {
-    fn catch() -> Result<Self> {
-        let received = Arc::new(AtomicUsize::new(0));
-        let is_repeat = Arc::new(AtomicBool::new(false));
-        flag::register_conditional_default(SIGINT, is_repeat.clone())?;
-        flag::register(SIGINT, is_repeat)?;
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_usize(signal, received.clone(), signal as usize)?;
-        }
-        Ok(Self(received))
-    }
-
-    fn signal(&self) -> Option<i32> {
-        Some(self.0.load(SeqCst) as i32).filter(|&signal| signal != 0)
+            })?;
+        Ok(printed)
     }
 }

@@ -37,7 +37,11 @@ impl Info {
     pub fn run(self) -> Result<()> {
         let mut report = Report::default();
         match self.format.format {
-            Format::Guava => Guava::load_bits(&self.file)?.describe(&mut report),
+            Format::Guava => {
+                let filter = Guava::load_bits(&self.file)?;
+                filter.describe(&mut report);
+                filter.warn_if_hashing_falls_short();
+            }
             Format::Bloomline => {
                 Native::load(&self.file, &KeyOptions::default())?.describe(&mut report);
                 let header = FileInfo::read(&self.file)?;

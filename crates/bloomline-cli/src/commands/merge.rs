@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 
 use crate::filter::{FilterFile, Format, FormatOption, Funnel, Guava, KeyOptions, Native};
 use crate::lock::Lock;
@@ -50,6 +50,7 @@ impl Merge {
             Format::Bloomline => self.fold(
                 |path| Native::load(path, &self.keys),
                 |merged, other| merged.merge(other, self.intersect),
+                Native::capacity,
             ),
             Format::Guava => {
                 ensure!(
@@ -57,7 +58,7 @@ impl Merge {
                     "Guava filters have a union but no --intersect"
                 );
                 self.keys.reconcile(Default::default())?;
-                self.fold(Guava::load_bits, Guava::union)
+                self.fold(Guava::load_bits, Guava::union, Guava::capacity)
             }
         }
     }
@@ -66,13 +67,49 @@ impl Merge {
         &self,
         load: impl Fn(&Path) -> Result<F>,
         merge: impl Fn(&mut F, &F) -> Result<()>,
+        capacity: impl Fn(&F) -> u64,
     ) -> Result<()> {
         let _lock = Lock::acquire(&self.output)?;
         let mut merged = load(&self.first)?;
         for path in &self.others {
-            merge(&mut merged, &load(path)?)
-                .with_context(|| format!("{} and {}", self.first.display(), path.display()))?;
+            let other = load(path)?;
+            if let Err(mut error) = merge(&mut merged, &other) {
+                if is_about_size(&error) && capacity(&merged) != capacity(&other) {
+                    drop((merged, other));
+                    let enough = self.common_capacity(|path| Ok(capacity(&load(path)?)))?;
+                    error = anyhow!(
+                        "{error}; build each with --capacity {enough} and the same --fpp, and they will merge"
+                    );
+                }
+                return Err(error.context(format!(
+                    "{} and {}",
+                    self.first.display(),
+                    path.display()
+                )));
+            }
         }
         merged.save(&self.output)
     }
+
+    /// A capacity that holds each of the filters' keys, and those of the result.
+    fn common_capacity(&self, capacity_of: impl Fn(&Path) -> Result<u64>) -> Result<u64> {
+        let combine = if self.intersect {
+            u64::max
+        } else {
+            u64::saturating_add
+        };
+        (self.others.iter()).try_fold(capacity_of(&self.first)?, |so_far, path| {
+            Ok(combine(so_far, capacity_of(path)?))
+        })
+    }
+}
+
+fn is_about_size(error: &Error) -> bool {
+    matches!(
+        error.downcast_ref(),
+        Some(bloomline::Error::Mismatch {
+            property: "size" | "k",
+            ..
+        })
+    ) || error.is::<bloomline_guava::Error>()
 }

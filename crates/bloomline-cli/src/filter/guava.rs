@@ -6,13 +6,15 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use bloomline::{FileInfo, KeySettings};
 use bloomline_guava::{
-    ByteArrayFunnel, Digest, GuavaFilter, IntegerFunnel, LongFunnel, Plan, UnencodedCharsFunnel,
+    ByteArrayFunnel, Digest, Funnel as _, GuavaFilter, IntegerFunnel, LongFunnel, Plan,
+    UnencodedCharsFunnel,
 };
 
 use super::state::warn_of_overfill;
 use super::{FilterFile, LineFilter, Purpose};
 use crate::input::{Batch, Expect, KeyRule};
 use crate::report::Report;
+use crate::{console, quantity};
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
 pub enum Funnel {
@@ -41,12 +43,14 @@ impl Funnel {
             ..KeyRule::default()
         }
     }
-}
 
-impl bloomline_guava::Funnel for Funnel {
-    type Key = [u8];
+    pub fn digests(self, batch: &Batch) -> impl Iterator<Item = [u8; 16]> {
+        batch
+            .keys_iter()
+            .map(move |key| self.digest(key).to_bytes())
+    }
 
-    fn digest(&self, line: &[u8]) -> Digest {
+    fn digest(self, line: &[u8]) -> Digest {
         const ADMITTED: &str = "the funnel's rule admitted this line";
         let integer = || KeySettings::parse_integer(line).expect(ADMITTED);
         match self {
@@ -55,6 +59,18 @@ impl bloomline_guava::Funnel for Funnel {
             Self::Long => LongFunnel.digest(&integer().try_into().expect(ADMITTED)),
             Self::Int => IntegerFunnel.digest(&integer().try_into().expect(ADMITTED)),
         }
+    }
+}
+
+/// The funnel of keys that are hashed already.
+#[derive(PartialEq)]
+struct Digested;
+
+impl bloomline_guava::Funnel for Digested {
+    type Key = [u8; 16];
+
+    fn digest(&self, bytes: &[u8; 16]) -> Digest {
+        Digest::from_bytes(*bytes)
     }
 }
 
@@ -67,7 +83,7 @@ pub enum Strategy {
 }
 
 pub struct Guava {
-    filter: GuavaFilter<Funnel>,
+    filter: GuavaFilter<Digested>,
     funnel: Funnel,
     capacity: u64,
 }
@@ -79,7 +95,7 @@ impl Guava {
             Strategy::Mitz64 => bloomline_guava::Strategy::Mitz64,
         });
         Ok(Self {
-            filter: plan.build(funnel)?,
+            filter: plan.build(Digested)?,
             funnel,
             capacity,
         })
@@ -91,7 +107,8 @@ impl Guava {
             "{} is in bloomline's own format; leave out --format guava",
             path.display()
         );
-        let filter = GuavaFilter::load(funnel, path).with_context(|| path.display().to_string())?;
+        let filter =
+            GuavaFilter::load(Digested, path).with_context(|| path.display().to_string())?;
         // The format records no capacity. This is the largest for which Guava rounds to this k.
         let capacity = filter.plan().bits() as f64 * LN_2 / (f64::from(filter.k()) - 0.5);
         Ok(Self {
@@ -106,9 +123,51 @@ impl Guava {
         Self::load(path, Funnel::Bytes)
     }
 
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    /// Inserts the digests that its funnel made.
+    pub fn insert_digests(&mut self, digests: &[[u8; 16]]) -> Result<()> {
+        self.filter.insert_many(digests);
+        Ok(())
+    }
+
+    /// Warns if the real rate is over twice both Guava's figure and the rate that k was chosen for.
+    pub fn warn_if_hashing_falls_short(&self) {
+        let (plan, health) = (self.filter.plan(), self.filter.health());
+        let real = real_fpp(plan, health.fill_ratio);
+        if real > 2.0 * health.fpp.max(0.5_f64.powf(plan.k().into())) {
+            console::warn(format_args!(
+                "Guava's hashing cannot keep a rate of {} in a filter of this size, so expect \
+                 roughly {real:.0e}; bloomline's own format has no such limit",
+                quantity::rate(health.fpp)
+            ));
+        }
+    }
+
     pub fn union(&mut self, other: &Self) -> Result<()> {
         Ok(self.filter.union(&other.filter)?)
     }
+}
+
+/// Guava's figure takes a key's k bits to be independent. They are evenly spaced, so now and then
+/// they fall on a few places, or on those of another key. The weights are fitted to simulated
+/// filters of 64 to 9,600 bits, and are good for the order of magnitude.
+fn real_fpp(plan: Plan, fill_ratio: f64) -> f64 {
+    let (weight, reach) = match plan.strategy() {
+        bloomline_guava::Strategy::Mitz32 => (4.0, plan.bits().min(1 << 31)),
+        _ => (10.0, plan.bits()),
+    };
+    // Otherwise the hash's overflow breaks up the spacing.
+    let weight = if reach.is_power_of_two() {
+        4.0 * weight
+    } else {
+        weight
+    };
+    let (k, reach) = (f64::from(plan.k()), reach as f64);
+    let fill = fill_ratio * plan.bits() as f64 / reach;
+    (fill.powf(k) + weight * fill / (reach * k)).min(1.0)
 }
 
 impl LineFilter for Guava {
@@ -117,12 +176,12 @@ impl LineFilter for Guava {
     }
 
     fn insert(&mut self, batch: &Batch) -> Result<()> {
-        self.filter.insert_many(&batch.keys());
-        Ok(())
+        self.insert_digests(&Vec::from_iter(self.funnel.digests(batch)))
     }
 
     fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
-        self.filter.contains_many(&batch.keys(), answers);
+        let digests = Vec::from_iter(self.funnel.digests(batch));
+        self.filter.contains_many(&digests, answers);
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Filter files of either format, behind what the commands need of them.
 
+mod advice;
 mod guava;
 mod keys;
 mod kind;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+pub use advice::{explain, warn_if_growth_ends};
 pub use guava::{Funnel, Guava, Strategy};
 pub use keys::{KeyOptions, rule_for};
 pub use kind::{Budget, Kind, Sizing, parse_seed};

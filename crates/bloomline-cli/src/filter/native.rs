@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use bloomline::{
     BlockedFilter, Builder, ClassicFilter, CompactFilter, CountingFilter, FileInfo, Filter,
-    FilterKind, Health, KeySettings, KeyType, RotatingFilter, ScalableFilter,
+    FilterKind, Health, KeyHasher, KeySettings, KeyType, Prehashed, RotatingFilter, ScalableFilter,
 };
 
 use super::state::{describe_health, describe_plan, warn_if_over};
@@ -115,6 +115,24 @@ impl Native {
         with!(&self.any, filter => filter.key_settings())
     }
 
+    pub fn hasher(&self) -> KeyHasher {
+        with!(&self.any, filter => filter.hasher())
+    }
+
+    /// Inserts what its [`hasher`](Self::hasher) made, in little-endian bytes.
+    pub fn insert_hashes(&mut self, hashes: &[[u8; 8]]) -> Result<()> {
+        let keys: Vec<_> = hashes
+            .iter()
+            .map(|&hash| Prehashed(u64::from_le_bytes(hash)))
+            .collect();
+        with!(&mut self.any,
+            filter => filter.insert_many(&keys),
+            scalable => filter.insert_many(&keys)?
+        );
+        self.keys_at_most = self.keys_at_most.saturating_add(keys.len() as u64);
+        Ok(())
+    }
+
     pub fn insert_if_new(&mut self, batch: &Batch, is_new: &mut [bool]) -> Result<()> {
         with_keys!(batch, keys => with!(&mut self.any,
             filter => filter.insert_many_if_new(keys, is_new),
@@ -208,7 +226,7 @@ impl From<BlockedFilter> for Native {
 impl LineFilter for Native {
     fn rule(&self, purpose: Purpose) -> KeyRule {
         KeyRule {
-            hasher: Some(with!(&self.any, filter => filter.hasher())),
+            hasher: Some(self.hasher()),
             ..rule_for(self.key_settings(), purpose)
         }
     }

@@ -2,8 +2,8 @@
 
 use anyhow::{Error, anyhow};
 
-use super::row::{RowParser, SEPARATORS};
-use crate::console::excerpt;
+use super::row::RowParser;
+use crate::list::message::excerpt;
 
 const MAX_NAMES_SHOWN: usize = 20;
 /// A longer cell is data, and is not worth decoding and folding.
@@ -11,13 +11,15 @@ const MAX_NAME_BYTES: usize = 4096;
 
 pub struct Header {
     pub text: Vec<u8>,
-    /// An index into [`SEPARATORS`].
+    /// An index into the parser's separators.
     pub separator: usize,
     pub cells: usize,
     pub named_cells: usize,
     pub key_cell: usize,
     /// Another cell with the same name.
     pub rival_cell: Option<usize>,
+    /// A row above it has as many values, as if both were data.
+    pub has_like_above: bool,
 }
 
 impl Header {
@@ -41,10 +43,10 @@ pub struct HeaderSearch {
 }
 
 impl HeaderSearch {
-    pub fn new(column: &str) -> Self {
+    pub fn new(column: &str, parser: RowParser) -> Self {
         Self {
             column: column.trim().to_owned(),
-            parser: RowParser::new(),
+            parser,
             likeliest_names: Vec::new(),
         }
     }
@@ -52,8 +54,9 @@ impl HeaderSearch {
     /// Judges the row that starts `text`. The separator that gives it the most cells wins,
     /// and the first of those.
     pub fn look_at(&mut self, text: &[u8]) -> Verdict {
-        (0..SEPARATORS.len()).fold(Verdict::Other, |best, separator| {
-            match (best, self.look_with(separator, text)) {
+        let widest_above = self.likeliest_names.len();
+        (0..self.parser.separators.len()).fold(Verdict::Other, |best, separator| {
+            match (best, self.look_with(separator, text, widest_above)) {
                 (Verdict::Header(old), Verdict::Header(new)) if new.cells > old.cells => {
                     Verdict::Header(new)
                 }
@@ -63,7 +66,7 @@ impl HeaderSearch {
         })
     }
 
-    fn look_with(&mut self, separator: usize, text: &[u8]) -> Verdict {
+    fn look_with(&mut self, separator: usize, text: &[u8], widest_above: usize) -> Verdict {
         let folded = self.column.to_lowercase();
         let (mut cells, mut named_cells) = (0, 0);
         let (mut exact, mut loose, mut names) = (Vec::new(), Vec::new(), Vec::new());
@@ -103,6 +106,7 @@ impl HeaderSearch {
             named_cells,
             key_cell,
             rival_cell,
+            has_like_above: widest_above >= named_cells.min(MAX_NAMES_SHOWN),
         })
     }
 
@@ -112,8 +116,13 @@ impl HeaderSearch {
 
     pub fn failure(&self) -> Error {
         let names = self.likeliest_names.join(", ");
+        let hint = if names.contains("\\0") {
+            "if the table is UTF-16, pass --encoding utf-16le or utf-16be"
+        } else {
+            "--field N reads a table with no header, and --delimiter C names another separator"
+        };
         anyhow!(
-            "no column is named {:?}; the likeliest header has {names}",
+            "no column is named {:?}; the likeliest header has {names}; {hint}",
             self.column
         )
     }

@@ -2,15 +2,11 @@
 
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use same_file::Handle;
-
-use super::batch::READ_BYTES;
-use crate::console::Progress;
 
 #[derive(Clone, Copy)]
 pub struct Source<'a>(pub &'a Path);
@@ -38,25 +34,11 @@ impl Source<'_> {
         self.0.is_file().then(|| Handle::from_path(self.0).ok())?
     }
 
-    /// The bytes without a byte-order mark, and in UTF-8 if the mark said UTF-16.
-    pub fn open(self) -> io::Result<Box<dyn Read>> {
-        let raw: Box<dyn Read> = if self.is_stdin() {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(self.0)?)
-        };
-        let mut raw = BufReader::new(Progress::track(raw));
-        // The decoder waits for three bytes, which would hold back a slow pipe's "y\n".
-        match raw.fill_buf()?.first() {
-            None => Ok(Box::new(io::empty())),
-            Some(byte) if byte.is_ascii() => Ok(Box::new(raw)),
-            Some(_) => Ok(Box::new(
-                DecodeReaderBytesBuilder::new()
-                    .utf8_passthru(true)
-                    .strip_bom(true)
-                    .build_with_buffer(raw, vec![0; READ_BYTES])?,
-            )),
+    pub(super) fn open(self) -> io::Result<Box<dyn Read>> {
+        if self.is_stdin() {
+            return Ok(Box::new(io::stdin()));
         }
+        Ok(Box::new(File::open(self.0)?))
     }
 }
 
@@ -71,9 +53,16 @@ impl Display for Source<'_> {
 }
 
 /// A line of a source, for messages.
+#[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub source: Source<'a>,
     pub line: u64,
+}
+
+impl<'a> Place<'a> {
+    pub fn start_of(source: Source<'a>) -> Self {
+        Self { source, line: 1 }
+    }
 }
 
 impl Display for Place<'_> {

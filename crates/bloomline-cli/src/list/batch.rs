@@ -1,12 +1,9 @@
 //! A reused buffer of input, with the places of its lines and keys.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::ops::Range;
 
-use anyhow::Result;
 use bloomline::{KeyHash, KeyHasher};
-
-use crate::console;
 
 /// Small enough to stay in cache, and large enough that waking the other thread is rare.
 pub const READ_BYTES: usize = 256 << 10;
@@ -28,6 +25,7 @@ impl Span {
         Self(range.start as u32, range.end as u32)
     }
 
+    #[inline]
     fn of(self, bytes: &[u8]) -> &[u8] {
         &bytes[self.0 as usize..self.1 as usize]
     }
@@ -106,6 +104,8 @@ pub struct Batch {
     pub(super) text: Text,
     pub(super) found: Found,
     hashes: Vec<KeyHash>,
+    /// The source ended in the middle of this line, which may have been cut short.
+    pub lacks_line_end: bool,
 }
 
 impl Batch {
@@ -122,6 +122,7 @@ impl Batch {
                 ..Found::default()
             },
             hashes: Vec::new(),
+            lacks_line_end: false,
         }
     }
 
@@ -129,8 +130,41 @@ impl Batch {
         self.found.lines.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.found.lines.is_empty()
+    }
+
     pub fn keys(&self) -> Vec<&[u8]> {
-        self.found.keys(&self.text).collect()
+        self.keys_iter().collect()
+    }
+
+    pub fn keys_iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.found.keys(&self.text)
+    }
+
+    /// The whole record of each key, without its line end.
+    pub fn records(&self) -> impl Iterator<Item = &[u8]> {
+        self.found
+            .lines
+            .iter()
+            .map(|line| line.of(self.text.bytes()))
+    }
+
+    /// The header of the records' table, or nothing.
+    pub fn header(&self) -> &[u8] {
+        &self.found.header
+    }
+
+    /// Every key in one slice, which may have line ends between them.
+    pub(super) fn key_bytes(&self) -> &[u8] {
+        match self.found.lines.last() {
+            Some(last) if self.found.cells.is_empty() => &self.text.bytes()[..last.1 as usize],
+            _ => &self.found.cell_bytes,
+        }
+    }
+
+    pub(super) fn text_before(&self, record: usize) -> &[u8] {
+        &self.text.bytes()[..self.found.lines[record].0 as usize]
     }
 
     /// The keys' hashes, if the reading thread had the time to work them out.
@@ -146,47 +180,10 @@ impl Batch {
     pub(super) fn clear(&mut self) {
         self.text.filled = 0;
         self.hashes.clear();
+        self.lacks_line_end = false;
         self.found.lines.clear();
         self.found.cells.clear();
         self.found.cell_bytes.clear();
         self.found.header.clear();
-    }
-}
-
-/// Prints chosen lines of batches, and a table's header above its first printed row.
-pub struct Printer {
-    terminator: u8,
-    last_header: Vec<u8>,
-}
-
-impl Printer {
-    pub(super) fn new(terminator: u8) -> Self {
-        Self {
-            terminator,
-            last_header: Vec::new(),
-        }
-    }
-
-    /// Prints the lines whose answer is `wanted`.
-    pub fn print(&mut self, batch: &Batch, answers: &[bool], wanted: bool) -> Result<()> {
-        if !answers.contains(&wanted) {
-            return Ok(());
-        }
-        let Found { lines, header, .. } = &batch.found;
-        console::write(|out| {
-            let mut print = |line| {
-                out.write_all(line)
-                    .and_then(|()| out.write_all(&[self.terminator]))
-            };
-            if self.last_header != *header {
-                self.last_header.clone_from(header);
-                print(header)?;
-            }
-            let mut chosen = lines
-                .iter()
-                .zip(answers)
-                .filter(|&(_, &answer)| answer == wanted);
-            chosen.try_for_each(|(line, _)| print(line.of(batch.text.bytes())))
-        })
     }
 }

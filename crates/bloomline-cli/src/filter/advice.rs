@@ -1,0 +1,50 @@
+//! The library's limits, told in the command's own flags.
+
+use anyhow::{Error, Result};
+use bloomline::{FilterKind, ScalableFilter};
+
+use crate::{console, quantity};
+
+/// A filter for more keys than this runs out of memory before it runs out of rate.
+const ENDLESS: u64 = 10_000_000_000;
+
+/// An error and its causes on one line.
+pub fn explain(error: &Error) -> String {
+    let causes = error.chain().map(|cause| match cause.downcast_ref() {
+        Some(&bloomline::Error::FppOutOfReach {
+            kind,
+            lowest,
+            alternative: Some(other),
+            ..
+        }) => {
+            let capacity = if kind == FilterKind::Scalable {
+                " with a --capacity"
+            } else {
+                ""
+            };
+            format!(
+                "--fpp is out of reach: this {kind} filter stops at {lowest:.1e}; \
+                 --kind {other}{capacity} reaches it"
+            )
+        }
+        _ => cause.to_string(),
+    });
+    causes.collect::<Vec<_>>().join(": ")
+}
+
+/// Each layer of a scalable filter needs a lower rate than the last, until one is out of reach.
+pub fn warn_if_growth_ends(capacity: u64, fpp: f64) -> Result<()> {
+    let plan = ScalableFilter::builder(capacity).fpp(fpp).plan()?;
+    let with_next_layer = |keys: u64| keys.saturating_mul(2).saturating_add(capacity);
+    let last = std::iter::successors(Some(capacity), |&keys| Some(with_next_layer(keys)))
+        .take_while(|&keys| keys < ENDLESS)
+        .find(|&keys| plan.fpp_at(with_next_layer(keys)) > fpp);
+    if let Some(keys) = last {
+        console::warn(format_args!(
+            "at this --fpp a scalable filter stops with an error after about {} distinct lines; \
+             for more, raise --fpp, or pass --kind classic and --capacity",
+            quantity::count(keys)
+        ));
+    }
+    Ok(())
+}

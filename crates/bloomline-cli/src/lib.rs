@@ -1,0 +1,4 @@
+//! The part of the `bloomline` command that this workspace shares. It is no stable API.
+#![doc(hidden)]
+
+pub mod list;

@@ -1,0 +1,193 @@
+//! JSON Lines, with the keys in one field.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use anyhow::{Result, anyhow, bail};
+use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::lines::Lines;
+use super::splitter::Splitter;
+use crate::list::batch::Found;
+use crate::list::key::Sieve;
+use crate::list::message::excerpt;
+
+pub struct JsonLines {
+    lines: Lines,
+    name: String,
+    path: Vec<String>,
+    first_record: Option<String>,
+    saw_the_field: bool,
+}
+
+impl JsonLines {
+    /// `name` is a field of the outermost object, or a JSON pointer if it starts with a slash.
+    pub fn new(name: &str, lines: Lines) -> Self {
+        let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
+        let path = match name.strip_prefix('/') {
+            Some(pointer) => pointer.split('/').map(unescape).collect(),
+            None => vec![name.to_owned()],
+        };
+        Self {
+            lines,
+            name: name.to_owned(),
+            path,
+            first_record: None,
+            saw_the_field: false,
+        }
+    }
+
+    /// A string's text, or a number as it is written, so that no digit is lost. Empty if none.
+    fn key<'r>(&mut self, record: &'r [u8]) -> Result<Cow<'r, [u8]>> {
+        let mut json = serde_json::Deserializer::from_slice(record);
+        let value = (Seek(&self.path).deserialize(&mut json))
+            .and_then(|value| json.end().map(|()| value))
+            .map_err(|error| not_json(record, &error))?;
+        self.first_record.get_or_insert_with(|| excerpt(record));
+        self.saw_the_field |= value.is_some();
+        Ok(match value.map_or("null", RawValue::get).as_bytes() {
+            b"null" => Cow::default(),
+            [b'"', text @ .., b'"'] if !text.contains(&b'\\') => text.into(),
+            escaped @ [b'"', ..] => serde_json::from_slice::<String>(escaped)?
+                .into_bytes()
+                .into(),
+            nested @ [b'{' | b'[', ..] => bail!(
+                "{:?} holds {}, which is not one key; a pointer such as /user/id or /ids/0 reaches inside",
+                self.name,
+                excerpt(nested)
+            ),
+            other => other.into(),
+        })
+    }
+}
+
+#[cold]
+fn not_json(record: &[u8], error: &serde_json::Error) -> anyhow::Error {
+    let hint = if record.contains(&0) || str::from_utf8(record).is_err() {
+        "--encoding names an encoding other than UTF-8"
+    } else {
+        "each record must be whole on one line, as `jq -c` writes it"
+    };
+    let (record, byte) = (excerpt(record), error.column());
+    anyhow!("{record} is not valid JSON at byte {byte}; {hint}")
+}
+
+impl Splitter for JsonLines {
+    fn may_end_line(&self, bytes: &[u8]) -> bool {
+        self.lines.may_end_line(bytes)
+    }
+
+    fn split(&mut self, text: &[u8], found: &mut Found, sieve: &mut Sieve) -> Result<usize> {
+        let lines = self.lines;
+        lines.for_each(text, sieve, |line, sieve| {
+            let line = lines.content(text, line);
+            let record = &text[line.clone()];
+            let first = record.trim_ascii_start().first().copied();
+            if first.is_none() || first == lines.comment {
+                return Ok(());
+            }
+            sieve.take_field(found, line, &self.key(record)?)
+        })
+    }
+
+    fn finish(&self, _last: &[u8], _rest: usize, sieve: &mut Sieve) -> Result<()> {
+        if let (false, Some(first)) = (self.saw_the_field, &self.first_record) {
+            sieve.place.line = 1;
+            bail!(
+                "no record has the field {:?}; the first is {first}; letter case counts, \
+                 a nested field takes a pointer such as /user/id, and `jq -c '.[]'` splits an array",
+                self.name
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Finds the value at a path, and skips the rest of the record without building it.
+#[derive(Clone, Copy)]
+struct Seek<'p>(&'p [String]);
+
+impl<'de> DeserializeSeed<'de> for Seek<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
+        match self.0 {
+            [] => Deserialize::deserialize(json).map(Some),
+            _ => json.deserialize_any(self),
+        }
+    }
+}
+
+/// A path that leads into a plain value finds nothing.
+macro_rules! nothing_inside {
+    ($($visit:ident($($value:ty)?)),*) => {$(
+        fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Seek<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut found = None;
+        while let Some(is_wanted) = object.next_key_seed(IsNamed(&self.0[0]))? {
+            if is_wanted {
+                found = object.next_value_seed(Seek(&self.0[1..]))?;
+            } else {
+                object.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(found)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Self::Value, A::Error> {
+        for _ in 0..self.0[0].parse().unwrap_or(usize::MAX) {
+            if array.next_element::<IgnoredAny>()?.is_none() {
+                return Ok(None);
+            }
+        }
+        let found = array.next_element_seed(Seek(&self.0[1..]))?;
+        while array.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(found.flatten())
+    }
+
+    nothing_inside!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
+}
+
+/// Compares a field's name without copying it.
+struct IsNamed<'n>(&'n str);
+
+impl<'de> DeserializeSeed<'de> for IsNamed<'_> {
+    type Value = bool;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<bool, D::Error> {
+        json.deserialize_bytes(self)
+    }
+}
+
+impl Visitor<'_> for IsNamed<'_> {
+    type Value = bool;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a field's name")
+    }
+
+    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<bool, E> {
+        Ok(name == self.0.as_bytes())
+    }
+}
