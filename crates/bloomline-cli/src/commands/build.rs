@@ -136,7 +136,7 @@ impl Build {
         funnel.map_or_else(
             || KeyRule {
                 warn_of_spaces: true,
-                warn_of_decomposed: true,
+                warn_of_decomposed: !settings.normalize,
                 ..rule_for(settings, Purpose::Write)
             },
             Funnel::rule,

@@ -9,7 +9,7 @@ use clap::{ArgGroup, ValueEnum};
 use serde_json::{Value, json};
 
 use super::DEFAULT_FPP;
-use crate::filter::{Budget, Kind, Sizing};
+use crate::filter::{Budget, Kind, Sizing, explain};
 use crate::plot::{Curve, Plot, Point};
 use crate::{console, quantity};
 
@@ -122,7 +122,7 @@ fn print_table(rows: &[Row]) -> Result<()> {
                 ];
                 writeln!(out, "{}", line(cells.each_ref().map(String::as_str)))
             }
-            Err(reason) => writeln!(out, "{kind:<8} ({reason})"),
+            Err(reason) => writeln!(out, "{kind:<8} ({})", explain(reason)),
         })
     })
 }
@@ -143,7 +143,7 @@ fn print_json(rows: &[Row]) -> Result<()> {
             "k": k,
             "fpp": fpp,
         }),
-        Err(reason) => json!({ "kind": kind.to_string(), "error": reason.to_string() }),
+        Err(reason) => json!({ "kind": kind.to_string(), "error": explain(reason) }),
     });
     console::print(format_args!(
         "{:#}",

@@ -24,6 +24,10 @@ impl Remote {
     pub fn new(filter: RedisFilter, options: &KeyOptions) -> Result<Self> {
         let stored = filter.plan().hasher().key_settings();
         let settings = options.reconcile(stored)?;
+        anyhow::ensure!(
+            settings == stored || matches!(settings.key_type, KeyType::Text | KeyType::Integer),
+            "the filter in Redis has no key type; record this one with `redis push FILE --key-type`"
+        );
         let sends_integers = settings != stored && settings.key_type == KeyType::Integer;
         Ok(Self {
             filter,

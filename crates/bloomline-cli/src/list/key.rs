@@ -19,6 +19,8 @@ pub enum Expect {
     Bytes,
     Utf8,
     Integer(RangeInclusive<i128>),
+    Ip,
+    Uuid,
     /// Anything but an integer, which a filter of unknown key type could hash in two ways.
     NoInteger,
 }
@@ -140,6 +142,8 @@ impl<'a> Sieve<'a> {
                 excerpt(key)
             ),
             Expect::Integer(range) => return self.admit_integer(key.trim_ascii(), range).map(Some),
+            Expect::Ip => return admit_value(rule, key, KeySettings::parse_ip, "an IP address"),
+            Expect::Uuid => return admit_value(rule, key, KeySettings::parse_uuid, "a UUID"),
             Expect::NoInteger => ensure!(
                 rule.integer(key).is_none(),
                 "{} could be text or an integer, and the filter does not say which it holds; \
@@ -200,6 +204,17 @@ impl<'a> Sieve<'a> {
         }
         Ok(number.value)
     }
+}
+
+/// Passes a key that the filter will `parse`, and refuses any other as not being `what` it holds.
+fn admit_value<'k, T>(
+    rule: &KeyRule,
+    key: &'k [u8],
+    parse: fn(&[u8]) -> Option<T>,
+    what: &str,
+) -> Result<Option<Cow<'k, [u8]>>> {
+    let key = rule.trimmed(key.trim_ascii());
+    parse(key).map_or_else(|| refuse(key, what), |_| Ok(Some(key.into())))
 }
 
 /// Whether `key` is surely not empty, and has no spaces or marks around it.

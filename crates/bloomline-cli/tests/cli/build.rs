@@ -56,23 +56,70 @@ fn the_library_and_the_command_agree_on_keys() {
 }
 
 #[test]
-fn files_are_counted_and_pipes_need_a_capacity() {
+fn files_and_pipes_are_counted() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "1\n\n2");
     sandbox.write("b", "3\n");
     sandbox.run("build a b -o f").ok();
     assert_eq!(sandbox.json("info f")["capacity"], 3);
 
-    sandbox.pipe("1\n", "build -o g").fails("--capacity");
     #[cfg(unix)]
-    sandbox
-        .pipe("1\n", "build /dev/stdin -o g")
-        .fails("--capacity");
-    sandbox.pipe("1\n", "build --kind scalable -o g").ok();
+    {
+        sandbox.pipe("3\n", "build a /dev/stdin -o g").ok();
+        assert_eq!(sandbox.read("g"), sandbox.read("f"));
+    }
 
+    sandbox.run("build -o f").warns("no keys");
     sandbox.write("empty", "");
     sandbox.run("build empty -o f").warns("no keys");
     sandbox.run("query f a").ends(1, "");
+}
+
+#[test]
+fn a_pipe_gives_the_same_filter_as_the_file() {
+    let sandbox = Sandbox::new();
+    let keys: String = (0..20_000).map(|n| format!("{}\n", n % 19_000)).collect();
+    sandbox.write("keys", &keys);
+    for flags in [
+        "--kind compact -i",
+        "--kind classic --seed 7",
+        "--kind counting --key-type int",
+        "--kind scalable",
+        "--quick-integers",
+        "--format guava --funnel long",
+    ] {
+        sandbox.run(&format!("build keys {flags} -o f")).ok();
+        sandbox.pipe(&keys, &format!("build {flags} -o g")).ok();
+        assert!(sandbox.read("f") == sandbox.read("g"), "{flags}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_long_pipe_is_spooled_to_the_temporary_folder() {
+    use crate::sandbox::Outcome;
+
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "keys",
+        (0..600_000).map(|n| format!("{n}\n")).collect::<String>(),
+    );
+    let build = |folder: &str| {
+        let keys = std::fs::File::open(sandbox.path("keys")).unwrap();
+        let mut build = sandbox.command("build -o g");
+        Outcome::of(
+            build
+                .env("TMPDIR", sandbox.path(folder))
+                .stdin(keys)
+                .spawn()
+                .unwrap(),
+        )
+    };
+    build("missing").fails("TMPDIR");
+    build("").ok();
+    sandbox.run("build keys -n 600k -o f").ok();
+    assert!(sandbox.read("f") == sandbox.read("g"));
+    assert_eq!(sandbox.file_names(), ["f", "g", "keys"]);
 }
 
 #[test]

@@ -61,20 +61,46 @@ fn going_over_capacity_warns() {
         .warns("false-positive rate is now");
 }
 
+#[test]
+fn a_rate_that_cannot_last_is_told_at_the_start_in_flags() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run("dedup -p 3e-9")
+        .warns("after about 3,000,000 distinct lines");
+    sandbox.run("dedup -p 1e-7").ok();
+    sandbox
+        .run("dedup -p 1e-12")
+        .fails("--kind classic with a --capacity reaches it");
+    sandbox
+        .run("build -p 1e-12 -o f")
+        .fails("--kind classic reaches it");
+}
+
 #[cfg(unix)]
 #[test]
-fn a_signal_saves_the_state() {
-    use std::os::unix::process::ExitStatusExt;
-    use std::process::Command;
+fn a_reader_that_leaves_early_leaves_the_state_as_it_was() {
+    use std::io::Read;
+
+    use crate::sandbox::Outcome;
 
     let sandbox = Sandbox::new();
-    let mut dedup = sandbox.converse("dedup --state s -n 1k");
-    assert_eq!(dedup.ask("a\n"), "a");
-    let _still_open = dedup.child.stdin.take();
-    Command::new("sh")
-        .args(["-c", &format!("kill {}", dedup.child.id())])
-        .status()
+    sandbox.write("keys", urls(0..1000));
+    let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
+    dedup
+        .stdout
+        .take()
+        .unwrap()
+        .read_exact(&mut [0; 22])
         .unwrap();
-    assert_eq!(dedup.child.wait().unwrap().signal(), Some(15));
-    assert_eq!(sandbox.pipe("a\nb\n", "dedup --state s").ok(), "b\n");
+    Outcome::of(dedup).ok();
+    assert_eq!(sandbox.run("dedup --state s keys").ok(), urls(0..1000));
+}
+
+#[test]
+fn a_parent_may_wait_before_it_reads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", "a\n");
+    let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
+    assert!(dedup.wait().unwrap().success());
+    assert_eq!(sandbox.run("dedup --state s keys").ok(), "");
 }

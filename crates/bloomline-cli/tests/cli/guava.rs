@@ -106,3 +106,31 @@ fn mistakes_name_their_fix() {
         .pipe(b"a\xff\n", "add g --format guava --funnel chars")
         .fails("not UTF-8");
 }
+
+#[test]
+fn info_warns_where_guavas_hashing_cannot_keep_the_rate() {
+    let sandbox = Sandbox::new();
+    let flags = "--format guava --funnel long";
+    let ids = |ids: std::ops::Range<u32>| ids.map(|id| format!("{id}\n")).collect::<String>();
+    sandbox
+        .pipe(ids(0..10), &format!("build -p 1e-7 {flags} -o f"))
+        .ok();
+    sandbox
+        .run("info --format guava f")
+        .warns("expect roughly 5e-4");
+    let found = sandbox
+        .pipe(ids(10..100_010), &format!("query -c f {flags}"))
+        .ok();
+    // Guava's figure predicts none, and the warning 50.
+    assert!(
+        (15..200).contains(&found.trim().parse::<u32>().unwrap()),
+        "{found}"
+    );
+
+    for keys in [10, 1000] {
+        sandbox
+            .pipe(ids(0..keys), &format!("build -n 1000 {flags} -o f"))
+            .ok();
+        sandbox.run("info --format guava f").ok();
+    }
+}

@@ -51,6 +51,84 @@ fn nul_separates_with_z() {
 }
 
 #[test]
+fn keys_that_end_in_nul_may_start_like_a_mark() {
+    for keys in [
+        &b"\xfe\xffa\0b\0"[..],
+        b"\xff\xfea\0b\0",
+        b"\xef\xbb\xbfa\0a\0",
+    ] {
+        assert_eq!(Sandbox::new().pipe(keys, "dedup -z").0.stdout, keys);
+    }
+}
+
+#[test]
+fn files_joined_by_cat_each_lose_their_mark() {
+    let sandbox = Sandbox::new();
+    let joined = [
+        utf16("a\r\n", u16::to_le_bytes),
+        utf16("b\r\n", u16::to_le_bytes),
+    ]
+    .concat();
+    for list in ["\u{feff}a\n\u{feff}\u{feff}b\n".as_bytes(), &joined] {
+        assert_eq!(sandbox.pipe(list, "dedup").ok(), "a\nb\n");
+    }
+    for (list, flags, records) in [
+        ("~1\n~2\n", "--key-type int", "1\n2\n"),
+        ("~a,1\n~a,2\n", "--field 1", "a,1\n"),
+        ("~k,n\na,1\n~k,n\nb,2\n", "--column k", "k,n\na,1\nb,2\n"),
+        ("~[1]\n~[2]\n", "--json-field /0", "[1]\n[2]\n"),
+    ] {
+        let printed = sandbox.pipe(list.replace('~', "\u{feff}"), &format!("dedup {flags}"));
+        assert_eq!(printed.ok(), records);
+    }
+}
+
+#[test]
+fn a_named_encoding_is_decoded() {
+    let sandbox = Sandbox::new();
+    let (little, big) = (
+        utf16("Zoë\n", u16::to_le_bytes),
+        utf16("Zoë\n", u16::to_be_bytes),
+    );
+    for (label, list) in [
+        ("latin1", &b"Zo\xeb\n"[..]),
+        ("UTF-16LE", &little[2..]),
+        ("utf-16be", &big[2..]),
+        ("utf-16", &big),
+        ("windows-1252", "\u{feff}Zoë\n".as_bytes()),
+        ("utf-8", "Zoë\n".as_bytes()),
+    ] {
+        assert_eq!(
+            sandbox
+                .pipe(list, &format!("dedup --encoding {label}"))
+                .ok(),
+            "Zoë\n"
+        );
+    }
+    sandbox
+        .run("dedup --encoding klingon")
+        .fails("windows-1252");
+    sandbox
+        .pipe(b"a\n\x81 \n", "dedup --encoding shift_jis")
+        .warns("is not valid Shift_JIS");
+}
+
+#[test]
+fn comments_are_left_out_of_keys_but_printed() {
+    let sandbox = Sandbox::new();
+    let list = "# Hosts\nads.example # adverts\n  # more\nspy.example#spies\r\nbad.example\n";
+    sandbox.pipe(list, "build --comment # -o f").ok();
+    sandbox
+        .pipe("ads.example\nspy.example\nbad.example\n", "build -o clean")
+        .ok();
+    assert_eq!(sandbox.read("f"), sandbox.read("clean"));
+    assert_eq!(
+        sandbox.pipe(list, "query f --comment #").ok(),
+        "ads.example # adverts\nspy.example#spies\nbad.example\n"
+    );
+}
+
+#[test]
 fn a_last_line_does_not_run_into_the_next_file() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "one");

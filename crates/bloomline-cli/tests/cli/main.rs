@@ -1,8 +1,12 @@
 //! Runs the real binary, each test in a folder of its own.
 
 mod build;
+mod compressed;
 mod dedup;
+mod doubts;
+mod fields;
 mod guava;
+mod json;
 mod keys;
 mod lines;
 mod merge;
@@ -12,5 +16,7 @@ mod redis;
 mod sandbox;
 #[allow(dead_code)] // A link to the Redis crate's, which uses more of it.
 mod server;
+#[cfg(unix)]
+mod signals;
 mod tables;
 mod update;

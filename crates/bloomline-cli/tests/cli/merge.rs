@@ -44,6 +44,30 @@ fn an_intersection_keeps_the_common_keys() {
 }
 
 #[test]
+fn filters_of_default_sizes_learn_the_capacity_that_merges() {
+    let sandbox = Sandbox::new();
+    let build_all = |flags: &str| {
+        for (name, keys) in [("a", 0..100), ("b", 100..600), ("c", 600..900)] {
+            sandbox
+                .pipe(urls(keys), &format!("build {flags} -o {name}"))
+                .ok();
+        }
+    };
+    build_all("");
+    sandbox.run("merge a b c -o f").fails("--capacity 900 ");
+    sandbox
+        .run("merge a b c --intersect -o f")
+        .fails("--capacity 500 ");
+    build_all("--capacity 900");
+    sandbox.run("merge a b c -o f").ok();
+
+    build_all("--format guava --funnel string");
+    sandbox
+        .run("merge a b c --format guava -o g")
+        .fails("--capacity");
+}
+
+#[test]
 fn filters_that_differ_are_refused() {
     let sandbox = Sandbox::new();
     sandbox.pipe("a\n", "build -n 100 -o f").ok();

@@ -28,7 +28,14 @@ fn exports_give_the_same_filter_as_a_plain_list() {
         let windows = utf16(export.trim_start_matches('\u{feff}'), u16::to_le_bytes);
         for bytes in [export.as_bytes(), &windows] {
             sandbox.write("export", bytes);
-            sandbox.run("build export --column email -o f").ok();
+            let warning = if export.contains("3,,") {
+                "export:6: skipped 1 row"
+            } else {
+                ""
+            };
+            sandbox
+                .run("build export --column email -o f")
+                .warns(warning);
             assert!(sandbox.read("f") == sandbox.read("plain"), "{export:?}");
         }
     }
@@ -61,6 +68,25 @@ fn rows_may_straddle_reads() {
     sandbox
         .run("query -c f t --column id")
         .fails("t:80002: \"x\" is not an integer");
+}
+
+#[test]
+fn a_column_number_points_to_field() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t", "1,ann\n2,bob\n3,cat\n");
+    sandbox.run("build t --column 2 -o f").fails("--field 2");
+    sandbox.run("build t --column name -o f").fails("--field N");
+    assert_eq!(sandbox.file_names(), ["t"]);
+    sandbox.run("build t --column 1 -o f").warns("--field 1");
+    let years = "2023,2024\na,b\n";
+    assert_eq!(sandbox.pipe(years, "dedup --column 2024").ok(), years);
+}
+
+#[test]
+fn a_table_may_have_its_own_delimiter_and_comments() {
+    let table = "# key:note\nid:key\n1:\"a#\" # \"x\n# no row\n2:a # y:z\n3:\"a\"\n";
+    let printed = Sandbox::new().pipe(table, "dedup --column key --delimiter : --comment #");
+    assert_eq!(printed.ok(), "id:key\n1:\"a#\" # \"x\n2:a # y:z\n");
 }
 
 #[test]

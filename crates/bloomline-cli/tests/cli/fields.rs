@@ -1,0 +1,50 @@
+//! `--field` and `--delimiter`
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn a_field_gives_the_same_filter_as_a_plain_list() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("ann\nbob\n", "build -o plain").ok();
+    for (rows, flags) in [
+        ("ann:1024\r\nbob:7\r\n", "--delimiter : --field 1"),
+        ("1,ann\n\n,\n2,bob,more", "--field 2"),
+        ("\"1,5\"; ann \r\"2\n\";\"bob\"\r", "--field 2"),
+        ("1,5\tann\n\tbob\n", "--field 2 --delimiter tab"),
+        (
+            "# Hosts\n0.0.0.0  ann # adverts\n 0.0.0.0\tbob\n",
+            "--field 2 --delimiter space --comment #",
+        ),
+    ] {
+        sandbox.pipe(rows, &format!("build {flags} -o f")).ok();
+        assert_eq!(sandbox.read("f"), sandbox.read("plain"), "{rows:?}");
+    }
+}
+
+#[test]
+fn whole_rows_are_printed() {
+    let printed = Sandbox::new().pipe("a: 1 \na:2\nb:\"3\"\n", "dedup --delimiter : --field 1");
+    assert_eq!(printed.ok(), "a: 1 \nb:\"3\"\n");
+}
+
+#[test]
+fn doubtful_rows_name_the_flag_that_helps() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .pipe("5BAA61E4:1024\n", "dedup --field 1")
+        .warns("--delimiter");
+    sandbox
+        .pipe("1,5;a\n", "dedup --field 2")
+        .fails("name one with --delimiter");
+    sandbox
+        .pipe("1,a\r\n\r\nTotal\n", "dedup --field 2")
+        .fails(":3: \"Total\" has no field 2");
+    sandbox.run("dedup --field 0").fails("from 1 up");
+    sandbox.run("dedup --delimiter :").fails("--field");
+    sandbox
+        .run("dedup --field 1 --column a")
+        .fails("cannot be used with");
+    sandbox
+        .run("dedup --field 1 --delimiter ; --comment ;")
+        .fails("the same character");
+}
