@@ -68,6 +68,7 @@ fn a_rate_that_cannot_last_is_told_at_the_start_in_flags() {
         .run("dedup -p 3e-9")
         .warns("after about 3,000,000 distinct lines");
     sandbox.run("dedup -p 1e-7").ok();
+    sandbox.run("dedup -n 1 --kind scalable").ok();
     sandbox
         .run("dedup -p 1e-12")
         .fails("--kind classic with a --capacity reaches it");

@@ -45,7 +45,7 @@ fn each_funnel_hashes_as_the_library_does() {
                 line,
                 &format!("build -n 100 --format guava --funnel {name} -o f"),
             )
-            .ok();
+            .warns(if name == "bytes" { "not UTF-8" } else { "" });
         let expected = GuavaFilter::new(funnel, 100, 0.01).unwrap();
         expected.insert(key);
         assert_eq!(sandbox.read("f"), expected.to_bytes(), "{name}");
