@@ -5,7 +5,6 @@ mod console;
 mod filter;
 mod input;
 mod interrupt;
-mod lock;
 mod plot;
 mod quantity;
 mod report;

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::filter::{FileOptions, Purpose};
+use crate::filter::{FileOptions, Purpose, lock};
 use crate::input::Input;
-use crate::lock::Lock;
 
 /// Add keys to a filter
 ///
@@ -31,7 +30,7 @@ pub struct Add {
 impl Add {
     pub fn run(self) -> Result<()> {
         self.input.ensure_distinct_from(&self.file)?;
-        let _lock = Lock::acquire(&self.file)?;
+        let _lock = lock(&self.file)?;
         let mut filter = self.options.load(&self.file)?;
         filter.insert_all(&self.input, filter.rule(Purpose::Write))?;
         filter.save(&self.file)

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use bloomline::Key;
+use bloomline::{DynFilter, FilterKind, Key, Plan, Prehashed};
 
-use super::DEFAULT_FPP;
 use crate::filter::{
-    FileOptions, FilterFile, Funnel, Guava, Kind, Native, Purpose, Strategy, parse_seed, rule_for,
+    DEFAULT_FPP, FileOptions, FilterFile, Format, Funnel, Guava, Native, Purpose, Strategy,
+    kind_parser, lock, parse_seed, rule_for,
 };
 use crate::input::{Input, KeyRule};
-use crate::lock::Lock;
 use crate::spool::Spool;
 use crate::{console, quantity};
 
@@ -44,14 +43,17 @@ pub struct Build {
     fpp: f64,
 
     /// The kind of filter
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Kind::Blocked)]
+    #[arg(long, value_parser = kind_parser(), ignore_case = true, default_value_t = FilterKind::Blocked)]
     #[arg(conflicts_with = "funnel")]
-    kind: Kind,
+    kind: FilterKind,
 
     /// The hash seed: a number, or "random" where an adversary may choose keys
     #[arg(long, value_name = "S", value_parser = parse_seed, conflicts_with = "funnel")]
     #[arg(default_value_t = 0)]
     seed: u64,
+
+    #[command(flatten)]
+    options: FileOptions,
 
     /// Guava's hashing strategy [default: mitz64]
     #[arg(
@@ -62,90 +64,113 @@ pub struct Build {
         help_heading = "Guava"
     )]
     strategy: Option<Strategy>,
-
-    #[command(flatten)]
-    options: FileOptions,
 }
 
 impl Build {
     pub fn run(self) -> Result<()> {
-        let funnel = self.options.funnel()?;
+        let format = self.options.format()?;
         self.input.ensure_distinct_from(&self.output)?;
-        let _lock = Lock::acquire(&self.output)?;
+        let _lock = lock(&self.output)?;
 
         let filter = match self.capacity {
-            Some(capacity) => self.build_directly(funnel, capacity)?.0,
+            Some(capacity) => {
+                let (filter, inserted) = self.build_directly(format, capacity)?;
+                // An empty standard input is the way to ask for an empty filter.
+                if !self.input.list.sources().all(|source| source.is_stdin()) {
+                    warn_if_none(inserted);
+                }
+                filter
+            }
             None if self.input.list.is_plain_files()? => {
-                let counted = self.input.count_keys(self.rule(funnel))?;
-                let (filter, inserted) = self.build_directly(funnel, capacity_for(counted))?;
+                let counted = self.input.count_keys(self.rule(format))?;
+                warn_if_none(counted);
+                let (filter, inserted) = self.build_directly(format, counted)?;
                 ensure!(
                     inserted >= counted,
                     "the input lost keys after they were counted; pass --capacity to read it only once"
                 );
                 filter
             }
-            None => self.build_from_spool(funnel)?,
+            None => match format {
+                Format::Bloomline => Box::new(self.spool_native()?) as _,
+                Format::Guava(funnel) => Box::new(self.spool_guava(funnel)?) as _,
+            },
         };
         filter.save(&self.output)
     }
 
     /// Returns the filter, and how many keys it took.
-    fn build_directly(
-        &self,
-        funnel: Option<Funnel>,
-        capacity: u64,
-    ) -> Result<(Box<dyn FilterFile>, u64)> {
-        let mut filter: Box<dyn FilterFile> = match funnel {
-            Some(funnel) => Box::new(self.guava(funnel, capacity)?),
-            None => Box::new(self.native(capacity)?),
+    fn build_directly(&self, format: Format, capacity: u64) -> Result<(Box<dyn FilterFile>, u64)> {
+        let mut filter: Box<dyn FilterFile> = match format {
+            Format::Bloomline => Box::new(Native::create(self.plan(capacity)?)?),
+            Format::Guava(funnel) => Box::new(self.guava(funnel, capacity)?),
         };
         let rule = KeyRule {
             hasher: filter.rule(Purpose::Write).hasher,
-            ..self.rule(funnel)
+            ..self.rule(format)
         };
         let inserted = filter.insert_all(&self.input, rule)?;
         Ok((filter, inserted))
     }
 
-    fn build_from_spool(&self, funnel: Option<Funnel>) -> Result<Box<dyn FilterFile>> {
-        let rule = self.rule(funnel);
-        if let Some(funnel) = funnel {
-            let spool = Spool::fill(&self.input, rule, |batch, digests| {
-                digests.extend(funnel.digests(batch));
-            })?;
-            let mut filter = self.guava(funnel, capacity_for(spool.count))?;
-            spool.drain(|digests| filter.insert_digests(digests))?;
-            return Ok(Box::new(filter));
-        }
+    fn spool_native(&self) -> Result<Native> {
         // A filter for one key hashes as any other does, and refuses a bad rate before the list is used up.
-        let hasher = self.native(1)?.hasher();
-        let spool = Spool::fill(&self.input, rule, |batch, hashes| {
-            hashes.extend(
-                batch
-                    .keys_iter()
-                    .map(|key| key.hash_key(&hasher).to_le_bytes()),
-            );
+        let hasher = self.plan(1)?.hasher();
+        let spool = Spool::fill(
+            &self.input,
+            self.rule(Format::Bloomline),
+            |batch, hashes| {
+                hashes.extend(
+                    batch
+                        .keys_iter()
+                        .map(|key| key.hash_key(&hasher).to_le_bytes()),
+                );
+            },
+        )?;
+        warn_if_none(spool.count);
+        let mut filter = Native::create(self.plan(spool.count)?)?;
+        spool.drain(|hashes| {
+            let hashes = hashes
+                .iter()
+                .map(|&hash| Prehashed(u64::from_le_bytes(hash)));
+            filter.insert_hashes(&Vec::from_iter(hashes))
         })?;
-        let mut filter = self.native(capacity_for(spool.count))?;
-        spool.drain(|hashes| filter.insert_hashes(hashes))?;
-        Ok(Box::new(filter))
+        Ok(filter)
     }
 
-    fn rule(&self, funnel: Option<Funnel>) -> KeyRule {
+    fn spool_guava(&self, funnel: Funnel) -> Result<Guava> {
+        let spool = Spool::fill(&self.input, funnel.rule(), |batch, digests| {
+            digests.extend(funnel.digests(batch));
+        })?;
+        warn_if_none(spool.count);
+        let mut filter = self.guava(funnel, spool.count)?;
+        spool.drain(|digests| {
+            filter.insert_digests(digests);
+            Ok(())
+        })?;
+        Ok(filter)
+    }
+
+    fn rule(&self, format: Format) -> KeyRule {
         let settings = self.options.keys.for_new_filter();
-        funnel.map_or_else(
-            || KeyRule {
+        match format {
+            Format::Bloomline => KeyRule {
                 warn_of_spaces: true,
                 warn_of_decomposed: !settings.normalize,
                 ..rule_for(settings, Purpose::Write)
             },
-            Funnel::rule,
-        )
+            Format::Guava(funnel) => funnel.rule(),
+        }
     }
 
-    fn native(&self, capacity: u64) -> Result<Native> {
-        let settings = self.options.keys.for_new_filter();
-        Native::new(self.kind, capacity.max(1), self.fpp, self.seed, settings)
+    fn plan(&self, capacity: u64) -> Result<Plan<DynFilter>> {
+        let builder = DynFilter::builder(capacity.max(1))
+            .kind(self.kind)
+            .fpp(self.fpp)
+            .seed(self.seed);
+        Ok(builder
+            .key_settings(self.options.keys.for_new_filter())
+            .plan()?)
     }
 
     fn guava(&self, funnel: Funnel, capacity: u64) -> Result<Guava> {
@@ -154,10 +179,8 @@ impl Build {
     }
 }
 
-/// Passes on a list's count of keys, with a warning if there are none.
-fn capacity_for(keys: u64) -> u64 {
+fn warn_if_none(keys: u64) {
     if keys == 0 {
         console::warn("the input has no keys, so the filter is empty");
     }
-    keys
 }

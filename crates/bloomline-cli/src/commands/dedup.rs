@@ -2,23 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use bloomline::FilterKind;
+use anyhow::{Context, Result};
+use bloomline::{DynFilter, FilterKind};
 
 use crate::filter::{
-    FilterFile, KeyOptions, Kind, LineFilter, Native, Purpose, rule_for, warn_if_growth_ends,
+    DEDUP_FPP, FilterFile, KeyOptions, LineFilter, Native, Purpose, kind_parser, lock, rule_for,
+    warn_if_growth_ends,
 };
 use crate::input::{Input, KeyRule};
 use crate::interrupt::Interrupt;
-use crate::lock::Lock;
 use crate::{console, quantity};
 
-/// Lower than for other commands, because here a false positive loses a line.
-const DEFAULT_FPP: f64 = 1e-4;
+/// The first capacity of a scalable filter, and the least that counting the lines gives.
+const STARTING_CAPACITY: u64 = 1_000_000;
 
 /// Print each line the first time it is seen
 ///
-/// Lines keep their order, and a repeat is never printed.
+/// Lines keep their order, and no line that the filter holds is printed.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -47,8 +47,8 @@ pub struct Dedup {
     fpp: Option<f64>,
 
     /// The kind of filter [default: blocked, or scalable if the capacity is unknown]
-    #[arg(long, value_enum, ignore_case = true)]
-    kind: Option<Kind>,
+    #[arg(long, value_parser = kind_parser(), ignore_case = true)]
+    kind: Option<FilterKind>,
 
     #[command(flatten)]
     keys: KeyOptions,
@@ -64,7 +64,7 @@ impl Dedup {
         };
 
         self.input.ensure_distinct_from(state)?;
-        let lock = Lock::acquire(state)?;
+        let lock = lock(state)?;
         let mut filter = if state.try_exists()? {
             self.resume(state)?
         } else {
@@ -97,47 +97,50 @@ impl Dedup {
         let capacity = if self.capacity.is_none() && self.state.is_none() && self.should_count()? {
             let count = self.input.count_keys(rule_for(settings, Purpose::Write))?;
             // Room to spare costs a small input little, and makes a dropped line far less likely.
-            Some(count.max(Kind::SCALABLE_START))
+            Some(count.max(STARTING_CAPACITY))
         } else {
             self.capacity
         };
         let kind = self
             .kind
-            .unwrap_or(capacity.map_or(Kind::Scalable, |_| Kind::Blocked));
-        let (capacity, fpp) = (
-            kind.capacity_for(capacity)?,
-            self.fpp.unwrap_or(DEFAULT_FPP),
-        );
-        let filter = Native::new(kind, capacity, fpp, 0, settings)?;
-        if kind == Kind::Scalable {
-            warn_if_growth_ends(capacity, fpp)?;
+            .unwrap_or(capacity.map_or(FilterKind::Scalable, |_| FilterKind::Blocked));
+        let grows = kind == FilterKind::Scalable;
+        let capacity = capacity.or(grows.then_some(STARTING_CAPACITY)).context(
+            "the keys cannot be counted in advance; pass --capacity, or --kind scalable",
+        )?;
+        let fpp = self.fpp.unwrap_or(DEDUP_FPP);
+        let builder = DynFilter::builder(capacity.max(1)).kind(kind).fpp(fpp);
+        let plan = builder.key_settings(settings).plan()?;
+        if grows {
+            warn_if_growth_ends(&plan);
         }
-        Ok(filter)
+        Native::create(plan)
     }
 
     /// Counting unpacks a compressed file a second time, so only a `--kind` that needs it does that.
     fn should_count(&self) -> Result<bool> {
         match self.kind {
-            None | Some(Kind::Scalable) => self.input.list.is_plain_files(),
+            None | Some(FilterKind::Scalable) => self.input.list.is_plain_files(),
             Some(_) => Ok(self.input.list.total_bytes()?.is_some()),
         }
     }
 
     fn resume(&self, state: &Path) -> Result<Native> {
         let filter = Native::load(state, &self.keys)?;
-        let (capacity, fpp) = filter.planned();
-        let grows = filter.kind() == FilterKind::Scalable;
+        let (kind, capacity, fpp) = (
+            filter.store.kind(),
+            filter.capacity(),
+            filter.store.target_fpp(),
+        );
+        let grows = kind == FilterKind::Scalable;
         let asks_for_more = (!grows && self.capacity.is_some_and(|wanted| wanted > capacity))
             || self.fpp.is_some_and(|wanted| wanted < fpp)
-            || self
-                .kind
-                .is_some_and(|wanted| wanted.to_string() != filter.kind().to_string());
+            || self.kind.is_some_and(|wanted| wanted != kind);
         if asks_for_more {
             console::warn(format_args!(
-                "{} stays a {} filter for {} lines at {}; \
+                "{} stays a {kind} filter for {} lines at {}; \
                  --capacity, --fpp and --kind shape only a new state",
                 state.display(),
-                filter.kind(),
                 quantity::count(capacity),
                 quantity::rate(fpp)
             ));
@@ -150,7 +153,7 @@ impl Dedup {
         let mut printer = self.input.printer()?;
         let mut is_new = Vec::new();
         let mut held = if self.state.is_some() {
-            filter.health().estimated_keys
+            filter.store.health().estimated_keys
         } else {
             0
         };

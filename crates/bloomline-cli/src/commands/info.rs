@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bloomline::FileInfo;
 
-use crate::filter::{FilterFile, Format, FormatOption, Funnel, Guava, KeyOptions, Native};
+use crate::filter::{FilterFile, FormatName, FormatOption, Funnel, Guava, KeyOptions, Native};
 use crate::report::Report;
 
 /// Show a filter's parameters, health and checksum
@@ -37,16 +37,19 @@ impl Info {
     pub fn run(self) -> Result<()> {
         let mut report = Report::default();
         match self.format.format {
-            Format::Guava => {
+            FormatName::Guava => {
                 let filter = Guava::load_bits(&self.file)?;
                 filter.describe(&mut report);
                 filter.warn_if_hashing_falls_short();
             }
-            Format::Bloomline => {
+            FormatName::Bloomline => {
                 Native::load(&self.file, &KeyOptions::default())?.describe(&mut report);
-                let header = FileInfo::read(&self.file)?;
-                report.number("format_version", header.version);
-                report.text("checksum", format_args!("{:08x}", header.checksum));
+                // A pipe is used up by now.
+                if self.file.is_file() {
+                    let header = FileInfo::read(&self.file)?;
+                    report.number("format_version", header.version);
+                    report.text("checksum", format_args!("{:08x}", header.checksum));
+                }
             }
         }
         report.print(self.json)

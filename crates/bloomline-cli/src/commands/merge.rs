@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow, ensure};
 
-use crate::filter::{FilterFile, Format, FormatOption, Funnel, Guava, KeyOptions, Native};
-use crate::lock::Lock;
+use crate::filter::{
+    FilterFile, FormatName, FormatOption, Funnel, Guava, KeyOptions, Native, lock,
+};
 
 /// Combine filters into one
 ///
@@ -47,18 +48,17 @@ pub struct Merge {
 impl Merge {
     pub fn run(self) -> Result<()> {
         match self.format.format {
-            Format::Bloomline => self.fold(
+            FormatName::Bloomline => self.fold(
                 |path| Native::load(path, &self.keys),
                 |merged, other| merged.merge(other, self.intersect),
-                Native::capacity,
             ),
-            Format::Guava => {
+            FormatName::Guava => {
                 ensure!(
                     !self.intersect,
                     "Guava filters have a union but no --intersect"
                 );
                 self.keys.reconcile(Default::default())?;
-                self.fold(Guava::load_bits, Guava::union, Guava::capacity)
+                self.fold(Guava::load_bits, |merged, other| merged.union(other))
             }
         }
     }
@@ -66,17 +66,16 @@ impl Merge {
     fn fold<F: FilterFile>(
         &self,
         load: impl Fn(&Path) -> Result<F>,
-        merge: impl Fn(&mut F, &F) -> Result<()>,
-        capacity: impl Fn(&F) -> u64,
+        merge: impl Fn(&mut F, &mut F) -> Result<()>,
     ) -> Result<()> {
-        let _lock = Lock::acquire(&self.output)?;
+        let _lock = lock(&self.output)?;
         let mut merged = load(&self.first)?;
         for path in &self.others {
-            let other = load(path)?;
-            if let Err(mut error) = merge(&mut merged, &other) {
-                if is_about_size(&error) && capacity(&merged) != capacity(&other) {
+            let mut other = load(path)?;
+            if let Err(mut error) = merge(&mut merged, &mut other) {
+                if is_about_size(&error) && merged.capacity() != other.capacity() {
                     drop((merged, other));
-                    let enough = self.common_capacity(|path| Ok(capacity(&load(path)?)))?;
+                    let enough = self.common_capacity(|path| Ok(load(path)?.capacity()))?;
                     error = anyhow!(
                         "{error}; build each with --capacity {enough} and the same --fpp, and they will merge"
                     );

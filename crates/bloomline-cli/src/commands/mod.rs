@@ -15,9 +15,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-/// The false-positive probability of a filter for which none is given.
-const DEFAULT_FPP: f64 = 0.01;
-
 #[derive(clap::Subcommand)]
 pub enum Command {
     Plan(plan::Plan),

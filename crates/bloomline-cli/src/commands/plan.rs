@@ -5,11 +5,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use clap::{ArgGroup, ValueEnum};
+use bloomline::{DynFilter, FilterKind};
+use clap::ArgGroup;
 use serde_json::{Value, json};
 
-use super::DEFAULT_FPP;
-use crate::filter::{Budget, Kind, Sizing, explain};
+use crate::filter::{DEFAULT_FPP, KINDS, explain};
 use crate::plot::{Curve, Plot, Point};
 use crate::{console, quantity};
 
@@ -50,14 +50,15 @@ pub struct Plan {
     json: bool,
 }
 
+type Sizing = bloomline::Plan<DynFilter>;
 /// A kind with its plan, or with the reason that it has none.
-type Row = (Kind, Result<Sizing>);
+type Row = (FilterKind, Result<Sizing>);
 
 impl Plan {
     pub fn run(self) -> Result<()> {
-        let mut rows: Vec<Row> = Kind::value_variants()
+        let mut rows: Vec<Row> = KINDS
             .iter()
-            .map(|&kind| (kind, self.size(kind)))
+            .map(|&(kind, _)| (kind, self.size(kind)))
             .collect();
         let Some(first) = rows
             .iter()
@@ -75,13 +76,17 @@ impl Plan {
         }
     }
 
-    fn size(&self, kind: Kind) -> Result<Sizing> {
+    fn size(&self, kind: FilterKind) -> Result<Sizing> {
         let fpp = self.fpp.unwrap_or(DEFAULT_FPP);
         match (self.capacity, self.memory, self.fpp) {
-            (Some(capacity), None, _) => Ok(kind.size(capacity, Budget::Fpp(fpp))?),
-            (Some(_), Some(_), None) if kind == Kind::Scalable => bail!("sized by --fpp only"),
-            (Some(capacity), Some(bytes), None) => Ok(kind.size(capacity, Budget::Memory(bytes))?),
-            (None, Some(bytes), _) => kind.fill(bytes, fpp).with_context(|| {
+            (Some(capacity), None, _) => {
+                Ok(DynFilter::builder(capacity).kind(kind).fpp(fpp).plan()?)
+            }
+            (Some(_), Some(_), None) if kind == FilterKind::Scalable => {
+                bail!("sized by --fpp only")
+            }
+            (Some(capacity), Some(bytes), None) => Ok(in_memory(kind, capacity, bytes)?),
+            (None, Some(bytes), _) => fill(kind, bytes, fpp).with_context(|| {
                 format!(
                     "{} holds no key at {}",
                     quantity::size(bytes),
@@ -91,6 +96,23 @@ impl Plan {
             _ => bail!("give two of --capacity, --fpp and --memory; the third follows from them"),
         }
     }
+}
+
+fn in_memory(kind: FilterKind, capacity: u64, bytes: u64) -> Result<Sizing, bloomline::Error> {
+    DynFilter::builder(capacity).kind(kind).memory(bytes).plan()
+}
+
+/// The plan with the largest capacity that keeps `fpp` within `bytes`, if any does.
+fn fill(kind: FilterKind, bytes: u64, fpp: f64) -> Option<Sizing> {
+    let (mut fits, mut too_many, mut best) = (0, u64::MAX, None);
+    while too_many - fits > 1 {
+        let capacity = u64::midpoint(fits, too_many);
+        match DynFilter::builder(capacity).kind(kind).fpp(fpp).plan() {
+            Ok(plan) if plan.size_in_bytes() <= bytes => (fits, best) = (capacity, Some(plan)),
+            _ => too_many = capacity,
+        }
+    }
+    best
 }
 
 fn print_table(rows: &[Row]) -> Result<()> {
@@ -114,11 +136,11 @@ fn print_table(rows: &[Row]) -> Result<()> {
             Ok(sizing) => {
                 let cells = [
                     kind.to_string(),
-                    quantity::count(sizing.capacity),
-                    quantity::size(sizing.bytes),
-                    format!("{:.1}", sizing.bits_per_key),
-                    sizing.k.to_string(),
-                    quantity::rate(sizing.fpp),
+                    quantity::count(sizing.capacity()),
+                    quantity::size(sizing.size_in_bytes()),
+                    format!("{:.1}", sizing.bits_per_key()),
+                    sizing.k().to_string(),
+                    quantity::rate(sizing.fpp()),
                 ];
                 writeln!(out, "{}", line(cells.each_ref().map(String::as_str)))
             }
@@ -129,19 +151,13 @@ fn print_table(rows: &[Row]) -> Result<()> {
 
 fn print_json(rows: &[Row]) -> Result<()> {
     let kinds = rows.iter().map(|(kind, sizing)| match sizing {
-        Ok(Sizing {
-            capacity,
-            bytes,
-            bits_per_key,
-            k,
-            fpp,
-        }) => json!({
+        Ok(sizing) => json!({
             "kind": kind.to_string(),
-            "capacity": capacity,
-            "bytes": bytes,
-            "bits_per_key": bits_per_key,
-            "k": k,
-            "fpp": fpp,
+            "capacity": sizing.capacity(),
+            "bytes": sizing.size_in_bytes(),
+            "bits_per_key": sizing.bits_per_key(),
+            "k": sizing.k(),
+            "fpp": sizing.fpp(),
         }),
         Err(reason) => json!({ "kind": kind.to_string(), "error": explain(reason) }),
     });
@@ -153,24 +169,27 @@ fn print_json(rows: &[Row]) -> Result<()> {
 
 /// Draws each kind of fixed size, for the capacity of `first` and up to twice its memory.
 fn save_plot(path: &Path, first: Sizing, rows: &[Row]) -> Result<()> {
-    let (capacity, max_bytes) = (first.capacity, (2 * first.bytes).max(256));
-    let point = |Sizing { bytes, fpp, .. }| Point { bytes, fpp };
+    let (capacity, max_bytes) = (first.capacity(), (2 * first.size_in_bytes()).max(256));
+    let point = |sizing: Sizing| Point {
+        bytes: sizing.size_in_bytes(),
+        fpp: sizing.fpp(),
+    };
     let curve = |(kind, planned): &Row| Curve {
         name: kind.to_string(),
         points: (1..=POINTS_PER_CURVE)
             .map(|step| (u128::from(max_bytes) * step / POINTS_PER_CURVE) as u64)
-            .filter_map(|bytes| kind.size(capacity, Budget::Memory(bytes)).ok().map(point))
+            .filter_map(|bytes| in_memory(*kind, capacity, bytes).ok().map(point))
             .collect(),
         planned: planned
             .as_ref()
             .ok()
             .copied()
-            .filter(|plan| plan.capacity == capacity)
+            .filter(|plan| plan.capacity() == capacity)
             .map(point),
     };
     let curves = rows
         .iter()
-        .filter(|(kind, _)| *kind != Kind::Scalable)
+        .filter(|(kind, _)| *kind != FilterKind::Scalable)
         .map(curve)
         .collect();
     fs::write(

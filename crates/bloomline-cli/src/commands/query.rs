@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::console;
-use crate::filter::{FileOptions, LineFilter, Purpose};
+use crate::filter::{FileOptions, LineFilter, Native, Purpose};
 use crate::input::Input;
 
 /// Print the lines that may be in a filter
@@ -17,6 +17,7 @@ use crate::input::Input;
 Examples:
   bloomline query banned.bloom signups.txt
   bloomline query -v banned.bloom signups.csv --column email > allowed.csv
+  echo ada@example.org | bloomline query --mmap large.bloom
   tail -f visitors.log | bloomline query banned.bloom")]
 pub struct Query {
     /// The filter to ask
@@ -25,13 +26,23 @@ pub struct Query {
     #[command(flatten)]
     selection: Selection,
 
+    /// Read only the pages that the keys need, and skip the checksum; nothing may overwrite the
+    /// file meanwhile
+    #[arg(long, conflicts_with = "funnel")]
+    mmap: bool,
+
     #[command(flatten)]
     options: FileOptions,
 }
 
 impl Query {
     pub fn run(self) -> Result<ExitCode> {
-        self.selection.run(&mut *self.options.load(&self.file)?)
+        let mut filter = if self.mmap {
+            Native::map(&self.file, &self.options.keys)?
+        } else {
+            self.options.load(&self.file)?
+        };
+        self.selection.run(&mut *filter)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
+use bloomline::FilterKind;
 
-use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose};
+use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose, lock};
 use crate::input::Input;
-use crate::lock::Lock;
 use crate::{console, quantity};
 
 /// Remove keys from a counting filter
@@ -32,22 +32,23 @@ pub struct Remove {
 impl Remove {
     pub fn run(self) -> Result<()> {
         self.input.ensure_distinct_from(&self.file)?;
-        let _lock = Lock::acquire(&self.file)?;
+        let _lock = lock(&self.file)?;
         let mut filter = Native::load(&self.file, &self.keys)?;
-        let rule = filter.rule(Purpose::Write);
-        let counting = filter
-            .as_counting()
-            .with_context(|| self.file.display().to_string())?;
+        let kind = filter.store.kind();
+        ensure!(
+            kind == FilterKind::Counting,
+            "{}: a {kind} filter cannot remove keys; build it with --kind counting",
+            self.file.display()
+        );
 
-        let mut absent = 0;
-        self.input.for_each_batch("Removing", rule, |batch| {
-            absent += batch
-                .keys()
-                .iter()
-                .filter(|key| !counting.remove(key))
-                .count() as u64;
-            Ok(())
-        })?;
+        let (mut removed, mut absent) = (Vec::new(), 0);
+        self.input
+            .for_each_batch("Removing", filter.rule(Purpose::Write), |batch| {
+                removed.resize(batch.len(), false);
+                filter.remove(batch, &mut removed)?;
+                absent += removed.iter().filter(|&&removed| !removed).count() as u64;
+                Ok(())
+            })?;
         if absent > 0 {
             let absent = quantity::count(absent);
             console::warn(format_args!(

@@ -1,7 +1,7 @@
 //! The library's limits, told in the command's own flags.
 
-use anyhow::{Error, Result};
-use bloomline::{FilterKind, ScalableFilter};
+use anyhow::Error;
+use bloomline::{DynFilter, FilterKind, Plan};
 
 use crate::{console, quantity};
 
@@ -35,8 +35,8 @@ pub fn explain(error: &Error) -> String {
 }
 
 /// Each layer of a scalable filter needs a lower rate than the last, until one is out of reach.
-pub fn warn_if_growth_ends(capacity: u64, fpp: f64) -> Result<()> {
-    let plan = ScalableFilter::builder(capacity).fpp(fpp).plan()?;
+pub fn warn_if_growth_ends(plan: &Plan<DynFilter>) {
+    let capacity = plan.capacity();
     let with_next_layer = |keys: u64| keys.saturating_mul(2).saturating_add(capacity);
     // A new layer adds less to the rate than the last did. Where there is none, the last overfills.
     let rise = |keys: u64| plan.fpp_at(keys) - plan.fpp_at((keys - capacity) / 2);
@@ -51,5 +51,4 @@ pub fn warn_if_growth_ends(capacity: u64, fpp: f64) -> Result<()> {
             quantity::count(keys)
         ));
     }
-    Ok(())
 }

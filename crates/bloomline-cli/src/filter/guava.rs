@@ -3,15 +3,16 @@
 use std::f64::consts::LN_2;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
+use bloomline::plumbing::is_over_capacity;
 use bloomline::{FileInfo, KeySettings};
 use bloomline_guava::{
     ByteArrayFunnel, Digest, Funnel as _, GuavaFilter, IntegerFunnel, LongFunnel, Plan,
     UnencodedCharsFunnel,
 };
 
+use super::interface::{FilterFile, LineFilter, Purpose};
 use super::state::warn_of_overfill;
-use super::{FilterFile, LineFilter, Purpose};
 use crate::input::{Batch, Expect, KeyRule};
 use crate::report::Report;
 use crate::{console, quantity};
@@ -102,13 +103,13 @@ impl Guava {
     }
 
     pub fn load(path: &Path, funnel: Funnel) -> Result<Self> {
-        ensure!(
-            !(path.is_file() && FileInfo::read(path).is_ok()),
-            "{} is in bloomline's own format; leave out --format guava",
-            path.display()
-        );
-        let filter =
-            GuavaFilter::load(Digested, path).with_context(|| path.display().to_string())?;
+        let filter = match GuavaFilter::load(Digested, path) {
+            Err(_) if path.is_file() && FileInfo::read(path).is_ok() => bail!(
+                "{} is in bloomline's own format; leave out --format guava",
+                path.display()
+            ),
+            loaded => loaded.with_context(|| path.display().to_string())?,
+        };
         // The format records no capacity. This is the largest for which Guava rounds to this k.
         let capacity = filter.plan().bits() as f64 * LN_2 / (f64::from(filter.k()) - 0.5);
         Ok(Self {
@@ -123,14 +124,9 @@ impl Guava {
         Self::load(path, Funnel::Bytes)
     }
 
-    pub fn capacity(&self) -> u64 {
-        self.capacity
-    }
-
     /// Inserts the digests that its funnel made.
-    pub fn insert_digests(&mut self, digests: &[[u8; 16]]) -> Result<()> {
+    pub fn insert_digests(&mut self, digests: &[[u8; 16]]) {
         self.filter.insert_many(digests);
-        Ok(())
     }
 
     /// Warns if the real rate is over twice both Guava's figure and the rate that k was chosen for.
@@ -176,7 +172,8 @@ impl LineFilter for Guava {
     }
 
     fn insert(&mut self, batch: &Batch) -> Result<()> {
-        self.insert_digests(&Vec::from_iter(self.funnel.digests(batch)))
+        self.insert_digests(&Vec::from_iter(self.funnel.digests(batch)));
+        Ok(())
     }
 
     fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
@@ -187,8 +184,16 @@ impl LineFilter for Guava {
 }
 
 impl FilterFile for Guava {
-    fn write(&self, path: &Path) -> Result<()> {
-        Ok(self.filter.save(path)?)
+    fn save(&self, path: &Path) -> Result<()> {
+        self.filter
+            .save(path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        let (plan, health) = (self.filter.plan(), self.filter.health());
+        let is_over = |keys| is_over_capacity(keys as f64, self.capacity, plan.k(), plan.bits());
+        if health.estimated_keys.is_none_or(is_over) {
+            warn_of_overfill(self.capacity, health.fpp);
+        }
+        Ok(())
     }
 
     fn describe(&self, report: &mut Report) {
@@ -206,14 +211,7 @@ impl FilterFile for Guava {
         report.rate("fpp", health.fpp);
     }
 
-    fn warn_if_overfull(&self) -> bool {
-        let health = self.filter.health();
-        // The estimate is noisy, and a filter that is just full should pass.
-        let limit = self.capacity + 3 * self.capacity.isqrt();
-        let is_over = health.estimated_keys.is_none_or(|keys| keys > limit);
-        if is_over {
-            warn_of_overfill(self.capacity, health.fpp);
-        }
-        is_over
+    fn capacity(&self) -> u64 {
+        self.capacity
     }
 }

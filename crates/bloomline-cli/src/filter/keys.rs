@@ -3,9 +3,8 @@
 use anyhow::{Result, ensure};
 use bloomline::{KeySettings, KeyType};
 
-use super::Purpose;
-use crate::console;
-use crate::input::{Batch, Expect, KeyRule};
+use super::interface::Purpose;
+use crate::input::{Expect, KeyRule};
 use crate::report::Report;
 
 #[derive(clap::ValueEnum, Clone, Copy)]
@@ -131,46 +130,5 @@ pub fn rule_for(settings: KeySettings, purpose: Purpose) -> KeyRule {
         expect,
         trims: settings.trim,
         ..KeyRule::default()
-    }
-}
-
-/// Gives lines that look like integers a second lookup, where a filter's key type is unspecified.
-#[derive(Default)]
-pub struct BothWays {
-    announced: bool,
-}
-
-impl BothWays {
-    /// `answers` holds the answers for the keys as text, and gains those of `contains`.
-    pub fn retry_as_integers(
-        &mut self,
-        settings: KeySettings,
-        batch: &Batch,
-        answers: &mut [bool],
-        contains: impl FnOnce(&[i128], &mut [bool]) -> Result<()>,
-    ) -> Result<()> {
-        if settings.key_type != KeyType::Unspecified {
-            return Ok(());
-        }
-        let rule = rule_for(settings, Purpose::Read);
-        let (integers, their_answers): (Vec<i128>, Vec<&mut bool>) =
-            (batch.keys().iter().zip(answers))
-                .filter_map(|(key, answer)| Some((rule.integer(key)?, answer)))
-                .unzip();
-        if integers.is_empty() {
-            return Ok(());
-        }
-        if !std::mem::replace(&mut self.announced, true) {
-            console::warn(
-                "the filter does not say whether its keys are text or integers, so numbers are \
-                 tried both ways, which can double their false positives; --key-type settles it",
-            );
-        }
-        let mut found = vec![false; integers.len()];
-        contains(&integers, &mut found)?;
-        for (answer, found) in their_answers.into_iter().zip(found) {
-            *answer |= found;
-        }
-        Ok(())
     }
 }

@@ -49,11 +49,12 @@ pub struct KeyRule {
 
 impl KeyRule {
     /// The integer that `key` spells, as the filter reads it.
-    pub fn integer(&self, key: &[u8]) -> Option<i128> {
+    fn integer(&self, key: &[u8]) -> Option<i128> {
         KeySettings::parse_integer(self.trimmed(key))
     }
 
-    fn trimmed<'k>(&self, key: &'k [u8]) -> &'k [u8] {
+    /// `key` without the spaces that the filter ignores.
+    pub fn trimmed<'k>(&self, key: &'k [u8]) -> &'k [u8] {
         if self.trims {
             str::from_utf8(key).map_or(key, |text| text.trim().as_bytes())
         } else {

@@ -71,6 +71,7 @@ fn files_and_pipes_are_counted() {
 
     sandbox.run("build -o f").warns("no keys");
     sandbox.write("empty", "");
+    sandbox.run("build empty -n 9 -o f").warns("no keys");
     sandbox.run("build empty -o f").warns("no keys");
     sandbox.run("query f a").ends(1, "");
 }
@@ -173,6 +174,14 @@ fn info_checks_the_checksum() {
     sandbox.write("f", bytes);
     sandbox.run("info f").fails("checksum");
     sandbox.run("query f").fails("checksum");
+}
+
+#[test]
+fn help_puts_the_common_flags_first() {
+    let help = Sandbox::new().run("build -h").ok();
+    let places =
+        ["--capacity", "--column", "--key-type", "--funnel"].map(|flag| help.find(flag).unwrap());
+    assert!(places.is_sorted(), "{help}");
 }
 
 #[test]

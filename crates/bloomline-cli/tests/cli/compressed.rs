@@ -7,7 +7,7 @@ use crate::sandbox::{Sandbox, urls};
 
 const FORMATS: [&str; 4] = ["gzip", "zstd", "xz", "bzip2"];
 
-fn pack(format: &str, plain: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn pack(format: &str, plain: impl AsRef<[u8]>) -> Vec<u8> {
     let plain = plain.as_ref();
     let mut encoder: Box<dyn Read> = match format {
         "gzip" => Box::new(flate2::read::GzEncoder::new(

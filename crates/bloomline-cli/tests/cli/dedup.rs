@@ -42,6 +42,17 @@ fn the_state_carries_over() {
 }
 
 #[test]
+fn a_scalable_state_knows_the_rate_that_it_was_made_for() {
+    let sandbox = Sandbox::new();
+    for _ in 0..2 {
+        sandbox.run("dedup --state s -p 1e-4 --kind Scalable").ok();
+    }
+    sandbox
+        .run("dedup --state s -p 2e-5")
+        .warns("stays a scalable filter");
+}
+
+#[test]
 fn simultaneous_first_runs_print_each_line_once() {
     let sandbox = Sandbox::new();
     let printed: String = thread::scope(|scope| {

@@ -6,14 +6,6 @@ use bloomline::BlockedFilter;
 
 use crate::sandbox::Sandbox;
 
-/// Saves a filter as a service does that never thought about key settings.
-fn save_unspecified(sandbox: &Sandbox, name: &str) {
-    let mut filter = BlockedFilter::new(100, 0.01).unwrap();
-    filter.insert(&42_u64);
-    filter.insert("7");
-    filter.save(sandbox.path(name)).unwrap();
-}
-
 #[test]
 fn stored_settings_apply_without_flags_and_in_the_library() {
     let sandbox = Sandbox::new();
@@ -164,48 +156,4 @@ fn flags_may_confirm_but_not_contradict() {
             .run(&format!("{command} --key-type int"))
             .fails("contradicts --key-type int");
     }
-}
-
-#[test]
-fn a_query_of_an_unspecified_filter_tries_both_ways() {
-    let sandbox = Sandbox::new();
-    save_unspecified(&sandbox, "f");
-    sandbox.write("keys", "42\n8\n7\n");
-    let twice = sandbox.run("query f keys keys");
-    assert_eq!(twice.stderr().lines().count(), 1);
-    assert_eq!(twice.warns("both ways"), "42\n7\n42\n7\n");
-    assert_eq!(sandbox.run("query f keys --key-type int").ok(), "42\n");
-    assert_eq!(sandbox.run("query f keys --key-type text").ok(), "7\n");
-    sandbox.pipe("word\n", "query f").ends(1, "");
-}
-
-#[test]
-fn writing_numbers_to_an_unspecified_filter_needs_the_key_type() {
-    let sandbox = Sandbox::new();
-    save_unspecified(&sandbox, "f");
-    sandbox.pipe("word\n", "add f").ok();
-    sandbox
-        .pipe("word\n43\n", "add f")
-        .fails(":2: \"43\" could be text or an integer");
-    sandbox.pipe("43\n", "dedup --state f").fails("--key-type");
-    sandbox.pipe("43\n", "add f --key-type int").ok();
-    assert_eq!(sandbox.json("info f")["key_type"], "int");
-    assert!(
-        BlockedFilter::load(sandbox.path("f"))
-            .unwrap()
-            .contains(&43_u32)
-    );
-}
-
-#[test]
-fn merging_unspecified_with_declared_needs_the_key_type() {
-    let sandbox = Sandbox::new();
-    save_unspecified(&sandbox, "service");
-    sandbox
-        .pipe("43\n", "build -n 100 --key-type int -o shell")
-        .ok();
-    sandbox.run("merge service shell -o f").fails("--key-type");
-    sandbox.run("merge shell service -o f").fails("--key-type");
-    sandbox.run("merge service shell -o f --key-type int").ok();
-    assert_eq!(sandbox.pipe("42\n43\n44\n", "query f").ok(), "42\n43\n");
 }

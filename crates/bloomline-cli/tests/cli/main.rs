@@ -5,6 +5,7 @@ mod compressed;
 mod dedup;
 mod doubts;
 mod fields;
+mod files;
 mod guava;
 mod json;
 mod keys;
@@ -16,6 +17,7 @@ mod redis;
 mod sandbox;
 #[allow(dead_code)] // A link to the Redis crate's, which uses more of it.
 mod server;
+mod service;
 #[cfg(unix)]
 mod signals;
 mod tables;

@@ -83,3 +83,25 @@ fn filters_that_differ_are_refused() {
         assert_eq!(sandbox.read("f"), before);
     }
 }
+
+#[test]
+fn a_union_that_is_over_capacity_warns() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe(urls(0..60), "build -n 100 -p 0.1% -o a").ok();
+    sandbox
+        .pipe(urls(60..120), "build -n 100 -p 0.1% -o b")
+        .ok();
+    sandbox
+        .run("merge a b -o f")
+        .warns("over its capacity of 100 keys");
+    assert_eq!(sandbox.json("info f")["over_capacity"], true);
+}
+
+#[test]
+fn seeds_that_differ_stay_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.run("build -n 100 --seed 1234567 -o a").ok();
+    sandbox.run("build -n 100 --seed 7654321 -o b").ok();
+    let message = sandbox.run("merge a b -o f").stderr();
+    assert_eq!(message, "bloomline: a and b: the filters differ in seed\n");
+}

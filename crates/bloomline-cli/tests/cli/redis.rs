@@ -3,6 +3,7 @@
 use bloomline::BlockedFilter;
 use bloomline_redis::RedisFilter;
 
+use crate::compressed::pack;
 use crate::sandbox::{Outcome, Sandbox, urls};
 use crate::server::Redis;
 
@@ -218,6 +219,98 @@ fn create_takes_a_size_and_a_time_to_live() {
     sandbox
         .run(&on(&redis, "create -n 100 --ttl 1h --name g"))
         .warns("never expires");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn addresses_in_an_untyped_filter_are_taken_both_ways() {
+    let (sandbox, server) = (Sandbox::new(), Server::start());
+    let address = |last: u8| std::net::Ipv4Addr::new(10, 0, 0, last);
+    let plan = BlockedFilter::builder(100).plan().unwrap();
+    let service = RedisFilter::create(&server.url, "banned", plan).unwrap();
+    service.insert(&address(1)).unwrap();
+
+    let lines = "10.0.0.1\n10.0.0.2\n";
+    assert_eq!(
+        sandbox
+            .pipe(lines, &server.redis("query"))
+            .warns("both ways"),
+        "10.0.0.1\n"
+    );
+    assert_eq!(
+        sandbox
+            .pipe(lines, &server.redis("dedup"))
+            .warns("both ways"),
+        "10.0.0.2\n"
+    );
+    sandbox
+        .pipe("10.0.0.3\n", &server.redis("add --key-type ip"))
+        .ok();
+    assert!(service.contains(&address(2)).unwrap() && service.contains(&address(3)).unwrap());
+
+    sandbox.run(&server.redis("pull -o f")).ok();
+    sandbox
+        .run(&server.redis("push f --key-type ip"))
+        .warns("as another type");
+    assert_eq!(sandbox.json(&server.redis("info"))["key_type"], "ip");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn lists_are_read_as_for_a_file() {
+    let (sandbox, server) = (Sandbox::new(), Server::start());
+    sandbox.run(&server.redis("create -n 100 --normalize")).ok();
+    sandbox.write("list", pack("gzip", b"caf\xe9:7 # old\n"));
+    let flags = "--encoding latin1 --delimiter : --field 1 --comment #";
+    sandbox
+        .run(&server.redis(&format!("add list {flags}")))
+        .ok();
+
+    let (known, new) = ("{\"id\":\"cafe\\u0301\"}\n", "{\"id\":\"tea\"}\n");
+    let records = pack("zstd", [known, new].concat());
+    assert_eq!(
+        sandbox
+            .pipe(&records, &server.redis("query --json-field id"))
+            .ok(),
+        known
+    );
+    assert_eq!(
+        sandbox
+            .pipe(&records, &server.redis("dedup --json-field id"))
+            .ok(),
+        new
+    );
+    // Whole records are what one most often de-duplicates.
+    sandbox.pipe(&records, &server.redis("dedup")).ok();
+    sandbox
+        .pipe(&records, &server.redis("add"))
+        .warns("--json-field");
+    sandbox
+        .pipe(b"PK\x03\x04", &server.redis("add"))
+        .fails("zip");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn quick_integers_are_stored_and_honoured() {
+    let (sandbox, server) = (Sandbox::new(), Server::start());
+    sandbox
+        .run(&server.redis("create -n 100 --quick-integers"))
+        .ok();
+    sandbox.pipe("42\n", &server.redis("add")).ok();
+    assert_eq!(sandbox.json(&server.redis("info"))["quick_integers"], true);
+    assert!(
+        RedisFilter::open(&server.url, "banned")
+            .unwrap()
+            .contains(&42_u64)
+            .unwrap()
+    );
+    sandbox.run(&server.redis("pull -o f")).ok();
+    assert_eq!(sandbox.pipe("42\n43\n", "query f --mmap").ok(), "42\n");
+    sandbox.run("build -n 100 --key-type int -o f").ok();
+    sandbox
+        .run(&server.redis("push --merge f"))
+        .fails("key settings");
 }
 
 #[test]

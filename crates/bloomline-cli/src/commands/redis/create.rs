@@ -8,8 +8,7 @@ use bloomline_redis::RedisFilter;
 
 use super::address::Address;
 use super::ttl;
-use crate::commands::DEFAULT_FPP;
-use crate::filter::{KeyOptions, parse_seed};
+use crate::filter::{DEFAULT_FPP, KeyOptions, parse_seed};
 use crate::{console, quantity};
 
 /// Create an empty filter; one that is there with the same parameters stays as it is

@@ -7,12 +7,10 @@ use bloomline_redis::{Error, RedisFilter};
 
 use super::address::Address;
 use super::{create, ttl};
-use crate::filter::{KeyOptions, LineFilter, Purpose, Remote};
-use crate::input::Input;
+use crate::filter::{DEDUP_FPP, KeyOptions, LineFilter, Purpose, Remote};
+use crate::input::{Input, KeyRule};
 use crate::quantity;
 
-/// Lower than for `create`, because here a false positive loses a line.
-const DEFAULT_FPP: f64 = 1e-4;
 /// A check of the fill has the servers read the whole filter, so a process makes one only when it
 /// has added this share of the capacity.
 const CHECKS_PER_CAPACITY: u64 = 32;
@@ -48,21 +46,24 @@ impl Dedup {
         let mut printer = self.input.printer()?;
         let shared = self.open(address)?;
         let check_every = shared.plan().capacity().div_ceil(CHECKS_PER_CAPACITY);
-        let filter = Remote::new(shared, &self.keys)?;
+        let mut filter = Remote::new(shared, &self.keys)?;
 
+        let rule = KeyRule {
+            takes_any_line: true,
+            ..filter.rule(Purpose::Write)
+        };
         let mut is_new = Vec::new();
         let (mut unchecked, mut warned) = (0, filter.warn_if_overfull()?);
-        self.input
-            .for_each_batch("De-duplicating", filter.rule(Purpose::Write), |batch| {
-                is_new.resize(batch.len(), false);
-                filter.insert_if_new(batch, &mut is_new)?;
-                printer.print(batch, &is_new, true)?;
-                unchecked += is_new.iter().filter(|&&new| new).count() as u64;
-                if !warned && unchecked >= check_every {
-                    (unchecked, warned) = (0, filter.warn_if_overfull()?);
-                }
-                Ok(())
-            })?;
+        self.input.for_each_batch("De-duplicating", rule, |batch| {
+            is_new.resize(batch.len(), false);
+            filter.insert_if_new(batch, &mut is_new)?;
+            printer.print(batch, &is_new, true)?;
+            unchecked += is_new.iter().filter(|&&new| new).count() as u64;
+            if !warned && unchecked >= check_every {
+                (unchecked, warned) = (0, filter.warn_if_overfull()?);
+            }
+            Ok(())
+        })?;
         if !warned && unchecked > 0 {
             filter.warn_if_overfull()?;
         }
@@ -71,7 +72,7 @@ impl Dedup {
 
     fn open(&self, address: &Address) -> Result<RedisFilter> {
         if let Some(capacity) = self.capacity {
-            let plan = create::plan(capacity, self.fpp.unwrap_or(DEFAULT_FPP), 0, &self.keys)?;
+            let plan = create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), 0, &self.keys)?;
             return create::create(address, plan, self.ttl);
         }
         match RedisFilter::open(address.server()?, address.name()?) {

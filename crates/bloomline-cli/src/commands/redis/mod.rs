@@ -14,9 +14,8 @@ use bloomline_redis::RedisFilter;
 
 use super::query::Selection;
 use crate::console;
-use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose, Remote};
+use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose, Remote, lock};
 use crate::input::Input;
-use crate::lock::Lock;
 use crate::report::Report;
 use address::Address;
 
@@ -88,8 +87,9 @@ impl Redis {
             Action::Create(command) => command.run(address)?,
             Action::Push(command) => command.run(address)?,
             Action::Pull { output } => {
-                let _lock = Lock::acquire(&output)?;
-                Native::from(address.open()?.pull()?).save(&output)?;
+                let _lock = lock(&output)?;
+                Native::new(address.open()?.pull()?.into(), &KeyOptions::default())?
+                    .save(&output)?;
             }
             Action::Add { input, keys } => {
                 let mut filter = Remote::new(address.open()?, &keys)?;

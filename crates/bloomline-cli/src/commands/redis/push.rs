@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use bloomline::BlockedFilter;
+use anyhow::{Result, ensure};
+use bloomline::{BlockedFilter, FilterKind};
 use bloomline_redis::{RedisFilter, Server};
 
 use super::address::Address;
@@ -33,10 +33,15 @@ pub struct Push {
 impl Push {
     pub fn run(self, address: &Address) -> Result<()> {
         let (server, name) = (&address.server()?, address.name()?);
-        let local = Native::load(&self.file, &self.keys)?;
-        let blocked = local
-            .as_blocked()
-            .with_context(|| self.file.display().to_string())?;
+        let mut local = Native::load(&self.file, &self.keys)?;
+        let kind = local.store.kind();
+        ensure!(
+            kind == FilterKind::Blocked,
+            "{}: this is a {kind} filter; build it with --kind blocked",
+            self.file.display()
+        );
+        local.store_key_type("the filter in Redis");
+        let blocked = &BlockedFilter::try_from(local.store)?;
         if self.merge {
             Remote::new(merge(server, name, blocked)?, &self.keys)?.warn_if_overfull()?;
         } else if let Some(ttl) = self.ttl {

@@ -1,0 +1,185 @@
+//! Lines as the keys of a bloomline filter, wherever its bits are.
+//!
+//! A filter that has a key type reads lines by it. A service may have left the type open, and then
+//! `42` or `10.0.0.1` may be in the filter as text or as a value, which hash differently.
+
+use anyhow::{Result, ensure};
+use bloomline::{Key, KeyHasher, KeySettings, KeyType, Prehashed};
+use uuid::Uuid;
+
+use super::interface::{LineFilter, Purpose};
+use super::keys::{KeyOptions, rule_for};
+use crate::console;
+use crate::input::{Batch, KeyRule};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    Contains,
+    /// Gives no answers.
+    Insert,
+    InsertIfNew,
+    Remove,
+}
+
+/// Where the bits are.
+pub trait Store {
+    fn hasher(&self) -> KeyHasher;
+    fn apply(
+        &mut self,
+        operation: Operation,
+        keys: &[impl Key],
+        answers: &mut [bool],
+    ) -> Result<()>;
+}
+
+pub struct Keyed<S> {
+    pub store: S,
+    /// The stored settings, with `--key-type` if they have none. That holds for this run only, as
+    /// storing it would hide the keys of other types.
+    pub(super) settings: KeySettings,
+    /// No more keys than this are in it. While that is within capacity, no scan need check it.
+    pub(super) keys_at_most: u64,
+    warned_of_both_ways: bool,
+}
+
+impl<S: Store> Keyed<S> {
+    pub fn new(store: S, options: &KeyOptions) -> Result<Self> {
+        Ok(Self {
+            settings: options.reconcile(store.hasher().key_settings())?,
+            store,
+            keys_at_most: u64::MAX,
+            warned_of_both_ways: false,
+        })
+    }
+
+    pub fn insert_if_new(&mut self, batch: &Batch, is_new: &mut [bool]) -> Result<()> {
+        self.apply(Operation::InsertIfNew, batch, is_new)
+    }
+
+    pub fn remove(&mut self, batch: &Batch, removed: &mut [bool]) -> Result<()> {
+        self.apply(Operation::Remove, batch, removed)
+    }
+
+    /// Inserts keys that were hashed with the store's hasher.
+    pub fn insert_hashes(&mut self, hashes: &[Prehashed]) -> Result<()> {
+        self.pass_on(Operation::Insert, hashes, &mut [])
+    }
+
+    pub(super) fn is_untyped(&self) -> bool {
+        self.store.hasher().key_settings().key_type == KeyType::Unspecified
+    }
+
+    fn apply(&mut self, operation: Operation, batch: &Batch, answers: &mut [bool]) -> Result<()> {
+        match self.settings.key_type {
+            KeyType::Unspecified => self.apply_both_ways(operation, batch, answers),
+            key_type if key_type != KeyType::Text && self.is_untyped() => {
+                let (_, values) = self.values(batch, &[key_type]);
+                self.pass_on(operation, &values, answers)
+            }
+            _ => self.apply_to_lines(operation, batch, answers),
+        }
+    }
+
+    fn apply_to_lines(
+        &mut self,
+        operation: Operation,
+        batch: &Batch,
+        answers: &mut [bool],
+    ) -> Result<()> {
+        match batch.hashes() {
+            Some(hashes) => self.pass_on(operation, hashes, answers),
+            None => self.pass_on(operation, &batch.keys(), answers),
+        }
+    }
+
+    fn apply_both_ways(
+        &mut self,
+        operation: Operation,
+        batch: &Batch,
+        answers: &mut [bool],
+    ) -> Result<()> {
+        let (lines, values) = self.values(batch, &[KeyType::Integer, KeyType::Ip, KeyType::Uuid]);
+        if values.is_empty() {
+            return self.apply_to_lines(operation, batch, answers);
+        }
+        // Removing the form that was never added could take other keys with it.
+        ensure!(
+            operation != Operation::Remove,
+            "the filter does not say whether it holds addresses and UUIDs as text or by value; \
+             pass --key-type text, ip or uuid"
+        );
+        if !std::mem::replace(&mut self.warned_of_both_ways, true) {
+            console::warn(
+                "the filter does not say what type its keys are, so numbers, addresses and UUIDs \
+                 are taken both ways, as text and by value, which raises the rate of false \
+                 positives; --key-type settles it",
+            );
+        }
+        self.apply_to_lines(operation, batch, answers)?;
+        if operation == Operation::Insert {
+            return self.insert_hashes(&values);
+        }
+        // Only a line that was unknown as text is in doubt. So of several processes that meet a
+        // line at once, the one that found it new is the one that tries its value.
+        let unknown = operation == Operation::InsertIfNew;
+        let (lines, values): (Vec<_>, Vec<_>) = (lines.into_iter().zip(values))
+            .filter(|&(line, _)| answers[line] == unknown)
+            .unzip();
+        let mut by_value = vec![false; values.len()];
+        self.pass_on(operation, &values, &mut by_value)?;
+        for (line, answer) in lines.into_iter().zip(by_value) {
+            if answer != unknown {
+                answers[line] = answer;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each line that spells a value of one of `types`, and that value's hash.
+    fn values(&self, batch: &Batch, types: &[KeyType]) -> (Vec<usize>, Vec<Prehashed>) {
+        let (hasher, rule) = (self.store.hasher(), self.rule(Purpose::Read));
+        let hash = |key: &[u8], key_type| match key_type {
+            KeyType::Integer => Some(KeySettings::parse_integer(key)?.hash_key(&hasher)),
+            KeyType::Ip => Some(KeySettings::parse_ip(key)?.hash_key(&hasher)),
+            KeyType::Uuid => {
+                Some(Uuid::from_bytes(KeySettings::parse_uuid(key)?).hash_key(&hasher))
+            }
+            _ => None,
+        };
+        (batch.keys_iter().map(|key| rule.trimmed(key)).enumerate())
+            .flat_map(|(line, key)| {
+                let hashes = types
+                    .iter()
+                    .filter_map(move |&key_type| hash(key, key_type));
+                hashes.map(move |hash| (line, Prehashed(hash)))
+            })
+            .unzip()
+    }
+
+    fn pass_on(
+        &mut self,
+        operation: Operation,
+        keys: &[impl Key],
+        answers: &mut [bool],
+    ) -> Result<()> {
+        self.keys_at_most = self.keys_at_most.saturating_add(keys.len() as u64);
+        self.store.apply(operation, keys, answers)
+    }
+}
+
+impl<S: Store> LineFilter for Keyed<S> {
+    fn rule(&self, purpose: Purpose) -> KeyRule {
+        KeyRule {
+            hasher: Some(self.store.hasher()),
+            ..rule_for(self.settings, purpose)
+        }
+    }
+
+    fn insert(&mut self, batch: &Batch) -> Result<()> {
+        self.apply(Operation::Insert, batch, &mut [])
+    }
+
+    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
+        self.apply(Operation::Contains, batch, answers)
+    }
+}
