@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bloomline_bench::contenders::{self, Call, Contender, Role, Size, Spec};
 use bloomline_bench::keys::Shape;
-use bloomline_bench::measure::USUAL_FPP;
+use bloomline_bench::options::USUAL_FPP;
 use bloomline_bench::workload::{Members, Task, Workload};
 use criterion::Criterion;
 

@@ -3,7 +3,7 @@
 use std::{env, process::ExitCode};
 
 use anyhow::Result;
-use bloomline_bench::options::{Effort, Request};
+use bloomline_bench::options::{Purpose, Request};
 use bloomline_bench::{data::Data, measure, report};
 
 fn main() -> ExitCode {
@@ -11,7 +11,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let (data, out) = match Request::parse(env::args_os().skip(1), Effort::standard())? {
+    let (data, out) = match Request::parse(env::args_os(), Purpose::Report)? {
         Request::Say(message) => {
             println!("{message}");
             return Ok(());
@@ -20,7 +20,7 @@ fn run() -> Result<()> {
         Request::Measure(options) => {
             options.out.as_deref().map(report::claim).transpose()?;
             let data = measure::run(&options)?;
-            print!("{}", report::for_terminal(&data, options.only.is_some()));
+            print!("{}", report::for_terminal(&data, !options.only.is_empty()));
             (data, options.out)
         }
     };

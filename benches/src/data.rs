@@ -5,27 +5,34 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use crate::contenders::Call;
 use crate::stats::Estimate;
 
 /// Its presence marks a directory as a report.
 pub const MACHINE_FILE: &str = "machine.csv";
+/// The value of the fact about a peer that took no part.
+pub(crate) const SKIPPED: &str = "skipped";
 const RATES_FILE: &str = "accuracy.csv";
 const TIMINGS_FILE: &str = "timings.csv";
 
 /// A group of experiments that can be run alone. `docs/benchmarks.md` describes each.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Section {
+    Memory,
     Accuracy,
     Lookup,
     Insert,
+    Presence,
     Chained,
     Strings,
     Scattered,
     Iterators,
     Kernels,
     Batches,
+    Views,
+    Across,
     Threads,
     Tradeoff,
     Density,
@@ -34,6 +41,15 @@ pub enum Section {
     Load,
     Union,
 }
+
+/// The sections in which every library runs at one FPP.
+pub(crate) const HEAD_TO_HEAD: [Section; 5] = [
+    Section::Lookup,
+    Section::Insert,
+    Section::Chained,
+    Section::Strings,
+    Section::Scattered,
+];
 
 impl Section {
     /// Whether it times inserts into a filter of each size.
@@ -54,14 +70,8 @@ pub enum Sweep {
     Memory,
     /// Across the FPP asked of each library.
     Request,
-    /// Across k.
-    K,
-    /// Past capacity.
-    Overfill,
     /// Across key shapes.
     Shape,
-    /// The well-known Guava experiment.
-    Guava,
     /// Of a filter that was timed at a target FPP.
     Timed,
 }
@@ -88,6 +98,12 @@ pub struct Rate {
 impl Rate {
     pub(crate) fn fpp(&self) -> Estimate {
         Estimate::proportion(self.hits, self.probes)
+    }
+
+    /// Whether the whole interval lies clearly above `expected`. Two filters built alike differ
+    /// by a few percent, so it takes a tenth.
+    pub(crate) fn exceeds(&self, expected: f64) -> bool {
+        self.fpp().low > expected * 1.1
     }
 
     pub(crate) fn bits_per_key(&self) -> f64 {
@@ -133,6 +149,21 @@ impl Timing {
                 .zip(&other.ns)
                 .map(|(own, other)| own / other),
         )
+    }
+
+    /// The keys and the task, such as "u64 lookup".
+    pub(crate) fn title(&self) -> String {
+        let (shape, task) = (
+            self.shape.replace("u64 keys", "u64"),
+            self.task.replace(", half present", ""),
+        );
+        format!("{shape} {task}")
+    }
+
+    /// Whether this call does `other`'s job. A plain loop can stand in for a batch.
+    pub(crate) fn can_replace(&self, other: &Self) -> bool {
+        self.call == other.call
+            || (self.call == Call::Single.name() && other.call == Call::BATCH.name())
     }
 
     /// Whether the two ran interleaved.
@@ -183,6 +214,11 @@ impl Data {
         ])
     }
 
+    pub(crate) fn fact(&self, name: &str) -> Option<&str> {
+        let fact = self.machine.iter().find(|fact| fact.name == name)?;
+        Some(&fact.value)
+    }
+
     pub(crate) fn sweep(&self, sweep: Sweep) -> impl Iterator<Item = &Rate> {
         self.rates.iter().filter(move |rate| rate.sweep == sweep)
     }
@@ -191,6 +227,11 @@ impl Data {
         self.timings
             .iter()
             .filter(move |timing| timing.section == section)
+    }
+
+    /// Every arm that ran interleaved with `arm`, itself included.
+    pub(crate) fn race<'a>(&'a self, arm: &'a Timing) -> impl Iterator<Item = &'a Timing> {
+        self.timings.iter().filter(|other| other.raced(arm))
     }
 
     /// The memory and measured FPP of the filter behind a timing.

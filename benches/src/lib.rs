@@ -6,6 +6,7 @@
 
 pub mod contenders;
 pub mod data;
+pub mod effort;
 pub mod keys;
 mod machine;
 pub mod measure;

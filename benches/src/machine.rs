@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use bloomline::Kernel;
 
-use crate::data::Fact;
+use crate::data::{Fact, SKIPPED};
 
 /// Taken as the last-level cache's size where the system doesn't say.
 const ASSUMED_CACHE: u64 = 32 << 20;
@@ -54,7 +54,7 @@ fn huge_pages() -> Option<String> {
     Some(modes.split(['[', ']']).nth(1)?.to_owned())
 }
 
-pub fn describe(run: String, keys: &str, boost: Option<String>) -> Vec<Fact> {
+pub fn describe(run: String, keys: &str, kernel: Kernel, boost: Option<String>) -> Vec<Fact> {
     let known = |fact: Option<String>| fact.unwrap_or_else(|| "unknown".into());
     let caches = caches()
         .into_iter()
@@ -63,7 +63,6 @@ pub fn describe(run: String, keys: &str, boost: Option<String>) -> Vec<Fact> {
         "" => "no RUSTFLAGS".into(),
         flags => format!("RUSTFLAGS {flags}"),
     };
-    let skipped = || "skipped: run scripts/fetch-boost to include it".into();
     let facts = [
         ("Run", run),
         ("Keys", keys.into()),
@@ -78,7 +77,7 @@ pub fn describe(run: String, keys: &str, boost: Option<String>) -> Vec<Fact> {
             "GLIBC_TUNABLES",
             env::var("GLIBC_TUNABLES").unwrap_or_else(|_| "not set".into()),
         ),
-        ("Kernel in use", Kernel::detect().name().into()),
+        ("Kernel in use", kernel.name().into()),
         (
             "Compiler",
             format!("{} for {}", env!("BENCH_RUSTC"), env!("BENCH_TARGET")),
@@ -89,7 +88,7 @@ pub fn describe(run: String, keys: &str, boost: Option<String>) -> Vec<Fact> {
         ),
         ("bloomline", env!("CARGO_PKG_VERSION").into()),
         ("Rust peers", env!("BENCH_PEERS").into()),
-        ("Boost.Bloom", boost.unwrap_or_else(skipped)),
+        ("Boost.Bloom", boost.unwrap_or_else(|| SKIPPED.into())),
     ];
     facts
         .map(|(name, value)| Fact {

@@ -1,34 +1,20 @@
-//! The report's command line, and how hard each kind of run works.
+//! The command line of the `report` and `boost` benchmarks.
 
-use std::{env, ffi::OsString, path::PathBuf, time::Duration};
+use std::{env, ffi::OsString, path::PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use lexopt::prelude::*;
-use serde::{Deserialize, de::value};
+use anyhow::{Result, anyhow};
+use bloomline::Kernel;
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Parser, ValueEnum};
 
 use crate::contenders::{self, Contender};
 use crate::data::Section;
+use crate::effort::Effort;
 use crate::keys::{KeyFile, Shape};
-use crate::machine;
-use crate::workload::{Members, ProbeBudget};
+use crate::workload::Members;
 
-const USAGE: &str = "\
-Usage: cargo bench --bench report -- [OPTIONS]
-       cargo bench --bench boost -- [OPTIONS]   only the ratios to Boost.Bloom, on the terminal
-
-  --quick              a smoke test, in under 30 seconds
-  --full               the reference run
-  --out DIR            where to write the report [default: reports/]
-  --keys FILE          measure your own keys, one a line
-  --n N,..             filter sizes in keys, such as 1e5,1e7
-  --ratios M/N,..      bits per key, such as 8,12,16
-  --contenders ID,..   which filters to measure
-  --only SECTION,..    print these sections, and write a report only if --out is given
-  --rounds N           interleaved rounds per comparison
-  --redraw             draw the report again from its CSV files
-
-Sections: accuracy, lookup, insert, chained, strings, scattered, iterators, kernels, batches,
-          threads, tradeoff, density, create, parallel, load, union";
+/// The FPP of every experiment that doesn't vary it.
+pub const USUAL_FPP: f64 = 0.01;
 
 /// `cargo bench -- ARGS` gives ARGS to every target. These are meant for criterion.
 const CRITERION_FLAGS: &str = "baseline baseline-lenient color colour confidence-level \
@@ -36,176 +22,71 @@ const CRITERION_FLAGS: &str = "baseline baseline-lenient color colour confidence
     noise-threshold noplot nresamples output-format plotting-backend profile-time quiet \
     sample-size save-baseline significance-level test verbose warm-up-time";
 
-const RATIOS: [f64; 16] = [
-    2., 3., 4., 5., 6., 8., 10., 12., 14., 16., 20., 24., 28., 32., 36., 40.,
-];
+/// These are too slow to fill a filter of more than [`MOST_KEYS_FOR_SLOW`] unless asked to.
+const SLOW: [&str; 4] = ["scalable", "rotating", "teaching", "bloomfilter"];
+const MOST_KEYS_FOR_SLOW: u64 = 20_000_000;
 
-const TUNING_CONTENDERS: [&str; 4] = ["blocked", "quick", "boost", "floor"];
-const TUNING_SECTIONS: [Section; 9] = [
-    Section::Lookup,
-    Section::Insert,
-    Section::Chained,
-    Section::Strings,
-    Section::Scattered,
-    Section::Iterators,
-    Section::Kernels,
-    Section::Batches,
-    Section::Tradeoff,
-];
-
-const MOST_KEYS_FOR_ALL: u64 = 20_000_000;
-
-/// The sizes and budgets of a run.
-pub struct Effort {
-    name: &'static str,
-    /// Interleaved rounds in a race.
-    pub rounds: usize,
-    /// Timed work per arm and round.
-    pub turn: Duration,
-    /// When to stop counting false positives.
-    pub budget: ProbeBudget,
-    /// The capacities that are timed, in rising order.
-    pub sizes: Vec<u64>,
-    /// The capacities that are also timed at tighter FPPs.
-    pub tradeoff_sizes: Vec<u64>,
-    /// The capacity for accuracy, and for speed across bits per key.
-    pub sweep_size: u64,
-    /// Keys in a parallel call, and half the capacity that is loaded and merged.
-    pub bulk_size: u64,
-    /// Strings in a heap that lookups find cold.
-    pub heap_keys: u64,
-    /// Whether this run only sets `BlockedFilter` against Boost, and writes no report.
-    tuning: bool,
-    /// Bits per key.
-    pub ratios: Vec<f64>,
-    /// Contenders that are too slow or too large for this run's biggest filters.
-    small_only: &'static [&'static str],
+/// `report` measures every filter and writes a report. `boost` prints BlockedFilter's speed beside its targets.
+#[derive(Parser)]
+#[command(override_usage = "cargo bench --bench <report|boost> -- [OPTIONS]")]
+#[command(args_override_self = true, after_help = format!("Sections: {}\nContenders: {}", sections(), ids()))]
+struct Flags {
+    /// A smoke test, in under 30 seconds
+    #[arg(long, overrides_with = "full")]
+    quick: bool,
+    /// The reference run
+    #[arg(long)]
+    full: bool,
+    /// Where to write the report [default: reports/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Measure your own keys
+    #[arg(long, value_name = "FILE")]
+    keys: Option<PathBuf>,
+    /// Only plot FPP against memory, for your own keys
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["keys", "only"])]
+    plot: Option<PathBuf>,
+    /// Filter sizes in keys, such as 1e5,1e7
+    #[arg(long, short, value_delimiter = ',', value_parser = |text: &str| number(text, 1e3, 1e9))]
+    n: Vec<f64>,
+    /// Bits per key, such as 8,12,16 or 4..20
+    #[arg(long, value_name = "M/N", value_delimiter = ',', value_parser = ratio_range)]
+    ratios: Vec<std::vec::IntoIter<f64>>,
+    /// Which filters to measure
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = contender)]
+    contenders: Vec<&'static str>,
+    /// Print these sections, and write a report only if --out is given
+    #[arg(long, value_name = "SECTION", value_delimiter = ',', value_parser = section)]
+    only: Vec<Section>,
+    /// Time only the rows whose keys and task have these words, such as "8-24 lookup"
+    #[arg(long, value_name = "WORDS", value_delimiter = ',')]
+    rows: Vec<String>,
+    /// The FPP of the filters that are timed
+    #[arg(long, default_value_t = USUAL_FPP, value_parser = |text: &str| number(text, 1e-6, 0.5))]
+    fpp: f64,
+    /// Force a kernel on bloomline's filters
+    #[arg(long, value_parser = kernel)]
+    kernel: Option<Kernel>,
+    /// Interleaved rounds per comparison
+    #[arg(long, value_name = "N", value_parser = |text: &str| number(text, 1.0, 1000.0))]
+    rounds: Option<f64>,
+    /// Draw the report again from its CSV files
+    #[arg(long)]
+    redraw: bool,
+    #[arg(long, hide = true)]
+    bench: bool,
+    #[cfg(feature = "report")]
+    #[command(flatten)]
+    layout: bloomline_cli::list::Layout,
 }
 
-impl Effort {
-    fn quick() -> Self {
-        Self {
-            name: "quick, a smoke test whose timings are not to be relied on",
-            rounds: 3,
-            turn: Duration::from_micros(100),
-            budget: ProbeBudget {
-                hits: 400,
-                probes: 200_000,
-            },
-            sizes: vec![100_000, 500_000],
-            tradeoff_sizes: vec![100_000],
-            sweep_size: 50_000,
-            bulk_size: 500_000,
-            heap_keys: 100_000,
-            small_only: &[],
-            ..Self::standard()
-        }
-    }
-
-    /// For `--bench boost`.
-    pub fn tuning() -> Self {
-        Self {
-            name: "tuning",
-            rounds: 9,
-            turn: Duration::from_micros(300),
-            sizes: vec![100_000, 500_000, 10_000_000],
-            tradeoff_sizes: vec![100_000],
-            tuning: true,
-            ..Self::standard()
-        }
-    }
-
-    /// For a report, unless an option says otherwise.
-    pub fn standard() -> Self {
-        Self {
-            name: "standard",
-            rounds: 5,
-            turn: Duration::from_millis(2),
-            budget: ProbeBudget {
-                hits: 2_500,
-                probes: 5_000_000,
-            },
-            // The cap keeps all the filters of one size under 4 GiB together.
-            sizes: vec![
-                100_000,
-                500_000,
-                10_000_000,
-                keys_beyond_cache().min(125_000_000),
-            ],
-            tradeoff_sizes: vec![100_000, 3_000_000],
-            sweep_size: 1_000_000,
-            bulk_size: 10_000_000,
-            // A string takes at least 32 bytes, so this is three times the cache or more.
-            heap_keys: machine::last_level_cache().min(128 << 20) / 10,
-            tuning: false,
-            small_only: &["scalable", "rotating", "teaching", "bloomfilter"],
-            ratios: RATIOS.into(),
-        }
-    }
-
-    fn full() -> Self {
-        Self {
-            name: "full",
-            rounds: 15,
-            turn: Duration::from_millis(3),
-            budget: ProbeBudget {
-                hits: 10_000,
-                probes: 30_000_000,
-            },
-            sizes: vec![
-                100_000,
-                500_000,
-                10_000_000,
-                keys_beyond_cache().max(200_000_000),
-            ],
-            tradeoff_sizes: vec![100_000, 10_000_000],
-            bulk_size: 50_000_000,
-            small_only: &[],
-            ..Self::standard()
-        }
-    }
-
-    pub(crate) fn affords(&self, contender: &Contender, capacity: u64) -> bool {
-        capacity <= MOST_KEYS_FOR_ALL || !self.small_only.contains(&contender.id)
-    }
-
-    pub(crate) fn description(&self) -> String {
-        format!(
-            "{}; {} rounds of {:?} per arm",
-            self.name, self.rounds, self.turn
-        )
-    }
-
-    /// Takes the sizes that the user chose, or else the most that their file allows.
-    fn fit(&mut self, chosen: Option<Vec<u64>>, most: Option<u64>) -> Result<()> {
-        match (chosen, most) {
-            (None, None) => return Ok(()),
-            (None, Some(most)) => {
-                self.sizes = vec![most];
-                self.sweep_size = self.sweep_size.min(most);
-            }
-            (Some(sizes), _) => {
-                self.sizes = sizes;
-                self.sizes.sort_unstable();
-                self.sizes.dedup();
-                self.sweep_size = self.sizes[0];
-            }
-        }
-        let (largest, most) = (self.sizes[self.sizes.len() - 1], most.unwrap_or(u64::MAX));
-        ensure!(
-            largest <= most,
-            "--n can be at most {most}: half of the file's keys stay absent"
-        );
-        self.bulk_size = self.bulk_size.min(largest);
-        self.tradeoff_sizes.clone_from(&self.sizes);
-        Ok(())
-    }
-}
-
-/// Keys that, at 1%, make a filter four times the last-level cache.
-fn keys_beyond_cache() -> u64 {
-    let keys = 4.0 * machine::last_level_cache() as f64 * 8.0 / 9.6;
-    (keys as u64).next_multiple_of(10_000_000).max(20_000_000)
+/// Which benchmark is running.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Every contender, for a report.
+    Report,
+    /// `BlockedFilter` against its targets.
+    Tuning,
 }
 
 /// What to measure, and where to put it.
@@ -216,8 +97,13 @@ pub struct Options {
     pub file: Option<&'static KeyFile>,
     /// The contenders to measure.
     pub contenders: Vec<&'static Contender>,
-    /// The sections to measure, if not all.
-    pub only: Option<Vec<Section>>,
+    /// The sections to measure, or none for the usual ones.
+    pub only: Vec<Section>,
+    rows: Vec<String>,
+    /// The FPP of the filters that are timed.
+    pub fpp: f64,
+    /// The kernel of bloomline's filters while they are timed.
+    pub kernel: Kernel,
     /// Where the report goes, if one is written.
     pub out: Option<PathBuf>,
 }
@@ -234,9 +120,23 @@ pub enum Request {
 
 impl Options {
     pub(crate) fn runs(&self, section: Section) -> bool {
-        self.only
-            .as_ref()
-            .is_none_or(|only| only.contains(&section))
+        self.only.contains(&section) || (self.only.is_empty() && section != Section::Presence)
+    }
+
+    pub(crate) fn times(&self, shape: &str, task: &str) -> bool {
+        let row = format!("{shape} {task}");
+        let matches = |words: &String| {
+            words
+                .to_lowercase()
+                .split(' ')
+                .all(|word| row.contains(word))
+        };
+        self.rows.is_empty() || self.rows.iter().any(matches)
+    }
+
+    pub(crate) fn affords(&self, contender: &Contender, capacity: u64) -> bool {
+        let were_chosen = self.contenders.len() < contenders::ALL.len();
+        were_chosen || capacity <= MOST_KEYS_FOR_SLOW || !SLOW.contains(&contender.id)
     }
 
     pub(crate) fn shape(&self) -> Shape {
@@ -250,122 +150,143 @@ impl Options {
 }
 
 impl Request {
-    /// Parses the arguments after the program's name. `effort` holds unless they choose another.
+    /// Parses a command line, which starts with the program's name.
     pub fn parse(
-        arguments: impl IntoIterator<Item = impl Into<OsString>>,
-        mut effort: Effort,
+        arguments: impl IntoIterator<Item: Into<OsString> + Clone>,
+        purpose: Purpose,
     ) -> Result<Self> {
-        let mut parser = lexopt::Parser::from_args(arguments);
-        let mut contenders: Vec<_> = contenders::ALL.iter().collect();
-        let (mut out, mut keys, mut only) = (None, None, None);
-        let (mut sizes, mut ratios, mut rounds, mut redraw) = (None, None, None, false);
-        if effort.tuning {
-            contenders.retain(|contender| TUNING_CONTENDERS.contains(&contender.id));
-            only = Some(TUNING_SECTIONS.into());
-        }
-
-        while let Some(argument) = parser.next()? {
-            match argument {
-                Long("bench") => {}
-                Long("quick") => effort = Effort::quick(),
-                Long("full") => effort = Effort::full(),
-                Long("redraw") => redraw = true,
-                Long("out") => out = Some(path(&mut parser, "--out")?),
-                Long("keys") => keys = Some(path(&mut parser, "--keys")?),
-                Long("n") | Short('n') => sizes = Some(list(&mut parser, "--n", size)?),
-                Long("ratios") => ratios = Some(list(&mut parser, "--ratios", ratio)?),
-                Long("contenders") => contenders = list(&mut parser, "--contenders", contender)?,
-                Long("only") => only = Some(list(&mut parser, "--only", section)?),
-                Long("rounds") => {
-                    let count = number(&value(&mut parser, "--rounds")?.string()?, 1.0, 1000.0);
-                    rounds = Some(count.context("bad --rounds")? as usize);
-                }
-                Long("help") | Short('h') => {
-                    return Ok(Self::Say(format!("{USAGE}\nContenders: {}", ids())));
-                }
-                Long(flag) if !CRITERION_FLAGS.split(' ').any(|known| known == flag) => {
-                    bail!("unknown option --{flag}\n\n{USAGE}");
-                }
-                _ => {
-                    let note = "Skipping the report: these arguments are for criterion.";
-                    return Ok(Self::Say(note.into()));
-                }
+        match Flags::try_parse_from(arguments) {
+            Ok(flags) => flags.request(purpose),
+            Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+                Ok(Self::Say(error.to_string()))
             }
+            Err(error) if is_for_criterion(&error) => Ok(Self::Say(
+                "Skipping the report: these arguments are for criterion.".into(),
+            )),
+            Err(error) => Err(anyhow!(
+                "{}",
+                error.to_string().trim_start_matches("error: ")
+            )),
+        }
+    }
+}
+
+fn is_for_criterion(error: &clap::Error) -> bool {
+    let argument = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let flag = argument.as_deref().and_then(|text| text.strip_prefix("--"));
+    error.kind() == ErrorKind::UnknownArgument
+        && flag.is_none_or(|flag| CRITERION_FLAGS.split(' ').any(|known| known == flag))
+}
+
+impl Flags {
+    fn request(mut self, purpose: Purpose) -> Result<Request> {
+        // cargo runs a benchmark in its package's directory, but `PWD` is still where the user typed.
+        let typed = |path| PathBuf::from(env::var_os("PWD").unwrap_or_default()).join(path);
+        let reports = PathBuf::from(env!("CARGO_MANIFEST_DIR")).with_file_name("reports");
+        let out = self.out.map(typed);
+        if self.redraw {
+            return Ok(Request::Redraw(out.unwrap_or(reports)));
+        }
+        let is_whole = self.only.is_empty() && self.rows.is_empty();
+        let out = out.or((purpose == Purpose::Report && is_whole).then_some(reports));
+        if self.plot.is_some() {
+            self.only = vec![Section::Memory];
+        }
+        // FPP against memory is a part of accuracy that can also be run alone.
+        if self.only.contains(&Section::Accuracy) {
+            self.only.push(Section::Memory);
+        }
+        if purpose == Purpose::Tuning && self.only.is_empty() {
+            use Section::*;
+            self.only = vec![
+                Lookup, Insert, Chained, Strings, Scattered, Iterators, Batches, Views, Across,
+            ];
+        }
+        if purpose == Purpose::Tuning && self.contenders.is_empty() {
+            self.contenders = vec!["blocked", "quick", "boost", "floor"];
         }
 
-        let reports = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).with_file_name("reports");
-        if redraw {
-            return Ok(Self::Redraw(out.unwrap_or_else(reports)));
-        }
-        let file = keys.map(|path| KeyFile::read(&path)).transpose()?;
+        let path = self.plot.or(self.keys).map(typed);
+        #[cfg(feature = "report")]
+        let file = path
+            .map(|path| KeyFile::read(&path, self.layout))
+            .transpose()?;
+        #[cfg(not(feature = "report"))]
+        let file = path
+            .map(|_| Err(anyhow!("--keys needs the default features")))
+            .transpose()?;
         let file = file.map(|file| &*Box::leak(Box::new(file)));
-        effort.fit(sizes, file.map(KeyFile::members))?;
-        effort.ratios = ratios.unwrap_or(effort.ratios);
-        effort.ratios.sort_by(f64::total_cmp);
-        effort.ratios.dedup();
-        effort.rounds = rounds.unwrap_or(effort.rounds);
-        if contenders.len() < contenders::ALL.len() {
-            effort.small_only = &[];
+
+        let mut effort = match purpose {
+            _ if self.quick => Effort::quick(),
+            _ if self.full => Effort::full(),
+            Purpose::Tuning => Effort::tuning(),
+            Purpose::Report => Effort::standard(),
+        };
+        effort.fit(
+            self.n.iter().map(|&keys| keys as u64).collect(),
+            file.map(KeyFile::members),
+        )?;
+        effort.rounds = self.rounds.map_or(effort.rounds, |rounds| rounds as usize);
+        if !self.ratios.is_empty() {
+            effort.ratios = self.ratios.into_iter().flatten().collect();
+            effort.ratios.sort_by(f64::total_cmp);
+            effort.ratios.dedup();
         }
-        let is_chosen = |known: &&Contender| contenders.iter().any(|chosen| chosen.id == known.id);
-        let contenders = contenders::ALL.iter().filter(is_chosen).collect();
-        let out = out.or_else(|| only.is_none().then(reports));
-        Ok(Self::Measure(Box::new(Options {
+        let is_chosen =
+            |each: &&Contender| self.contenders.is_empty() || self.contenders.contains(&each.id);
+        Ok(Request::Measure(Box::new(Options {
             effort,
             file,
-            contenders,
-            only,
+            contenders: contenders::ALL.iter().filter(is_chosen).collect(),
+            only: self.only,
+            rows: self.rows,
+            fpp: self.fpp,
+            kernel: self.kernel.unwrap_or_else(Kernel::detect),
             out,
         })))
     }
 }
 
-/// cargo puts `--bench` last, where an option that lacks its value would swallow it.
-fn value(parser: &mut lexopt::Parser, flag: &str) -> Result<OsString> {
-    let value = parser.value()?;
-    ensure!(value != "--bench", "{flag} needs a value");
-    Ok(value)
-}
-
-/// cargo runs a benchmark in its package's directory, but `PWD` is still where the user typed.
-fn path(parser: &mut lexopt::Parser, flag: &str) -> Result<PathBuf> {
-    Ok(PathBuf::from(env::var_os("PWD").unwrap_or_default()).join(value(parser, flag)?))
-}
-
-fn list<T>(parser: &mut lexopt::Parser, flag: &str, item: fn(&str) -> Result<T>) -> Result<Vec<T>> {
-    let text = value(parser, flag)?.string()?.to_lowercase();
-    let items: Result<_> = text.split(',').map(|text| item(text.trim())).collect();
-    items.with_context(|| format!("bad {flag}"))
-}
-
 fn number(text: &str, least: f64, most: f64) -> Result<f64> {
-    let number = text.replace('_', "").parse().ok();
+    let number = text.trim().replace('_', "").parse().ok();
     let number = number.filter(|number| (least..=most).contains(number));
     number.ok_or_else(|| anyhow!("{text:?} is not a number from {least} to {most}"))
 }
 
-fn size(text: &str) -> Result<u64> {
-    Ok(number(text, 1e3, 1e9)? as u64)
+/// One number, or a range that includes both ends and goes in steps of 1.
+fn ratio_range(text: &str) -> Result<std::vec::IntoIter<f64>> {
+    let (first, last) = text.split_once("..").unwrap_or((text, text));
+    let first = number(first, 1.0, 64.0)?;
+    let last = number(last.trim_start_matches('='), first, 64.0)?;
+    let steps = (0..64).map(|step| first + f64::from(step));
+    Ok(Vec::from_iter(steps.take_while(|&bits| bits <= last)).into_iter())
 }
 
-fn ratio(text: &str) -> Result<f64> {
-    number(text, 1.0, 64.0)
-}
-
-fn contender(id: &str) -> Result<&'static Contender> {
-    Contender::find(id).ok_or_else(|| anyhow!("{id:?} is not one of {}", ids()))
+fn contender(text: &str) -> Result<&'static str> {
+    // Boost always has huge pages, so both its names mean the same.
+    let id = text.trim().to_lowercase().replace("boost-huge", "boost");
+    let known = Contender::find(&id).map(|contender| contender.id);
+    known.ok_or_else(|| anyhow!("choose from {}", ids()))
 }
 
 fn section(name: &str) -> Result<Section> {
-    Ok(Section::deserialize(
-        value::StrDeserializer::<value::Error>::new(name),
-    )?)
+    Section::from_str(name.trim(), true).map_err(|_| anyhow!("choose from {}", sections()))
+}
+
+fn kernel(name: &str) -> Result<Kernel> {
+    let kernel = Kernel::available().find(|kernel| kernel.name().eq_ignore_ascii_case(name));
+    let names = Vec::from_iter(Kernel::available().map(Kernel::name));
+    kernel.ok_or_else(|| anyhow!("this CPU has {}", names.join(", ")))
 }
 
 fn ids() -> String {
-    let ids: Vec<_> = contenders::ALL
+    Vec::from_iter(contenders::ALL.iter().map(|each| each.id)).join(", ")
+}
+
+fn sections() -> String {
+    let names = Section::value_variants()
         .iter()
-        .map(|contender| contender.id)
-        .collect();
-    ids.join(", ")
+        .map(|each| format!("{each:?}"));
+    Vec::from_iter(names).join(", ").to_lowercase()
 }

@@ -1,82 +1,157 @@
 //! `BlockedFilter`'s speed in a few tables: a row for each way of calling it, a column for each size.
 
 use crate::contenders::Call;
-use crate::data::{Data, Section, Timing, distinct};
-use crate::measure::USUAL_FPP;
+use crate::data::{Data, Section, Timing};
+use crate::keys::Shape;
+use crate::options::USUAL_FPP;
 use crate::table::{Cell, Table};
 use crate::text;
+use crate::workload::Task;
 
-const BATCH: &str = Call::BATCH.name();
-const SINGLE: &str = Call::Single.name();
+pub(crate) const BATCH: &str = Call::BATCH.name();
+pub(crate) const SINGLE: &str = Call::Single.name();
 
-/// Whether, of two arms of one race, the second is a yardstick for the first. The fastest counts.
-type Yardstick = fn(&Timing, &Timing) -> bool;
+/// The sizes that have targets.
+const SIZES: [u64; 4] = [100_000, 500_000, 10_000_000, 200_000_000];
 
-/// Each table that has a row, with its caption.
-pub fn tables(data: &Data) -> Vec<(&'static str, Table)> {
-    let mut tables = vec![
-        (
-            "Throughput over Boost.Bloom's, and our time a key",
-            ratios(data, boost, speedup),
-        ),
-        (
-            "Throughput over our own plainer call, and our time a key",
-            ratios(data, plainer_call, speedup),
-        ),
-        (
-            "Time over the memory floor's (lower is better)",
-            ratios(data, floor, |ours, floor| {
-                text::ratio(ours.time_over(floor)).into()
-            }),
-        ),
-        ("The filters behind the u64 lookups", filters(data)),
-    ];
-    tables.retain(|(_, table)| !table.is_empty());
-    tables
+/// What one of our arms is set against.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Yardstick {
+    /// Boost.Bloom's same call.
+    Boost,
+    /// The call that a caller would make instead, or an owned filter instead of a view.
+    Plainer,
+    /// Bare memory reads.
+    Floor,
 }
 
-/// Boost's users would batch with a plain loop wherever that beats its bulk call.
-fn boost(ours: &Timing, other: &Timing) -> bool {
-    other.contender == "boost"
-        && (other.call == ours.call || (ours.call == BATCH && other.call == SINGLE))
-}
+impl Yardstick {
+    /// Every one, in the order of their tables.
+    pub const ALL: [Self; 3] = [Self::Boost, Self::Plainer, Self::Floor];
 
-fn plainer_call(ours: &Timing, other: &Timing) -> bool {
-    (&other.contender, &other.setting) == (&ours.contender, &ours.setting)
-        && plainer(ours) == Some(other.call.as_str())
+    /// What its table shows.
+    pub fn caption(self) -> &'static str {
+        match self {
+            Self::Boost => "Throughput over Boost.Bloom's, and our time a key",
+            Self::Plainer => "Throughput over our own plainer call, and our time a key",
+            Self::Floor => "Time over the memory floor's (lower is better), and our time a key",
+        }
+    }
+
+    /// Whether `other`, an arm of the same race, can be the yardstick. The fastest that can counts.
+    fn fits(self, ours: &Timing, other: &Timing) -> bool {
+        match self {
+            Self::Boost => other.contender == "boost" && other.can_replace(ours),
+            Self::Floor => other.contender == "floor" && ours.call == BATCH,
+            Self::Plainer if other.contender != ours.contender => false,
+            Self::Plainer if ours.section == Section::Views => {
+                other.call == ours.call && other.setting.is_empty() && !ours.setting.is_empty()
+            }
+            Self::Plainer => other.setting == ours.setting && plainer(ours) == Some(&other.call),
+        }
+    }
+
+    /// The least ratio that we aim for at the usual FPP, or against the floor the most.
+    fn target(self, ours: &Timing) -> Option<f64> {
+        let size = SIZES.iter().position(|&keys| keys == ours.capacity);
+        let by_size = |targets: [f64; 4]| Some(targets[size?]);
+        let (quick, is_batch) = (ours.contender == "quick", ours.call == BATCH);
+        let is_lookup = ours.task != Task::Insert.name();
+        match (self, ours.section) {
+            _ if ours.size != USUAL_FPP => None,
+            (Self::Boost, Section::Lookup) if is_batch && quick => by_size([1.6, 1.5, 1.3, 1.2]),
+            (Self::Boost, Section::Lookup) if is_batch => by_size([1.1, 1.15, 1.2, 1.1]),
+            (Self::Boost, Section::Insert) if is_batch => Some(1.1),
+            (Self::Boost, Section::Lookup | Section::Insert) => {
+                Some(if quick { 0.85 } else { 0.7 })
+            }
+            (Self::Boost, Section::Chained) => Some(0.9),
+            (Self::Boost, Section::Strings) if !is_batch => Some(1.0),
+            (Self::Boost, Section::Strings) if is_lookup && ours.capacity <= SIZES[1] => {
+                let targets = [(Shape::Short, 1.7), (Shape::Long, 2.2), (Shape::Fixed, 1.4)];
+                Some(
+                    targets
+                        .iter()
+                        .find(|(shape, _)| shape.name() == ours.shape)?
+                        .1,
+                )
+            }
+            (Self::Boost, Section::Scattered) => is_batch.then_some(4.0),
+            (Self::Floor, _) => (ours.capacity >= SIZES[3]).then_some(1.25),
+            (Self::Plainer, Section::Batches) => Some(0.9),
+            (Self::Plainer, Section::Iterators) if ours.call == Call::Each.name() => {
+                (ours.capacity >= SIZES[2]).then_some(2.5)
+            }
+            (Self::Plainer, Section::Iterators) => (!is_lookup).then_some(0.9),
+            (Self::Plainer, Section::Views) => ours.setting.ends_with(" 0").then_some(0.95),
+            (Self::Plainer, Section::Across) => Some(2.0),
+            _ => None,
+        }
+    }
+
+    /// Our arms of the `sections` against this. With `targets`, each cell has its target too.
+    pub fn table(self, data: &Data, sections: &[Section], targets: bool) -> Table {
+        let arms = sections.iter().flat_map(|&section| data.section(section));
+        let ours = arms.filter(|arm| matches!(arm.contender.as_str(), "blocked" | "quick"));
+        let entries = ours.filter_map(|ours| {
+            let theirs = Timing::fastest(data.race(ours).filter(|other| self.fits(ours, other)))?;
+            let target = self.target(ours).filter(|_| targets);
+            Some((
+                label(ours),
+                text::keys(ours.capacity),
+                self.cell(ours, theirs, target),
+            ))
+        });
+        Table::pivot("Case", entries)
+    }
+
+    fn cell(self, ours: &Timing, theirs: &Timing, target: Option<f64>) -> Cell {
+        let is_floor = self == Self::Floor;
+        let ratio = if is_floor {
+            ours.time_over(theirs)
+        } else {
+            theirs.time_over(ours)
+        };
+        let verdict = target.map(|target| {
+            let is_met = if is_floor {
+                ratio.value <= target
+            } else {
+                ratio.value >= target
+            };
+            format!(" [{target}{}]", if is_met { "" } else { " MISS" })
+        });
+        let (spread, time) = (
+            (ratio.high - ratio.low) / 2.0,
+            text::duration(ours.median()),
+        );
+        Cell {
+            text: format!(
+                "{:.2}×{} ±{spread:.2}, {time}",
+                ratio.value,
+                verdict.unwrap_or_default()
+            ),
+            loss: !is_floor && ratio.value < 1.0,
+        }
+    }
 }
 
 /// The call that a caller would make instead of this arm's.
 fn plainer(arm: &Timing) -> Option<&'static str> {
-    match arm.call.as_str() {
-        BATCH if arm.section == Section::Batches => Some(Call::Loops(1).name()),
-        call if call == Call::Each.name() => Some(SINGLE),
-        call if call == Call::Bitmap.name() || call == Call::Extend.name() => Some(BATCH),
+    match (arm.section, arm.call.as_str()) {
+        (Section::Batches, BATCH) => Some(Call::Loops(1).name()),
+        (Section::Across, call) if call != SINGLE => Some(SINGLE),
+        (_, call) if call == Call::Each.name() => Some(SINGLE),
+        (_, call) if call == Call::Bitmap.name() || call == Call::Extend.name() => Some(BATCH),
         _ => None,
     }
 }
 
-fn floor(ours: &Timing, other: &Timing) -> bool {
-    other.contender == "floor" && ours.call == BATCH
-}
-
-fn speedup(ours: &Timing, theirs: &Timing) -> Cell {
-    let ratio = theirs.time_over(ours);
-    let spread = (ratio.high - ratio.low) / 2.0;
-    let time = text::duration(ours.time().value);
-    Cell {
-        text: format!("{:.2}× ±{spread:.2}, {time}", ratio.value),
-        loss: ratio.value < 1.0,
-    }
-}
-
 fn label(arm: &Timing) -> String {
-    let task = arm.task.replace(", half present", "");
-    let mut label = format!("{} {task}, {}", arm.shape, arm.call);
+    let mut label = format!("{}, {}", arm.title(), arm.call);
     match arm.section {
+        _ if arm.setting.is_empty() => {}
         Section::Batches => label += &format!(" of {}", arm.setting),
-        Section::Kernels => label += &format!(", {}", arm.setting),
-        _ => {}
+        _ => label += &format!(", {}", arm.setting),
     }
     if arm.contender == "quick" {
         label += ", quick integers";
@@ -84,53 +159,24 @@ fn label(arm: &Timing) -> String {
     if arm.size != USUAL_FPP {
         label += &format!(", FPP {:e}", arm.size);
     }
-    if let Some(call) = plainer(arm) {
-        label += &format!(" vs {call}");
-    }
+    label.extend(plainer(arm).map(|call| format!(" vs {call}")));
     label
 }
 
-fn ratios(data: &Data, is_yardstick: Yardstick, cell: fn(&Timing, &Timing) -> Cell) -> Table {
-    let ours = data.timings.iter().filter(|arm| {
-        matches!(arm.contender.as_str(), "blocked" | "quick") && arm.section != Section::Density
-    });
-    let entries = ours.filter_map(|ours| {
-        let race = data.timings.iter().filter(|other| other.raced(ours));
-        let theirs = Timing::fastest(race.filter(|other| is_yardstick(ours, other)))?;
-        Some((label(ours), ours, theirs))
-    });
-    by_size("Case", entries.collect(), cell)
-}
-
-fn filters(data: &Data) -> Table {
+/// The memory, measured FPP and layout of the filters behind the lookups.
+pub fn filters(data: &Data) -> Table {
     let entries = data.section(Section::Lookup).filter_map(|arm| {
-        let label = format!("{} {}", text::name(&arm.contender), arm.call);
-        let is_shown = matches!(arm.contender.as_str(), "blocked" | "quick" | "boost");
-        Some((label, arm, data.footprint(arm).filter(|_| is_shown)?))
+        let rate = data.footprint(arm)?;
+        let (bits, fpp) = (text::number(rate.bits_per_key()), text::fpp(rate));
+        // Only a contender with several layouts has a filter for each call.
+        let call = if arm.layout.is_empty() { "" } else { &arm.call };
+        let label = format!("{} {call}", text::name(&arm.contender));
+        let cell = format!("{bits}, {fpp} {}", arm.layout.trim_start_matches("fast_"));
+        Some((
+            label.trim_end().into(),
+            text::keys(arm.capacity),
+            cell.trim_end().into(),
+        ))
     });
-    by_size("Bits per key, FPP", entries.collect(), |arm, rate| {
-        let bits = text::number(rate.bits_per_key());
-        let layout = arm.layout.trim_start_matches("fast_");
-        format!("{bits}, {} {layout}", text::fpp(rate))
-            .trim_end()
-            .into()
-    })
-}
-
-/// A row for each label, and a column for each capacity.
-fn by_size<T>(
-    corner: &str,
-    mut entries: Vec<(String, &Timing, &T)>,
-    cell: impl Fn(&Timing, &T) -> Cell,
-) -> Table {
-    let columns = distinct(entries.iter().map(|(_, arm, _)| arm.capacity));
-    let columns = columns.into_iter().map(|keys| (text::keys(keys), keys));
-    entries.sort_by_key(|(_, arm, _)| arm.section as u8);
-    let rows = distinct(entries.iter().map(|(label, ..)| (label.clone(), label)));
-    Table::grid(corner, rows, columns, |&row, &keys| {
-        let mut entries = entries.iter();
-        let (_, arm, other) =
-            entries.find(|(label, arm, _)| label == row && arm.capacity == keys)?;
-        Some(cell(arm, other))
-    })
+    Table::pivot("Bits per key, FPP", entries)
 }

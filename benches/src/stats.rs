@@ -9,14 +9,6 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub fn exact(value: f64) -> Self {
-        Self {
-            low: value,
-            value,
-            high: value,
-        }
-    }
-
     /// The median and quartiles of at least one sample.
     pub fn quartiles(samples: impl IntoIterator<Item = f64>) -> Self {
         let mut sorted: Vec<f64> = samples.into_iter().collect();

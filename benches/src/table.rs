@@ -1,6 +1,9 @@
 //! A table of text, and its form for a terminal.
 
+use crate::data::distinct;
+
 /// One entry of a table.
+#[derive(Clone)]
 pub struct Cell {
     /// What it says.
     pub text: String,
@@ -31,28 +34,28 @@ impl Table {
         self.0.push(cells.into_iter().map(Into::into).collect());
     }
 
-    /// A row for each of `rows` that has a cell in any of `columns`.
-    pub(crate) fn grid<R, C, T: Into<Cell>>(
+    /// Sets out entries of a row's label, a column's heading and a cell, in order of first appearance.
+    pub(crate) fn pivot(
         corner: &str,
-        rows: impl IntoIterator<Item = (String, R)>,
-        columns: impl IntoIterator<Item = (String, C)>,
-        cell: impl Fn(&R, &C) -> Option<T>,
+        entries: impl Iterator<Item = (String, String, Cell)>,
     ) -> Self {
-        let (headings, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-        let mut table = Self::new([corner.to_owned()].into_iter().chain(headings));
-        for (label, row) in rows {
-            let cells: Vec<_> = columns.iter().map(|column| cell(&row, column)).collect();
-            if cells.iter().any(Option::is_some) {
-                let cells = cells
-                    .into_iter()
-                    .map(|cell| cell.map_or("–".into(), Into::into));
-                table.row([Cell::from(label)].into_iter().chain(cells));
-            }
+        let entries: Vec<_> = entries.collect();
+        let columns = distinct(entries.iter().map(|entry| entry.1.as_str()));
+        let mut table = Self::new([corner].into_iter().chain(columns.iter().copied()));
+        for row in distinct(entries.iter().map(|entry| &entry.0)) {
+            let cells = columns.iter().map(|&column| {
+                let entry = entries
+                    .iter()
+                    .find(|entry| entry.0 == *row && entry.1 == column);
+                entry.map_or("–".into(), |entry| entry.2.clone())
+            });
+            table.row([Cell::from(row)].into_iter().chain(cells));
         }
         table
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    /// Whether it has only a header.
+    pub fn is_empty(&self) -> bool {
         self.0.len() == 1
     }
 

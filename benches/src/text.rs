@@ -4,7 +4,7 @@ use crate::contenders::{Contender, Role};
 use crate::data::Rate;
 use crate::stats::Estimate;
 
-pub const MIB: f64 = 1024.0 * 1024.0;
+const MIB: f64 = 1024.0 * 1024.0;
 
 pub fn name(id: &str) -> &str {
     Contender::find(id).map_or(id, |contender| contender.name)

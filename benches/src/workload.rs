@@ -5,24 +5,24 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bloomline::Kernel;
+use rayon::{ThreadPoolBuilder, prelude::*};
 
 use crate::contenders::{Call, Contender, Facts, Role, Spec, Subject};
 use crate::keys::{FIRST_STRANGER, Heap, KeyBuffer, Keys, Shape, below, scramble};
 
 /// Keys per timed call: enough to dwarf the clock, few enough to leave the cache to the filter.
-const CHUNK: u64 = 4096;
+pub(crate) const CHUNK: u64 = 4096;
 
 /// The text shapes of [`Members::Assorted`].
 pub const TEXTS: [Shape; 3] = [Shape::Short, Shape::Long, Shape::Fixed];
 
 /// Numbers that no earlier call was given. All filters draw on one stream, so that no run of keys
 /// comes twice for a branch predictor to learn, or finds its cache lines warm.
-fn fresh_numbers(count: u64) -> Range<u64> {
+pub(crate) fn fresh_numbers(count: u64) -> Range<u64> {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     let start = NEXT.fetch_add(count, Relaxed);
     start..start + count
@@ -332,18 +332,13 @@ impl Workload {
             }
             start..Instant::now()
         };
-        let whole = thread::scope(|scope| {
-            let spawned = errands
-                .iter_mut()
-                .map(|errand| scope.spawn(move || run(errand)));
-            let workers: Vec<_> = spawned.collect();
-            let spans = workers
-                .into_iter()
-                .map(|worker| worker.join().expect("a timed thread"));
-            spans
-                .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
-                .expect("one thread or more")
-        });
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads as usize)
+            .build()?;
+        let spans = errands.par_iter_mut().with_max_len(1).map(run);
+        let whole =
+            pool.install(|| spans.reduce_with(|a, b| a.start.min(b.start)..a.end.max(b.end)));
+        let whole = whole.expect("one thread or more");
 
         for errand in &mut errands {
             self.check(errand, task, call)?;

@@ -34,13 +34,16 @@ fn key_bytes(shape: Shape, count: u64) -> Vec<Vec<u8>> {
 fn key_file(contents: &str) -> anyhow::Result<&'static KeyFile> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, contents)?;
-    Ok(Box::leak(Box::new(KeyFile::read(file.path())?)))
+    Ok(Box::leak(Box::new(KeyFile::read(
+        file.path(),
+        Default::default(),
+    )?)))
 }
 
 #[test]
 fn generated_keys_are_distinct() {
     use Shape::*;
-    for shape in [Random, Sequential, Short, Long, Fixed, Url, Email, Chinese] {
+    for shape in [Random, Sequential, Short, Long, Fixed, Url] {
         let keys: HashSet<_> = key_bytes(shape, CAPACITY).into_iter().collect();
         assert_eq!(keys.len() as u64, 2 * CAPACITY, "{}", shape.name());
     }
@@ -80,7 +83,7 @@ fn every_call_gives_the_same_answers() {
                 calls.extend([
                     [Call::Batches(7); 2],
                     [Call::Loops(7); 2],
-                    [Call::Extend, Call::Single],
+                    [Call::Extend, Call::Each],
                 ]);
             }
             let answers = calls.into_iter().map(|[insert, lookup]| {

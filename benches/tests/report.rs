@@ -2,9 +2,9 @@
 
 use std::{fs, path::Path};
 
-use bloomline_bench::data::{Data, Fact, Section, Timing};
-use bloomline_bench::options::{Effort, Request};
-use bloomline_bench::{report, scorecard};
+use bloomline_bench::data::{Data, Fact, Rate, Section, Sweep, Timing};
+use bloomline_bench::options::{Purpose, Request};
+use bloomline_bench::{report, scorecard::Yardstick};
 
 fn timing(contender: &str, call: &str, ns: [f64; 3]) -> Timing {
     Timing {
@@ -41,6 +41,13 @@ fn read(directory: &Path, name: &str) -> String {
     fs::read_to_string(directory.join(name)).unwrap()
 }
 
+fn parse(arguments: &str) -> anyhow::Result<Request> {
+    Request::parse(
+        ["report"].into_iter().chain(arguments.split(' ')),
+        Purpose::Report,
+    )
+}
+
 fn published() -> tempfile::TempDir {
     let directory = tempfile::tempdir().unwrap();
     report::publish(&data(), directory.path()).unwrap();
@@ -49,16 +56,65 @@ fn published() -> tempfile::TempDir {
 
 #[test]
 fn ratios_pair_rounds_and_losses_stand_out() {
-    let page = read(published().path(), "README.md");
+    let directory = published();
+    let detail = read(directory.path(), "index.html");
+    for row in [
+        "sbbf-rs-safe single</td><td class=\"loss\">6.00 ns, 0.75×<",
+        "That is 3.00× the speed of sbbf-rs-safe.",
+    ] {
+        assert!(detail.contains(row), "{detail}");
+    }
+    let summary = read(directory.path(), "README.md");
     assert!(
-        page.contains("(it has no batch call) | 3.00× (2.50–3.50) |"),
-        "{page}"
+        summary.contains("clearly slower in 1 of 2 comparisons"),
+        "{summary}"
     );
-    assert!(page.contains("sbbf-rs-safe single | **0.75× "), "{page}");
-    assert!(
-        page.contains("the slower in 1 of 1 like-for-like"),
-        "{page}"
+}
+
+#[test]
+fn a_run_without_boost_says_so_first() {
+    let mut data = data();
+    let (name, value) = ("Boost.Bloom".into(), "skipped".into());
+    data.machine.push(Fact { name, value });
+    let directory = tempfile::tempdir().unwrap();
+    report::publish(&data, directory.path()).unwrap();
+    let notice = "## In short\n\nThis run lacks Boost.Bloom";
+    assert!(read(directory.path(), "README.md").contains(notice));
+    assert!(!read(published().path(), "README.md").contains(notice));
+}
+
+#[test]
+fn ratios_take_ranges() {
+    let request = parse("--ratios 12,4..6,7.5..=9");
+    let Ok(Request::Measure(options)) = request else {
+        panic!("the ranges were refused");
+    };
+    assert_eq!(options.effort.ratios, [4.0, 5.0, 6.0, 7.5, 8.5, 12.0]);
+}
+
+#[test]
+fn a_plot_takes_the_commands_list_flags_and_measures_nothing_else() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("users.csv");
+    let rows = (0..6000).map(|row| format!("{row};user{}\n", row / 2));
+    fs::write(&path, format!("row;Name\n{}", String::from_iter(rows))).unwrap();
+    let arguments = format!(
+        "--plot {} --column name --ratios 4..5 --contenders blocked",
+        path.display()
     );
+    let Request::Measure(options) = parse(&arguments).unwrap() else {
+        panic!("the plot was not asked for");
+    };
+    let description = options.file.unwrap().description();
+    assert_eq!(
+        description,
+        "users.csv: 3000 distinct keys, 3000 repeats dropped"
+    );
+
+    let data = bloomline_bench::measure::run(&options).unwrap();
+    assert_eq!((data.rates.len(), data.timings.len()), (2, 0));
+    report::publish(&data, directory.path()).unwrap();
+    assert!(read(directory.path(), "plots/fpp-vs-memory.svg").contains("BlockedFilter"));
 }
 
 #[test]
@@ -100,29 +156,23 @@ fn another_projects_readme_is_not_replaced() {
 #[test]
 fn criterions_arguments_skip_the_report() {
     for arguments in ["--save-baseline main --bench", "blocked/lookup --bench"] {
-        assert!(matches!(
-            Request::parse(arguments.split(' '), Effort::standard()),
-            Ok(Request::Say(_))
-        ));
+        assert!(matches!(parse(arguments), Ok(Request::Say(_))));
     }
 }
 
 #[test]
 fn bad_arguments_are_named() {
     for (arguments, cause) in [
-        ("--quik", "unknown option --quik"),
-        ("--n 0", "bad --n"),
-        ("--ratios 8,nan", "bad --ratios"),
-        ("--contenders cuckoo", "\"cuckoo\" is not one of blocked"),
-        ("--only speed", "bad --only"),
-        ("--out --bench", "--out needs a value"),
+        ("--quik", "unexpected argument '--quik'"),
+        ("--n 0", "is not a number from 1000"),
+        ("--ratios 20..4", "\"4\" is not a number from 20"),
+        ("--ratios 8,nan", "invalid value 'nan' for '--ratios"),
+        ("--contenders cuckoo", "choose from blocked"),
+        ("--only speed", "choose from memory"),
+        ("--kernel mmx", "this CPU has"),
+        ("--out --bench", "a value is required for '--out"),
     ] {
-        let error = format!(
-            "{:#}",
-            Request::parse(arguments.split(' '), Effort::standard())
-                .err()
-                .unwrap()
-        );
+        let error = format!("{:#}", parse(arguments).err().unwrap());
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -133,12 +183,62 @@ fn a_batch_is_set_against_the_faster_of_boosts_calls() {
     data.timings.push(timing("boost", "batch", [9.0; 3]));
     data.timings
         .push(timing("boost", "single", [3.0, 6.0, 12.0]));
-    let scores = scorecard::tables(&data)[0].1.plain_text();
-    assert!(scores.contains("lookup, batch    3.00× ±0.00"), "{scores}");
-    assert!(scores.contains("lookup, single   0.75×"), "{scores}");
-    let page = report::for_terminal(&data, true);
-    let row = page
-        .lines()
-        .find(|row| row.contains("vs Boost.Bloom batch"));
-    assert!(row.unwrap().contains("3.00×"), "{page}");
+    let scores = Yardstick::Boost
+        .table(&data, &[Section::Lookup], true)
+        .plain_text();
+    assert!(
+        scores.contains("lookup, batch    3.00× [1.1] ±0.00"),
+        "{scores}"
+    );
+    assert!(scores.contains("lookup, single   0.75× [0.7]"), "{scores}");
+    assert!(report::for_terminal(&data, false).contains("3.00× the speed of Boost.Bloom"));
+}
+
+#[test]
+fn a_missed_target_is_marked() {
+    let mut data = data();
+    data.timings.push(timing("boost", "single", [4.0; 3]));
+    let scores = Yardstick::Boost
+        .table(&data, &[Section::Lookup], true)
+        .plain_text();
+    assert!(scores.contains("0.50× [0.7 MISS]"), "{scores}");
+}
+
+#[test]
+fn a_winner_inside_the_noise_is_a_tie() {
+    let mut data = data();
+    data.timings[2].ns = vec![7.0, 7.9, 10.0];
+    data.rates.extend(["blocked", "sbbf"].map(|contender| Rate {
+        sweep: Sweep::Timed,
+        contender: contender.into(),
+        layout: String::new(),
+        shape: "u64 keys".into(),
+        capacity: 100_000,
+        inserted: 100_000,
+        size: 0.01,
+        bytes: 125_000,
+        k: None,
+        model: None,
+        hits: 1000,
+        probes: 100_000,
+    }));
+    let page = report::for_terminal(&data, false);
+    let row = "BlockedFilter: 2.00 ns   A tie between BlockedFilter and sbbf-rs-safe: 7.90 ns";
+    assert!(page.contains(row), "{page}");
+}
+
+#[test]
+fn the_first_releases_flags_are_taken() {
+    for arguments in [
+        "--quick --full --rounds 3 --rounds 4 -n 1e4,100_000 --out=here --bench",
+        "--only accuracy,Lookup,insert,presence,strings,kernels,batches,threads,tradeoff",
+        "--only density,create,parallel,load,union --ratios 8,12,16",
+        "--contenders blocked,compact,classic,counting,concurrent,scalable,rotating,teaching",
+        "--contenders Boost,boost-huge,sbbf,fastbloom,fastbloom-atomic,bloomfilter,hashset,floor",
+    ] {
+        assert!(
+            matches!(parse(arguments).unwrap(), Request::Measure(_)),
+            "{arguments}"
+        );
+    }
 }

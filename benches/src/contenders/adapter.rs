@@ -3,7 +3,9 @@
 //!
 //! The timed loops stand here once, and are compiled afresh for each adapter and key type.
 
-use bloomline::Kernel;
+use std::any::Any;
+
+use bloomline::{BlockedFilter, Kernel};
 
 use super::models;
 use crate::keys::{AnyKey, Keys};
@@ -77,7 +79,7 @@ impl Facts {
 }
 
 /// One library's filter. Only the first four methods are required.
-pub trait Adapter: Send + Sync {
+pub trait Adapter: Any + Send + Sync {
     /// Inserts one key.
     fn insert(&mut self, key: &impl AnyKey);
     /// Looks up one key.
@@ -128,49 +130,57 @@ pub trait Subject: Send + Sync {
     fn set_kernel(&mut self, _kernel: Kernel) {}
 }
 
-/// Makes a [`Subject`] of an [`Adapter`].
-pub struct Adapted<A>(pub A);
-
-impl<A: Adapter> Subject for Adapted<A> {
+impl<A: Adapter> Subject for A {
     fn insert(&mut self, keys: Keys, call: Call) {
         match keys {
-            Keys::Integers(keys) => insert(&mut self.0, keys, call),
-            Keys::Texts(keys) => insert(&mut self.0, keys, call),
+            Keys::Integers(keys) => insert(self, keys, call),
+            Keys::Texts(keys) => insert(self, keys, call),
         }
     }
 
     fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]) {
         match keys {
-            Keys::Integers(keys) if call == Call::Chained => {
-                contains_chained(&self.0, keys, answers)
-            }
-            Keys::Integers(keys) => contains(&self.0, keys, call, answers),
-            Keys::Texts(keys) => contains(&self.0, keys, call, answers),
+            Keys::Integers(keys) if call == Call::Chained => contains_chained(self, keys, answers),
+            Keys::Integers(keys) => contains(self, keys, call, answers),
+            Keys::Texts(keys) => contains(self, keys, call, answers),
         }
     }
 
     fn clear(&mut self) {
-        self.0.clear();
+        Adapter::clear(self);
     }
 
     fn facts(&self) -> Facts {
-        self.0.facts()
+        Adapter::facts(self)
     }
 
     fn model(&self, keys: u64) -> Option<f64> {
-        self.0.model(keys)
+        Adapter::model(self, keys)
     }
 
     fn insert_shared(&self, keys: Keys, call: Call) {
         match keys {
-            Keys::Integers(keys) => self.0.insert_shared(keys, call),
-            Keys::Texts(keys) => self.0.insert_shared(keys, call),
+            Keys::Integers(keys) => Adapter::insert_shared(self, keys, call),
+            Keys::Texts(keys) => Adapter::insert_shared(self, keys, call),
         }
     }
 
-    fn set_kernel(&mut self, kernel: Kernel) {
-        self.0.set_kernel(kernel);
+    fn contains_to_bitmap(&self, keys: Keys, bitmap: &mut [u8]) {
+        match keys {
+            Keys::Integers(keys) => blocked(self).contains_to_bitmap(keys, bitmap),
+            Keys::Texts(keys) => blocked(self).contains_to_bitmap(keys, bitmap),
+        };
     }
+
+    fn set_kernel(&mut self, kernel: Kernel) {
+        Adapter::set_kernel(self, kernel);
+    }
+}
+
+const ONLY_BLOCKED: &str = "only BlockedFilter is timed through iterators";
+
+fn blocked(filter: &dyn Any) -> &BlockedFilter {
+    filter.downcast_ref().expect(ONLY_BLOCKED)
 }
 
 fn insert(filter: &mut impl Adapter, keys: &[impl AnyKey], call: Call) {
@@ -182,6 +192,9 @@ fn insert(filter: &mut impl Adapter, keys: &[impl AnyKey], call: Call) {
                 keys.iter().for_each(|key| filter.insert(key));
             }
         }
+        Call::Extend => <dyn Any>::downcast_mut::<BlockedFilter>(filter)
+            .expect(ONLY_BLOCKED)
+            .extend(keys),
         _ => unreachable!("{call:?} is no insert that every filter has"),
     }
 }
@@ -201,6 +214,7 @@ fn contains(filter: &impl Adapter, keys: &[impl AnyKey], call: Call, answers: &m
                 }
             }
         }
+        Call::Each => contains_each(blocked(filter), keys, answers),
         _ => unreachable!("{call:?} is no lookup that every filter has for these keys"),
     }
 }
@@ -217,6 +231,13 @@ fn insert_singly(filter: &mut (impl Adapter + ?Sized), keys: &[impl AnyKey]) {
 fn contains_singly(filter: &(impl Adapter + ?Sized), keys: &[impl AnyKey], answers: &mut [bool]) {
     for (key, answer) in keys.iter().zip(answers) {
         *answer = filter.contains(key);
+    }
+}
+
+#[inline(never)]
+fn contains_each(filter: &BlockedFilter, keys: &[impl AnyKey], answers: &mut [bool]) {
+    for ((_, found), answer) in filter.contains_each(keys).zip(answers) {
+        *answer = found;
     }
 }
 

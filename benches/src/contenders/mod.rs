@@ -12,7 +12,7 @@ mod peers;
 
 use anyhow::Result;
 
-use adapter::{Adapted, Adapter};
+use adapter::Adapter;
 pub use adapter::{Call, Facts, Subject};
 
 /// How large to make a filter.
@@ -39,19 +39,16 @@ pub struct Spec {
     pub capacity: u64,
     /// How large it is.
     pub size: Size,
-    /// Bits set per key, if not the library's own choice.
-    pub k: Option<u32>,
     /// One of [`Contender::layouts`].
     pub layout: usize,
 }
 
 impl Spec {
-    /// The library's own k, in its first layout.
+    /// In the contender's first layout.
     pub fn new(capacity: u64, size: Size) -> Self {
         Self {
             capacity,
             size,
-            k: None,
             layout: 0,
         }
     }
@@ -69,8 +66,8 @@ impl Spec {
 /// A filter, or `None` if the contender can't be made to that [`Spec`].
 pub type Built = Result<Option<Box<dyn Subject>>>;
 
-fn built(adapter: impl Adapter + 'static) -> Built {
-    Ok(Some(Box::new(Adapted(adapter))))
+fn built(adapter: impl Adapter) -> Built {
+    Ok(Some(Box::new(adapter)))
 }
 
 /// Why a contender is in the report.
@@ -100,8 +97,6 @@ pub struct Contender {
     pub build: fn(&Spec) -> Built,
     /// The layouts worth trying, most accurate first. Timings use the fastest.
     pub layouts: fn(&Spec) -> Vec<usize>,
-    /// Whether the library itself turns an FPP into a size.
-    pub sizes_itself: bool,
     /// Whether several threads may insert at once.
     pub shared: bool,
     /// The id of the contender whose bits it repeats. It then skips the accuracy sweeps.
@@ -123,7 +118,6 @@ impl Contender {
             colour,
             build,
             layouts: |_| vec![0],
-            sizes_itself: true,
             shared: false,
             same_bits_as: None,
         }
@@ -140,45 +134,39 @@ impl Contender {
     }
 }
 
-/// In the report's order. Colours are from the Okabe-Ito and Tol colour-blind safe palettes.
+/// In the report's order. The colours that are plotted read on white and on black.
 #[rustfmt::skip]
 pub static ALL: &[Contender] = {
-    use Role::*;
+    use {Role::*, bloomline::kind::*};
     &[
-        Contender::new("blocked", "BlockedFilter", Ours, 0x0072b2, ours::blocked),
-        Contender::new("quick", "BlockedFilter, quick integers", Ours, 0x663333, ours::quick),
+        Contender::new("blocked", "BlockedFilter", Ours, 0x2b7fe0, ours::plain::<Fixed<Blocked>>),
+        Contender::new("quick", "BlockedFilter (quick integers)", Ours, 0x17a2c6, ours::quick),
         #[cfg(feature = "report")]
-        Contender::new("compact", "CompactFilter", Ours, 0x009e73, ours::fixed::<bloomline::kind::Compact>),
+        Contender::new("compact", "CompactFilter", Ours, 0x1fa05f, ours::plain::<Fixed<Compact>>),
         #[cfg(feature = "report")]
-        Contender::new("classic", "ClassicFilter", Ours, 0x882255, ours::fixed::<bloomline::kind::Classic>),
+        Contender::new("classic", "ClassicFilter", Ours, 0xa35fd6, ours::plain::<Fixed<Classic>>),
         #[cfg(feature = "report")]
-        Contender::new("counting", "CountingFilter", Ours, 0x999933, ours::fixed::<bloomline::kind::Counting>),
+        Contender::new("counting", "CountingFilter", Ours, 0x999933, ours::plain::<Fixed<Counting>>),
         #[cfg(feature = "report")]
         Contender {
             shared: true,
             same_bits_as: Some("blocked"),
-            ..Contender::new("concurrent", "ConcurrentFilter", Ours, 0x56b4e9, ours::concurrent)
+            ..Contender::new("concurrent", "ConcurrentFilter", Ours, 0x56b4e9, ours::plain::<Shared<Concurrent>>)
         },
         #[cfg(feature = "report")]
         Contender::new("scalable", "ScalableFilter", Ours, 0xaa4499, ours::scalable),
         #[cfg(feature = "report")]
         Contender::new("rotating", "RotatingFilter", Ours, 0xddcc77, ours::rotating),
         #[cfg(feature = "report")]
-        Contender {
-            sizes_itself: false,
-            ..Contender::new("teaching", "TeachingFilter", Ours, 0xee6677, ours::teaching)
-        },
+        Contender::new("teaching", "TeachingFilter", Ours, 0xee6677, ours::teaching),
         Contender {
             layouts: boost::layouts,
-            ..Contender::new("boost", "Boost.Bloom", Peer, 0xd55e00, boost::build)
+            ..Contender::new("boost", "Boost.Bloom", Peer, 0xe2571e, boost::build)
         },
         #[cfg(feature = "report")]
-        Contender {
-            sizes_itself: false,
-            ..Contender::new("sbbf", "sbbf-rs-safe", Peer, 0xe69f00, peers::sbbf)
-        },
+        Contender::new("sbbf", "sbbf-rs-safe", Peer, 0xbf8a00, peers::sbbf),
         #[cfg(feature = "report")]
-        Contender::new("fastbloom", "fastbloom", Peer, 0xcc79a7, peers::fastbloom),
+        Contender::new("fastbloom", "fastbloom", Peer, 0xd65c9e, peers::fastbloom),
         #[cfg(feature = "report")]
         Contender {
             shared: true,
@@ -188,7 +176,7 @@ pub static ALL: &[Contender] = {
         #[cfg(feature = "report")]
         Contender::new("bloomfilter", "bloomfilter", Peer, 0x44aa99, peers::bloomfilter),
         #[cfg(feature = "report")]
-        Contender::new("hashset", "HashSet", Exact, 0x888888, exact::hash_set),
+        Contender::new("hashset", "HashSet", Exact, 0x858585, exact::hash_set),
         Contender {
             layouts: floor::distances,
             ..Contender::new("floor", "memory floor", Floor, 0x000000, floor::floor)

@@ -65,11 +65,11 @@ macro_rules! fastbloom_adapter {
     ($build:ident, $filter:ty, { $($extra:item)* }) => {
         pub fn $build(spec: &Spec) -> Built {
             let capacity = spec.capacity as usize;
-            let with_bits = |per_key| <$filter>::with_num_bits((per_key * capacity as f64) as usize);
-            built(Hashed::new(match (spec.size, spec.k) {
-                (Size::Fpp(fpp), _) => <$filter>::with_false_pos(fpp).expected_items(capacity),
-                (Size::BitsPerKey(bits), None) => with_bits(bits).expected_items(capacity),
-                (Size::BitsPerKey(bits), Some(k)) => with_bits(bits).hashes(k),
+            built(Hashed::new(match spec.size {
+                Size::Fpp(fpp) => <$filter>::with_false_pos(fpp).expected_items(capacity),
+                Size::BitsPerKey(bits) => {
+                    <$filter>::with_num_bits((bits * capacity as f64) as usize).expected_items(capacity)
+                }
             }))
         }
 

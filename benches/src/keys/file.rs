@@ -1,35 +1,55 @@
 //! The user's own keys: half of them are inserted, and the other half stand in for absent keys.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+#[cfg(feature = "report")]
+use bloomline_cli::list::{KeyRule, Layout, List, Watcher};
 
 use super::{FIRST_STRANGER, shuffle};
 
 /// With fewer, a rate of 1% shows as under ten hits.
 const FEWEST_KEYS: usize = 2000;
 
-/// The distinct lines of a file, in a fixed random order.
+/// The distinct keys of a file, in a fixed random order.
 pub struct KeyFile {
     keys: Vec<Box<[u8]>>,
     description: String,
 }
 
 impl KeyFile {
-    /// Reads one key a line. Line endings, empty lines and repeats are dropped.
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let lines = bytes.split(|byte| matches!(byte, b'\n' | b'\r'));
-        let mut keys: Vec<Box<[u8]>> = lines.filter(|key| !key.is_empty()).map(Box::from).collect();
+    /// Reads a list as `bloomline build` does, warnings included. Repeats are dropped.
+    #[cfg(feature = "report")]
+    pub fn read(path: &Path, layout: Layout) -> Result<Self> {
+        let list = List {
+            paths: vec![path.into()],
+            layout,
+        };
+        let watcher = Watcher {
+            warn: |warning| eprintln!("warning: {warning}"),
+            ..Watcher::default()
+        };
+        let mut keys = Vec::new();
+        list.read(
+            KeyRule::default(),
+            watcher,
+            || false,
+            |batch| {
+                keys.extend(batch.keys_iter().map(Box::from));
+                Ok(())
+            },
+        )?;
+        Self::new(path, keys)
+    }
 
+    fn new(path: &Path, mut keys: Vec<Box<[u8]>>) -> Result<Self> {
         let lines = keys.len();
         keys.sort_unstable();
         keys.dedup();
         let distinct = keys.len();
         ensure!(
             distinct >= FEWEST_KEYS,
-            "{} is too small to measure: it has {distinct} distinct keys, one a line, \
+            "{} is too small to measure: it has {distinct} distinct keys, \
              and a false-positive rate takes at least {FEWEST_KEYS}",
             path.display()
         );

@@ -4,8 +4,6 @@ mod buffer;
 mod file;
 mod heap;
 
-use std::io::Write;
-
 pub use buffer::{AnyKey, KeyBuffer, KeyView, Keys};
 pub use file::KeyFile;
 pub use heap::Heap;
@@ -28,10 +26,6 @@ pub enum Shape {
     Fixed,
     /// URLs of 55 to 64 bytes.
     Url,
-    /// Email addresses that differ in a number.
-    Email,
-    /// Five Chinese characters in UTF-8.
-    Chinese,
     /// The lines of the user's file.
     File(&'static KeyFile),
 }
@@ -46,8 +40,6 @@ impl Shape {
             Self::Long => "30-120 byte text",
             Self::Fixed => "36-byte text",
             Self::Url => "60-byte URLs",
-            Self::Email => "email addresses",
-            Self::Chinese => "Chinese text",
             Self::File(_) => "your keys",
         }
     }
@@ -69,8 +61,6 @@ impl Shape {
             Self::Long => buffer.set_texts(ids, write_text::<30, 120>),
             Self::Fixed => buffer.set_texts(ids, write_text::<36, 36>),
             Self::Url => buffer.set_texts(ids, write_url),
-            Self::Email => buffer.set_texts(ids, write_email),
-            Self::Chinese => buffer.set_texts(ids, write_chinese),
             Self::File(file) => buffer.set_texts(ids, |id, out| out.extend(file.key(id))),
         }
     }
@@ -107,10 +97,6 @@ fn digits<const WIDTH: usize, const RADIX: u64>(mut value: u64) -> [u8; WIDTH] {
     text
 }
 
-fn choose<'a>(id: u64, choices: &[&'a str]) -> &'a str {
-    choices[below(scramble(id), choices.len() as u64) as usize]
-}
-
 /// Every length from `LEAST` to `MOST` is as likely, for present and absent keys alike.
 fn write_text<const LEAST: u64, const MOST: u64>(id: u64, out: &mut Vec<u8>) {
     let end = out.len() + (LEAST + below(scramble(id), MOST - LEAST + 1)) as usize;
@@ -125,23 +111,7 @@ fn write_url(id: u64, out: &mut Vec<u8>) {
         "https://shop.example.com/catalogue/items/",
         "https://static.example.net/media/galleries/",
     ];
-    out.extend_from_slice(choose(id, &PREFIXES).as_bytes());
+    out.extend_from_slice(PREFIXES[below(scramble(id), 4) as usize].as_bytes());
     out.extend_from_slice(&digits::<10, 10>(id));
     out.extend_from_slice(b"/index.html");
-}
-
-fn write_email(id: u64, out: &mut Vec<u8>) {
-    let mailbox = choose(id, &["user", "customer.", "info", "team_"]);
-    let domain = choose(!id, &["example.com", "example.org", "mail.example.net"]);
-    write!(out, "{mailbox}{id}@{domain}").expect("a Vec takes every write");
-}
-
-fn write_chinese(id: u64, out: &mut Vec<u8>) {
-    const CHARACTERS: u64 = 3500;
-    out.extend_from_slice("用户".as_bytes());
-    for place in [CHARACTERS * CHARACTERS, CHARACTERS, 1] {
-        let code = 0x4e00 + (id / place % CHARACTERS) as u32;
-        let character = char::from_u32(code).expect("inside the CJK block");
-        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-    }
 }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "report")]
 mod accuracy;
+mod embedding;
 #[cfg(feature = "report")]
 mod operations;
 mod race;
@@ -19,9 +20,6 @@ use crate::data::Data;
 use crate::machine;
 use crate::options::Options;
 
-/// The FPP of every experiment that doesn't vary it.
-pub const USUAL_FPP: f64 = 0.01;
-
 /// Runs every experiment that `options` asks for.
 pub fn run(options: &Options) -> Result<Data> {
     let boost = boost::load()?;
@@ -29,19 +27,27 @@ pub fn run(options: &Options) -> Result<Data> {
         progress("Boost.Bloom is skipped: run scripts/fetch-boost to include it");
     }
     let keys = options.file.map_or("generated", |file| file.description());
+    let effort = &options.effort;
+    let run = format!(
+        "{}; {} rounds of {:?} per arm",
+        effort.name, effort.rounds, effort.turn
+    );
     let mut data = Data {
-        machine: machine::describe(options.effort.description(), keys, boost),
+        machine: machine::describe(run, keys, options.kernel, boost),
         ..Data::default()
     };
     #[cfg(feature = "report")]
     accuracy::run(options, &mut data)?;
     speed::run(options, &mut data)?;
-    #[cfg(feature = "report")]
-    operations::run(options, &mut data)?;
+    if options.contenders.iter().any(|each| each.id == "blocked") {
+        embedding::run(options, &mut data)?;
+        #[cfg(feature = "report")]
+        operations::run(options, &mut data)?;
+    }
     let measured = !data.rates.is_empty() || !data.timings.is_empty();
     ensure!(
         measured,
-        "nothing was measured: those contenders take no part in those sections"
+        "nothing was measured: those contenders take no part in those sections and rows"
     );
     progress("done");
     Ok(data)

@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use bloomline::BlockedFilter;
 
-use super::race::{Arm, Race};
-use super::{USUAL_FPP, progress};
+use super::progress;
+use super::race::{Arm, Race, repeat};
 use crate::data::{Data, Section, Timing};
+use crate::effort::Effort;
 use crate::keys::{AnyKey, KeyBuffer, Keys, Shape};
-use crate::options::{Effort, Options};
+use crate::options::{Options, USUAL_FPP};
 use crate::workload::Task;
 
 const SMALL_CAPACITY: u64 = 100;
@@ -28,12 +29,8 @@ pub fn run(options: &Options, data: &mut Data) -> Result<()> {
         (Section::Load, load),
         (Section::Union, union),
     ];
-    let blocked_takes_part = options
-        .contenders
-        .iter()
-        .any(|contender| contender.id == "blocked");
     for (section, experiment) in experiments {
-        if blocked_takes_part && options.runs(section) {
+        if options.runs(section) {
             progress(&format!("whole filters: {section:?}"));
             data.timings.extend(experiment(&options.effort)?);
         }
@@ -56,14 +53,9 @@ fn arm<'a>(
     bytes: usize,
     turn: impl FnMut() -> Result<(Duration, u64)> + 'a,
 ) -> Arm<'a> {
-    let (setting, layout) = Default::default();
     Arm {
         contender: "",
-        call,
-        setting,
-        layout,
-        bytes: bytes as u64,
-        turn: Box::new(turn),
+        ..Arm::new(call, bytes as u64, turn)
     }
 }
 
@@ -74,14 +66,13 @@ fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 }
 
 fn create(effort: &Effort) -> Result<Vec<Timing>> {
-    fn repeat<T>(length: Duration, create: impl Fn() -> T) -> Result<(Duration, u64)> {
-        const BETWEEN_CLOCK_READS: u64 = 64;
-        let (start, mut count) = (Instant::now(), 0);
-        while start.elapsed() < length {
-            (0..BETWEEN_CLOCK_READS).for_each(|_| drop(black_box(create())));
-            count += BETWEEN_CLOCK_READS;
-        }
-        Ok((start.elapsed(), count))
+    fn creating<T>(length: Duration, create: impl Fn() -> T) -> Result<(Duration, u64)> {
+        repeat(length, || {
+            Ok((
+                timed(|| (0..64).for_each(|_| drop(black_box(create())))).0,
+                64,
+            ))
+        })
     }
 
     let plan = BlockedFilter::builder(SMALL_CAPACITY)
@@ -96,11 +87,11 @@ fn create(effort: &Effort) -> Result<Vec<Timing>> {
     let bytes = size_of::<BlockedFilter>() + from_plan()?.size_in_bytes();
     let peer_bytes = size_of_val(&peer()) + peer().num_bits() / 8;
     let arms = vec![
-        arm("Plan::build", bytes, || repeat(effort.turn, from_plan)),
+        arm("Plan::build", bytes, || creating(effort.turn, from_plan)),
         arm("BlockedFilter::new", bytes, || {
-            repeat(effort.turn, unplanned)
+            creating(effort.turn, unplanned)
         }),
-        arm("fastbloom", peer_bytes, || repeat(effort.turn, peer)),
+        arm("fastbloom", peer_bytes, || creating(effort.turn, peer)),
     ];
     race(Section::Create, "create and drop", "", SMALL_CAPACITY).run(arms, effort.rounds)
 }

@@ -27,6 +27,38 @@ pub struct Arm<'a> {
     pub turn: Box<dyn FnMut() -> Result<(Duration, u64)> + 'a>,
 }
 
+impl<'a> Arm<'a> {
+    /// An arm of `BlockedFilter`'s.
+    pub fn new(
+        call: &'static str,
+        bytes: u64,
+        turn: impl FnMut() -> Result<(Duration, u64)> + 'a,
+    ) -> Self {
+        let (setting, layout) = Default::default();
+        Self {
+            contender: "blocked",
+            call,
+            setting,
+            layout,
+            bytes,
+            turn: Box::new(turn),
+        }
+    }
+}
+
+/// Takes steps until their timed parts add up to `length`.
+pub fn repeat(
+    length: Duration,
+    mut step: impl FnMut() -> Result<(Duration, u64)>,
+) -> Result<(Duration, u64)> {
+    let (mut elapsed, mut count) = (Duration::ZERO, 0);
+    while elapsed < length {
+        let step = step()?;
+        (elapsed, count) = (elapsed + step.0, count + step.1);
+    }
+    Ok((elapsed, count))
+}
+
 impl Race {
     /// One timing per arm, in the same order.
     pub fn run(&self, mut arms: Vec<Arm>, rounds: usize) -> Result<Vec<Timing>> {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use bloomline::Kernel;
 
+use super::progress;
 use super::stage::{Stage, Style};
-use super::{USUAL_FPP, progress};
 use crate::contenders::{Call, Contender, Role, Size};
 use crate::data::{Data, Section};
 use crate::keys::Shape;
@@ -13,7 +13,7 @@ use crate::options::Options;
 use crate::workload::{TEXTS, Task, Workload};
 
 const TIGHT_FPPS: [f64; 2] = [1e-3, 1e-4];
-const BATCH_LENGTHS: [usize; 7] = [1, 2, 3, 4, 8, 16, 64];
+const BATCH_LENGTHS: [usize; 6] = [1, 2, 3, 4, 6, 8];
 /// A smaller filter has too little room for inserts to outlast starting a thread.
 const FEWEST_KEYS_FOR_THREADS: u64 = 300_000;
 
@@ -24,7 +24,7 @@ pub fn run(options: &Options, data: &mut Data) -> Result<()> {
     let (effort, shape) = (&options.effort, options.shape());
     for &capacity in &effort.sizes {
         let events = programme(options, capacity);
-        hold(options, capacity, Size::Fpp(USUAL_FPP), events, data)?;
+        hold(options, capacity, Size::Fpp(options.fpp), events, data)?;
     }
     for &capacity in &effort.tradeoff_sizes {
         for fpp in TIGHT_FPPS {
@@ -51,6 +51,8 @@ fn programme(options: &Options, capacity: u64) -> Vec<Event> {
     let mut events = vec![
         (Section::Insert, Task::Insert, shape),
         (Section::Lookup, Task::Mixed, shape),
+        (Section::Presence, Task::Present, shape),
+        (Section::Presence, Task::Absent, shape),
     ];
     if options.file.is_some() {
         events.push((Section::Scattered, Task::Scattered, shape));
@@ -63,7 +65,7 @@ fn programme(options: &Options, capacity: u64) -> Vec<Event> {
     for task in [Task::Mixed, Task::Insert] {
         if options.file.is_none() {
             events.extend(TEXTS.map(|text| (Section::Strings, task, text)));
-            events.push((Section::Iterators, task, Shape::Short));
+            events.extend([Shape::Short, Shape::Long].map(|text| (Section::Iterators, task, text)));
         }
         let sections = [Section::Iterators, Section::Kernels, Section::Batches];
         events.extend(sections.map(|section| (section, task, shape)));
@@ -85,8 +87,12 @@ fn takes_part(contender: &Contender, (section, _, shape): Event) -> bool {
         Section::Batches | Section::Iterators => contender.id == "blocked",
         Section::Threads => contender.id == "blocked" || contender.shared,
         Section::Tradeoff => is_plain_filter,
-        Section::Density => is_plain_filter && contender.id != "quick",
+        Section::Density => matches!(contender.id, "blocked" | "classic" | "teaching"),
         Section::Lookup => true,
+        Section::Chained | Section::Strings | Section::Scattered => match contender.role {
+            Role::Ours => matches!(contender.id, "blocked" | "quick"),
+            role => role != Role::Floor && !contender.shared,
+        },
         _ => contender.role != Role::Floor,
     }
 }
@@ -99,7 +105,7 @@ fn styles(workload: &Workload, event: Event) -> Vec<Style> {
         _ if !takes_part(contender, event) => vec![],
         Section::Chained => plain(&[Call::Chained]),
         Section::Iterators if task == Task::Insert => plain(&[Call::BATCH, Call::Extend]),
-        Section::Iterators => vec![],
+        Section::Iterators => plain(&[Call::BATCH, Call::Single, Call::Each, Call::Bitmap]),
         Section::Kernels if contender.role == Role::Ours => calls
             .flat_map(|call| Kernel::available().map(move |kernel| Style::Forced(call, kernel)))
             .collect(),
@@ -112,7 +118,7 @@ fn styles(workload: &Workload, event: Event) -> Vec<Style> {
         Section::Threads => calls
             .flat_map(|call| thread_counts().map(move |threads| Style::Threads(call, threads)))
             .collect(),
-        Section::Density => Style::best_call(workload),
+        Section::Density => vec![Style::Threads(workload.calls()[0], machine::cores())],
         _ => Style::each_call(workload),
     }
 }
@@ -129,13 +135,15 @@ fn hold(
     mut events: Vec<Event>,
     data: &mut Data,
 ) -> Result<()> {
-    events.retain(|&(section, ..)| options.runs(section));
+    events.retain(|&(section, task, shape)| {
+        options.runs(section) && options.times(shape.name(), task.name())
+    });
     if events.is_empty() {
         return Ok(());
     }
     progress(&format!("{capacity} keys, {size:?}"));
     let needed = |contender: &Contender| {
-        options.effort.affords(contender, capacity)
+        options.affords(contender, capacity)
             && events.iter().any(|&event| takes_part(contender, event))
     };
     let sections: Vec<_> = events.iter().map(|&(section, ..)| section).collect();

@@ -7,13 +7,13 @@ use anyhow::Result;
 use bloomline::Kernel;
 use rayon::prelude::*;
 
-use super::race::{Arm, Race, fastest_layouts};
+use super::race::{Arm, Race, fastest_layouts, repeat};
 use super::rate::measure_rate;
 use crate::contenders::{Call, Contender, Role, Size, Spec};
 use crate::data::{Rate, Section, Sweep, Timing};
 use crate::keys::{Heap, Shape};
 use crate::machine;
-use crate::options::{Effort, Options};
+use crate::options::Options;
 use crate::workload::{Members, ProbeBudget, Task, Workload};
 
 /// A measured FPP this close to the target counts as equal to it.
@@ -25,6 +25,9 @@ const CALIBRATION_STEPS: usize = 4;
 const MOST_WARMING: Duration = Duration::from_millis(20);
 /// Keys per thread in a turn, for each millisecond that the effort gives a turn.
 const THREAD_KEYS_PER_MS: f64 = 100_000.0;
+
+/// What `malloc` takes for the shortest string.
+const LEAST_STRING_BYTES: u64 = 32;
 
 /// How an arm drives its filter.
 #[derive(Clone, Copy)]
@@ -44,11 +47,6 @@ impl Style {
             .collect()
     }
 
-    /// Batches if the filter has them.
-    pub fn best_call(workload: &Workload) -> Vec<Self> {
-        vec![Self::Plain(workload.calls()[0])]
-    }
-
     fn call(self) -> Call {
         let (Self::Plain(call) | Self::Forced(call, _) | Self::Threads(call, _)) = self;
         call
@@ -66,10 +64,9 @@ impl Style {
 }
 
 pub struct Stage<'a> {
-    effort: &'a Effort,
+    options: &'a Options,
     capacity: u64,
     size: Size,
-    members: Members,
     cache: u64,
     workloads: Vec<RefCell<Workload>>,
 }
@@ -86,10 +83,9 @@ impl<'a> Stage<'a> {
     ) -> Result<Self> {
         let cache = machine::last_level_cache();
         let empty = || Self {
-            effort: &options.effort,
+            options,
             capacity,
             size,
-            members: options.members(),
             cache,
             workloads: vec![],
         };
@@ -167,7 +163,7 @@ impl<'a> Stage<'a> {
 
     /// The memory and FPP of each filter as it stands.
     pub fn footprints(&mut self) -> Result<Vec<Rate>> {
-        let (size, budget) = (self.size, self.effort.budget);
+        let (size, budget) = (self.size, self.options.effort.budget);
         let sets = self
             .in_parallel()
             .filter(|workload| workload.contender.role != Role::Floor);
@@ -199,9 +195,12 @@ impl<'a> Stage<'a> {
     ) -> Result<Vec<Timing>> {
         let has_floor = task != Task::Insert && matches!(shape, Shape::Random);
         let heap = &(task == Task::Scattered).then(|| {
-            let ids = self
-                .members
-                .queries(task, shape, self.capacity, self.effort.heap_keys);
+            let ids = self.options.members().queries(
+                task,
+                shape,
+                self.capacity,
+                self.options.effort.cold_bytes / LEAST_STRING_BYTES,
+            );
             Heap::new(shape, ids.collect())
         });
         let last_used = &Cell::new(None);
@@ -238,7 +237,7 @@ impl<'a> Stage<'a> {
             capacity,
             size,
         };
-        race.run(arms, self.effort.rounds)
+        race.run(arms, self.options.effort.rounds)
     }
 
     /// Brings a filter that fits in cache back into it, after the other arms pushed it out.
@@ -264,28 +263,18 @@ impl<'a> Stage<'a> {
         style: Style,
         step: impl Fn(&mut Workload) -> Result<(Duration, u64)>,
     ) -> Result<(Duration, u64)> {
-        let (call, length) = (style.call(), self.effort.turn);
-        match style {
-            Style::Threads(_, threads) => {
-                let share = (length.as_secs_f64() * 1e3 * THREAD_KEYS_PER_MS) as u64;
-                return workload.step_on_threads(task, call, share * threads, threads);
-            }
-            Style::Forced(_, kernel) => workload.set_kernel(kernel),
-            Style::Plain(_) => {}
+        let (call, length) = (style.call(), self.options.effort.turn);
+        workload.set_kernel(match style {
+            Style::Forced(_, kernel) => kernel,
+            _ => self.options.kernel,
+        });
+        if let Style::Threads(_, threads) = style {
+            let share = (length.as_secs_f64() * 1e3 * THREAD_KEYS_PER_MS) as u64;
+            return workload.step_on_threads(task, call, share * threads, threads);
         }
-        let mut work_for = |length| -> Result<_> {
-            let (mut elapsed, mut keys) = (Duration::ZERO, 0);
-            while elapsed < length {
-                let step = step(workload)?;
-                (elapsed, keys) = (elapsed + step.0, keys + step.1);
-            }
-            Ok((elapsed, keys))
-        };
         // Untimed, while the clock speed and the branch predictor settle.
-        work_for(length / 4)?;
-        let timed = work_for(length);
-        workload.set_kernel(Kernel::detect());
-        timed
+        repeat(length / 4, || step(workload))?;
+        repeat(length, || step(workload))
     }
 }
 

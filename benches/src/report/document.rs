@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
-use super::chart::Chart;
-use super::svg;
-pub use crate::table::{Cell, Table};
+use super::svg::{self, Chart};
+use crate::table::{Cell, Table};
 
 pub const PLOTS: &str = "plots";
+/// Only a cell of this many bytes is wrapped.
+const LONG_CELL: usize = 28;
 const TITLE: &str = "Bloom filters compared";
 
 impl Table {
@@ -16,7 +17,11 @@ impl Table {
             let tag = if index == 0 { "th" } else { "td" };
             html += "<tr>";
             for Cell { text, loss } in row {
-                let class = if *loss { " class=\"loss\"" } else { "" };
+                let class = match (loss, text.len()) {
+                    (true, _) => " class=\"loss\"",
+                    (_, LONG_CELL..) => " class=\"long\"",
+                    _ => "",
+                };
                 html += &format!("<{tag}{class}>{}</{tag}>", escape_html(text));
             }
             html += "</tr>\n";
@@ -37,138 +42,177 @@ impl Table {
 }
 
 enum Block {
-    Heading(String),
-    Paragraph(String),
     List(Vec<String>),
-    Table {
-        caption: String,
-        table: Table,
-        folded: bool,
-    },
-    Plot(Chart),
+    Table(String, Table),
+    /// Side by side, where there is room.
+    Plots(Vec<Chart>),
+}
+
+struct Section {
+    heading: String,
+    introduction: String,
+    body: Body,
 }
 
 /// Whatever is empty is left out, so a partial run gives a shorter report.
 #[derive(Default)]
-pub struct Document(Vec<Block>);
+pub struct Document(Vec<Section>);
 
-impl Document {
-    pub fn section(&mut self, heading: &str, introduction: &str, write: impl FnOnce(&mut Self)) {
-        let mut body = Self::default();
-        write(&mut body);
-        if !body.0.is_empty() {
-            self.0.push(Block::Heading(heading.into()));
-            self.0.push(Block::Paragraph(introduction.into()));
-            self.0.extend(body.0);
-        }
-    }
+/// The contents of a section.
+#[derive(Default)]
+pub struct Body(Vec<Block>);
 
-    pub fn list(&mut self, items: Vec<String>) {
+impl Body {
+    pub fn list(&mut self, items: impl IntoIterator<Item = Option<String>>) {
+        let items: Vec<_> = items.into_iter().flatten().collect();
         self.0
             .extend((!items.is_empty()).then_some(Block::List(items)));
     }
 
     pub fn table(&mut self, caption: &str, table: Table) {
-        self.add_table(caption, table, false);
+        self.0
+            .extend((!table.is_empty()).then(|| Block::Table(caption.into(), table)));
     }
 
-    /// A table that the reader opens if they want it.
-    pub fn details(&mut self, caption: &str, table: Table) {
-        self.add_table(caption, table, true);
+    pub fn plots(&mut self, charts: impl IntoIterator<Item = Option<Chart>>) {
+        let mut charts: Vec<_> = charts.into_iter().flatten().collect();
+        charts.retain_mut(|chart| {
+            chart.series.retain(|series| !series.points.is_empty());
+            !chart.series.is_empty()
+        });
+        self.0
+            .extend((!charts.is_empty()).then_some(Block::Plots(charts)));
     }
+}
 
-    fn add_table(&mut self, caption: &str, table: Table, folded: bool) {
-        if !table.is_empty() {
-            self.0.push(Block::Table {
-                caption: caption.into(),
-                table,
-                folded,
+impl Document {
+    pub fn section(&mut self, heading: &str, introduction: &str, write: impl FnOnce(&mut Body)) {
+        let mut body = Body::default();
+        write(&mut body);
+        if !body.0.is_empty() {
+            self.0.push(Section {
+                heading: heading.into(),
+                introduction: introduction.into(),
+                body,
             });
         }
     }
 
-    pub fn plot(&mut self, mut chart: Chart) {
-        chart.series.retain(|series| !series.is_empty());
-        if chart.series.iter().any(|series| !series.points.is_empty()) {
-            self.0.push(Block::Plot(chart));
-        }
-    }
-
-    /// The name and contents of each plot and page, pages last.
-    pub fn files(&self) -> Result<Vec<(String, String)>> {
+    /// The name and contents of each plot and page, pages last. Only the HTML has the `detail`.
+    pub fn files(&self, detail: &Self) -> Result<Vec<(String, String)>> {
         let mut files = Vec::new();
+        let mut markdown = format!("# {TITLE}\n");
         let mut html = format!(
             "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width\">\n\
              <title>{TITLE}</title>\n<style>\n{}</style>\n<h1>{TITLE}</h1>\n",
             include_str!("page.css")
         );
-        let mut markdown = format!("# {TITLE}\n");
-        for block in &self.0 {
-            let (as_html, as_markdown) = block.render(&mut files)?;
-            html += &as_html;
-            markdown += &format!("\n{as_markdown}");
+        let link = |section: &Section| {
+            format!(
+                "<li><a href=\"#{}\">{}</a></li>\n",
+                section.anchor(),
+                escape_html(&section.heading)
+            )
+        };
+        for (index, section) in self.0.iter().enumerate() {
+            let (anchor, heading) = (section.anchor(), escape_html(&section.heading));
+            html += &format!("<h2 id=\"{anchor}\">{heading}</h2>\n{}", section.html()?);
+            if index == 0 {
+                let links: String = self.0[1..].iter().chain(&detail.0).map(link).collect();
+                html += &format!("<nav><h2>Contents</h2><ul>\n{links}</ul></nav>\n");
+            }
+            markdown += &section.markdown(&mut files)?;
+        }
+        markdown += "\nEvery other measurement is in [index.html](index.html) and the CSV files.\n";
+
+        html += &element("h2", "In detail");
+        for section in &detail.0 {
+            // The anchor is inside the fold, so that a link to it opens the fold.
+            let (summary, anchor) = (element("summary", &section.heading), section.anchor());
+            html += &format!(
+                "<details>{summary}<div id=\"{anchor}\">{}</div></details>\n",
+                section.html()?
+            );
         }
         files.extend([("README.md".into(), markdown), ("index.html".into(), html)]);
         Ok(files)
     }
 
     pub fn plain_text(&self) -> String {
-        let text = |block: &Block| match block {
-            Block::Heading(heading) => format!("\n== {heading} ==\n"),
+        let block = |block: &Block| match block {
             Block::List(items) => items.iter().map(|item| format!("- {item}\n")).collect(),
-            Block::Table { caption, table, .. } => format!("\n{caption}\n{}", table.plain_text()),
-            Block::Paragraph(_) | Block::Plot(_) => String::new(),
+            Block::Table(caption, table) => format!("\n{caption}\n{}", table.plain_text()),
+            Block::Plots(_) => String::new(),
         };
-        self.0.iter().map(text).collect()
+        let section = |section: &Section| {
+            let body: String = section.body.0.iter().map(block).collect();
+            (!body.is_empty()).then(|| format!("\n== {} ==\n{body}", section.heading))
+        };
+        self.0.iter().filter_map(section).collect()
     }
 }
 
-impl Block {
-    /// The block as HTML and as Markdown. A plot also joins `files`.
-    fn render(&self, files: &mut Vec<(String, String)>) -> Result<(String, String)> {
-        let element = |tag: &str, text: &str| format!("<{tag}>{}</{tag}>\n", escape_html(text));
-        let line = |prefix: &str, text: &str| format!("{prefix}{}\n", escape_markdown(text));
-        Ok(match self {
-            Self::Heading(text) => (element("h2", text), line("## ", text)),
-            Self::Paragraph(text) => (element("p", text), line("", text)),
-            Self::List(items) => {
-                let html: String = items.iter().map(|item| element("li", item)).collect();
-                (
-                    format!("<ul>\n{html}</ul>\n"),
-                    items.iter().map(|item| line("- ", item)).collect(),
-                )
-            }
-            Self::Table {
-                caption,
-                table,
-                folded: true,
-            } => {
-                let fold = |body| {
-                    format!(
-                        "<details>{}\n{body}\n</details>\n",
-                        element("summary", caption)
-                    )
-                };
-                (fold(table.html()), fold(table.markdown()))
-            }
-            Self::Table { caption, table, .. } if caption.is_empty() => {
-                (table.html(), table.markdown())
-            }
-            Self::Table { caption, table, .. } => (
-                element("h3", caption) + &table.html(),
-                line("### ", caption) + "\n" + &table.markdown(),
-            ),
-            Self::Plot(chart) => {
-                let (path, svg) = (format!("{PLOTS}/{}.svg", chart.file), svg::draw(chart)?);
-                let label = escape_html(&chart.title);
-                let html = format!("<figure role=\"img\" aria-label=\"{label}\">{svg}</figure>\n");
-                let markdown = format!("![{}]({path})\n", escape_markdown(&chart.title));
-                files.push((path, svg));
-                (html, markdown)
-            }
-        })
+impl Section {
+    fn anchor(&self) -> String {
+        self.heading
+            .to_lowercase()
+            .replace(|letter: char| !letter.is_alphanumeric(), "-")
     }
+
+    fn html(&self) -> Result<String> {
+        let mut html = element("p", &self.introduction);
+        for block in &self.body.0 {
+            html += &match block {
+                Block::List(items) => {
+                    let items: String = items.iter().map(|item| element("li", item)).collect();
+                    format!("<ul>\n{items}</ul>\n")
+                }
+                Block::Table(caption, table) if caption.is_empty() => table.html(),
+                Block::Table(caption, table) => element("h3", caption) + &table.html(),
+                Block::Plots(charts) => {
+                    let figure = |chart: &Chart| {
+                        let (label, svg) = (escape_html(&chart.title), svg::draw(chart)?);
+                        Ok(format!(
+                            "<figure role=\"img\" aria-label=\"{label}\">{svg}</figure>\n"
+                        ))
+                    };
+                    let figures: Result<String> = charts.iter().map(figure).collect();
+                    format!("<div class=\"plots\">\n{}</div>\n", figures?)
+                }
+            };
+        }
+        Ok(html)
+    }
+
+    /// Its plots join `files`.
+    fn markdown(&self, files: &mut Vec<(String, String)>) -> Result<String> {
+        let line = |prefix: &str, text: &str| format!("{prefix}{}\n", escape_markdown(text));
+        let mut parts = vec![line("\n## ", &self.heading), line("", &self.introduction)];
+        for block in &self.body.0 {
+            match block {
+                Block::List(items) => {
+                    parts.push(items.iter().map(|item| line("- ", item)).collect())
+                }
+                Block::Table(caption, table) => {
+                    parts.extend((!caption.is_empty()).then(|| line("### ", caption)));
+                    parts.push(table.markdown());
+                }
+                Block::Plots(charts) => {
+                    for chart in charts {
+                        let path = format!("{PLOTS}/{}.svg", chart.file);
+                        parts.push(format!("![{}]({path})\n", escape_markdown(&chart.title)));
+                        files.push((path, svg::draw(chart)?));
+                    }
+                }
+            }
+        }
+        Ok(parts.join("\n"))
+    }
+}
+
+fn element(tag: &str, text: &str) -> String {
+    format!("<{tag}>{}</{tag}>\n", escape_html(text))
 }
 
 fn escape_html(text: &str) -> String {

@@ -1,233 +1,240 @@
-//! The opening of the report: what matters most, and which filter to pick, computed from the data.
+//! The summary: which filter, how much memory and how fast, all worked out from the data.
 
-use super::accuracy::exceeds;
-use super::document::{Document, Table};
-use super::ratios::{Arm, BATCH, Races, SINGLE};
-use super::speed::HEAD_TO_HEAD;
-use super::{distinct, text};
+use super::document::Document;
+use super::plots;
 use crate::contenders::{Contender, Role};
-use crate::data::{Data, Rate, Section, Sweep, Timing};
-use crate::measure::USUAL_FPP;
+use crate::data::{Data, HEAD_TO_HEAD, Rate, SKIPPED, Section, Sweep, Timing, distinct};
+use crate::scorecard::{BATCH, SINGLE, Yardstick};
+use crate::stats::Estimate;
+use crate::table::Table;
+use crate::text;
 use crate::workload::Task;
 
-/// Tight enough that layouts differ, loose enough to be measured well.
-const TIGHT_FPP: f64 = 1e-4;
-const OPENING_FACTS: [&str; 4] = ["Run", "Keys", "CPU", "Boost.Bloom"];
+/// The kinds that `docs/choosing.md` offers for plain membership.
+const PLAIN_KINDS: [&str; 3] = ["blocked", "compact", "classic"];
 
 pub fn write(data: &Data, document: &mut Document) {
-    let findings = [
-        against_fastest_peer(data, Section::Lookup, BATCH, "Batch lookups"),
-        against_fastest_peer(data, Section::Insert, BATCH, "Batch inserts"),
-        against_fastest_peer(data, Section::Lookup, SINGLE, "Single-key lookups"),
-        losses(data),
-        memory(data),
-        broken_promises(data),
-    ];
-    let mut note = format!(
-        "FPP is the false-positive probability, and is {USUAL_FPP} unless stated. Brackets give \
-         the quartiles of interleaved rounds. This is bloomline's own benchmark."
-    );
-    for fact in data
-        .machine
-        .iter()
-        .filter(|fact| OPENING_FACTS.contains(&fact.name.as_str()))
-    {
-        note += &format!(" {}: {}.", fact.name, fact.value);
+    let mut note = String::new();
+    if data.fact("Boost.Bloom") == Some(SKIPPED) {
+        note += "This run lacks Boost.Bloom, the fastest peer. Run scripts/fetch-boost to add it. ";
     }
-    document.section("Findings", &note, |section| {
-        section.list(findings.into_iter().flatten().collect())
+    note += "This is bloomline's own benchmark. FPP is the false-positive probability.";
+    for name in ["CPU", "Keys", "Run"] {
+        note.extend(data.fact(name).map(|value| format!(" {name}: {value}.")));
+    }
+    document.section("In short", &note, |section| {
+        section.plots([plots::fpp_vs_memory(data), plots::speed_vs_peers(data)]);
+        section.list([advice(data), memory(data), speed(data), losses(data)]);
     });
 
-    let note = "Among the single-writer filters measured, ours or not, at the same measured FPP. \
-                Times are for lookups, half of them present.";
+    let note = "These are the winners at lookups, among our blocked, compact and classic filters \
+                and the other libraries, all at the same measured FPP. A filter that was as fast as \
+                the winner in a quarter of the rounds ties with it, as does one within 1% of the \
+                least memory. For threads, removal, growth or a time window, see docs/choosing.md.";
     document.section("Which filter to pick", note, |section| {
         section.table("", picks(data))
     });
+
+    let note = "Each ratio is the median of interleaved rounds, give or take half the distance \
+                between its quartiles. Bold cells are losses. Boost has its default hash, huge \
+                pages and its fastest layout, and its batch is the faster of its bulk call and a \
+                plain loop. A chained lookup waits for the answer before it. Quick integers are \
+                our cheaper hash for integer keys, which is off by default.";
+    document.section("BlockedFilter against Boost.Bloom", note, |section| {
+        let boost = Yardstick::Boost;
+        section.table(boost.caption(), boost.table(data, &HEAD_TO_HEAD, false));
+    });
+
+    let note = "Each filter is given the same bits per key. Rayon spreads the lookups over all \
+                cores, and measures the FPPs of several filters at once. TeachingFilter has no \
+                batch call, and always sets three bits a key.";
+    document.section("Across m/n, on all cores", note, |section| {
+        section.plots([plots::throughput_vs_memory(data), plots::textbook_fpp(data)]);
+    });
 }
 
-fn against_fastest_peer(
-    data: &Data,
-    section: Section,
-    call: &str,
-    subject: &str,
-) -> Option<String> {
-    let races = Races::of(data, section).pop()?;
-    let at_size = |capacity| {
-        let ours = races.find(Arm::new("blocked", call), capacity)?;
-        let peers = races
-            .at(capacity)
-            .filter(|timing| Arm::of(timing).is(Role::Peer));
-        let rival = Timing::fastest(peers.filter(|timing| call == BATCH || timing.call == SINGLE))?;
-        let unlike = if rival.call == call {
-            ""
-        } else {
-            " in single calls"
-        };
-        Some(format!(
-            " At {} it takes {} a key, {} the speed of {}{unlike}.",
-            text::keys(capacity),
-            text::duration(ours.time().value),
-            text::ratio(rival.time_over(ours)),
-            text::name(&rival.contender),
-        ))
-    };
-    let capacities = races.capacities();
-    let ends = distinct([*capacities.first()?, *capacities.last()?]);
-    let results: String = ends.into_iter().map(at_size).collect::<Option<_>>()?;
-    Some(format!(
-        "{subject}: BlockedFilter against the fastest other library.{results}"
-    ))
+fn requested<'a>(data: &'a Data, id: &str, fpp: f64) -> Option<&'a Rate> {
+    data.sweep(Sweep::Request)
+        .find(|rate| rate.contender == id && rate.size == fpp)
 }
 
-fn losses(data: &Data) -> Option<String> {
-    let mut results = Vec::new();
-    for races in HEAD_TO_HEAD
-        .into_iter()
-        .flat_map(|section| Races::of(data, section))
-    {
-        let comparisons = races.against("blocked", |arm| arm.is(Role::Peer));
-        for pair in comparisons
-            .iter()
-            .filter(|pair| pair.ours.call == pair.theirs.call)
-        {
-            results.extend(races.capacities().into_iter().filter_map(|capacity| {
-                let place = format!(
-                    "{}; {}; {}",
-                    races.label(pair),
-                    races.title(),
-                    text::keys(capacity)
-                );
-                Some((races.speedup(pair, capacity)?, place))
-            }));
-        }
-    }
-    let (worst, place) = results
-        .iter()
-        .min_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
-    let lost = results
-        .iter()
-        .filter(|(speedup, _)| speedup.value < 1.0)
-        .count();
+fn advice(data: &Data) -> Option<String> {
+    let bytes = |id| Some(requested(data, id, 1e-4)?.bytes as f64);
+    let saving = |id| Some(100.0 * (1.0 - bytes(id)? / bytes("blocked")?));
     Some(format!(
-        "BlockedFilter is the slower in {lost} of {} like-for-like comparisons with other \
-         libraries. Its worst ratio is {}: {place}.",
-        results.len(),
-        text::ratio(*worst),
+        "Which filter: start with BlockedFilter. At an FPP of 1e-3 or lower, CompactFilter gives up \
+         some speed to save memory ({:.1}% at 1e-4), and ClassicFilter takes the least ({:.1}% less).",
+        saving("compact")?,
+        saving("classic")?,
     ))
 }
 
 fn memory(data: &Data) -> Option<String> {
-    let rates = || {
-        data.sweep(Sweep::Request)
-            .filter(|rate| rate.size == TIGHT_FPP)
-    };
-    let ours =
-        rates().filter(|rate| matches!(rate.contender.as_str(), "blocked" | "compact" | "classic"));
-    let peers = rates().filter(|rate| text::role(&rate.contender) == Some(Role::Peer));
-    let thriftiest = peers
-        .filter(|rate| !exceeds(rate, TIGHT_FPP))
-        .min_by_key(|rate| rate.bytes);
-    let describe = |rate: &Rate| {
+    let bits = |id, fpp| Some(text::number(requested(data, id, fpp)?.bits_per_key()));
+    let mut sentence = format!(
+        "How much memory: BlockedFilter takes {} bits a key at an FPP of 0.01, {} at 1e-3 and {} at 1e-4.",
+        bits("blocked", 1e-2)?,
+        bits("blocked", 1e-3)?,
+        bits("blocked", 1e-4)?,
+    );
+    let peers = data
+        .sweep(Sweep::Request)
+        .filter(|rate| text::role(&rate.contender) == Some(Role::Peer));
+    let honest = peers.filter(|rate| rate.size == 1e-2 && !rate.exceeds(rate.size));
+    sentence.extend(honest.min_by_key(|rate| rate.bytes).map(|rate| {
+        let bits = text::number(rate.bits_per_key());
         format!(
-            "{} in {}",
-            text::number(rate.bits_per_key()),
+            " At 0.01 the smallest other filter, {}, takes {bits}.",
             text::name(&rate.contender)
         )
-    };
-    let ours: Vec<_> = ours.map(describe).collect();
-    let peer =
-        thriftiest.map(|rate| format!(" The thriftiest other library needs {}.", describe(rate)));
-    (!ours.is_empty()).then(|| {
-        format!(
-            "Bits per key for an FPP of {TIGHT_FPP:e}: {}.{}",
-            text::list(&ours),
-            peer.unwrap_or_default()
-        )
-    })
+    }));
+    sentence.extend(bits("hashset", 1e-2).map(|bits| format!(" A HashSet takes {bits}.")));
+    Some(sentence)
 }
 
-fn broken_promises(data: &Data) -> Option<String> {
-    let sizes_itself = |rate: &&Rate| {
-        Contender::find(&rate.contender)
-            .is_some_and(|known| known.is_filter() && known.sizes_itself)
-    };
-    let rates: Vec<_> = data.sweep(Sweep::Request).filter(sizes_itself).collect();
-    let excess = |rate: &Rate| rate.fpp().value / rate.size;
-    let worst_miss = |id: &String| {
-        let misses = rates
+/// One of `BlockedFilter`'s arms against a peer's fastest way of doing the same.
+struct Duel<'a> {
+    ours: &'a Timing,
+    peer: &'a str,
+    speedup: Estimate,
+}
+
+fn duels<'a>(data: &'a Data, sections: &[Section]) -> Vec<Duel<'a>> {
+    let mut duels = Vec::new();
+    let arms = sections.iter().flat_map(|&section| data.section(section));
+    for ours in arms.filter(|arm| arm.contender == "blocked") {
+        let rivals = || {
+            data.race(ours).filter(|arm| {
+                text::role(&arm.contender) == Some(Role::Peer) && arm.can_replace(ours)
+            })
+        };
+        for peer in distinct(rivals().map(|arm| arm.contender.as_str())) {
+            let theirs = Timing::fastest(rivals().filter(|arm| arm.contender == peer));
+            duels.extend(theirs.map(|theirs| Duel {
+                ours,
+                peer,
+                speedup: theirs.time_over(ours),
+            }));
+        }
+    }
+    duels
+}
+
+/// "1.20–1.50", or one number if they are the same.
+fn span(values: impl Iterator<Item = f64>) -> Option<String> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    Some(distinct([*values.first()?, *values.last()?].map(text::number)).join("–"))
+}
+
+fn speed(data: &Data) -> Option<String> {
+    let mut duels = duels(data, &[Section::Lookup]);
+    duels.retain(|duel| duel.ours.call == BATCH);
+    let against = |peer: &str| {
+        let speedups = duels
             .iter()
-            .filter(|rate| rate.contender == *id && exceeds(rate, rate.size));
-        let worst = misses.max_by(|a, b| excess(a).total_cmp(&excess(b)))?;
+            .filter(|duel| duel.peer == peer)
+            .map(|duel| duel.speedup.value);
         Some(format!(
-            "{} ({}× at {:e})",
-            text::name(id),
-            text::number(excess(worst)),
-            worst.size
+            "{}× the speed of {}",
+            span(speedups)?,
+            text::name(peer)
         ))
     };
-    let ids = distinct(rates.iter().map(|rate| &rate.contender));
-    let misses: Vec<_> = ids.into_iter().filter_map(worst_miss).collect();
-    match (rates.is_empty(), misses.is_empty()) {
-        (true, _) => None,
-        (_, true) => Some("No filter was measured clearly above the FPP asked of it.".into()),
-        _ => Some(format!(
-            "Clearly above the FPP asked for: {}. No other filter was.",
-            text::list(&misses)
-        )),
-    }
+    let peers: Vec<_> = ["boost", "sbbf", "fastbloom"]
+        .into_iter()
+        .filter_map(against)
+        .collect();
+    let times = span(duels.iter().map(|duel| duel.ours.median()))?;
+    let ratios = if peers.is_empty() {
+        String::new()
+    } else {
+        format!(" That is {}.", text::list(&peers))
+    };
+    Some(format!(
+        "How fast: a batch lookup in BlockedFilter takes {times} ns a key, by the filter's size.{ratios}"
+    ))
+}
+
+fn losses(data: &Data) -> Option<String> {
+    let all = duels(data, &[&HEAD_TO_HEAD[..], &[Section::Tradeoff]].concat());
+    let lost: Vec<_> = all.iter().filter(|duel| duel.speedup.high < 1.0).collect();
+    let describe = |call: &str| {
+        let lost = || lost.iter().filter(|duel| duel.ours.call == call);
+        let worst = lost().min_by(|a, b| a.speedup.value.total_cmp(&b.speedup.value))?;
+        Some(format!(
+            " In {call} calls it loses {}, at worst with {}× the speed of {} ({}, {}, FPP {}).",
+            lost().count(),
+            text::number(worst.speedup.value),
+            text::name(worst.peer),
+            worst.ours.title(),
+            text::keys(worst.ours.capacity),
+            worst.ours.size,
+        ))
+    };
+    let calls = distinct(all.iter().map(|duel| duel.ours.call.as_str()));
+    let worst: String = calls.into_iter().filter_map(describe).collect();
+    let (lost, all) = (lost.len(), all.len());
+    (all > 0).then(|| format!("Where we lose: BlockedFilter is clearly slower in {lost} of {all} comparisons with other libraries.{worst}"))
 }
 
 fn picks(data: &Data) -> Table {
     let mut table = Table::new([
-        "FPP",
         "Keys",
+        "FPP",
         "Fastest in batches",
         "Fastest one key a call",
         "Least memory",
     ]);
-    let mut all = Races::of(data, Section::Lookup);
-    all.extend(Races::of(data, Section::Tradeoff));
-    all.retain(|races| races.task != Task::Insert.name());
-    let mut done = Vec::new();
-    for races in &all {
-        for capacity in races.capacities() {
-            if !done.contains(&(races.size, capacity)) {
-                done.push((races.size, capacity));
-                let setting = [format!("{:e}", races.size), text::count(capacity)];
-                table.row(setting.into_iter().chain(winners(data, races, capacity)));
-            }
-        }
+    let arms = data
+        .section(Section::Lookup)
+        .chain(data.section(Section::Tradeoff));
+    // A filter that could not be sized to the FPP doesn't get to win at it.
+    let qualifies = |arm: &&Timing| {
+        let is_peer = Contender::find(&arm.contender)
+            .is_some_and(|known| known.role == Role::Peer && !known.shared);
+        (is_peer || PLAIN_KINDS.contains(&arm.contender.as_str()))
+            && arm.task != Task::Insert.name()
+            && data
+                .footprint(arm)
+                .is_some_and(|rate| !rate.exceeds(arm.size))
+    };
+    let mut arms: Vec<_> = arms.filter(qualifies).collect();
+    arms.sort_by(|a, b| a.capacity.cmp(&b.capacity).then(b.size.total_cmp(&a.size)));
+    for race in arms.chunk_by(|a, b| a.raced(b)) {
+        let arms = || race.iter().copied();
+        let least = arms().map(|arm| arm.bytes).min().unwrap_or(0);
+        table.row([
+            text::count(race[0].capacity),
+            format!("{:e}", race[0].size),
+            fastest(arms().collect()),
+            fastest(arms().filter(|arm| arm.call == SINGLE).collect()),
+            verdict(
+                arms().filter(|arm| arm.bytes <= least + least / 100),
+                &text::bytes(least),
+            ),
+        ]);
     }
     table
 }
 
-fn winners(data: &Data, races: &Races, capacity: u64) -> [String; 3] {
-    // A filter that could not be sized to the FPP doesn't get to win at it, and one for threads
-    // would beat its plain twin only by noise.
-    let qualifies = |timing: &&Timing| {
-        Contender::find(&timing.contender).is_some_and(|known| known.is_filter() && !known.shared)
-            && data
-                .footprint(timing)
-                .is_some_and(|rate| !exceeds(rate, races.size))
+/// The fastest, and every other that was as fast in a quarter of the rounds.
+fn fastest(arms: Vec<&Timing>) -> String {
+    let Some(best) = Timing::fastest(arms.iter().copied()) else {
+        return "–".into();
     };
-    let filters = || races.at(capacity).filter(qualifies);
-    let singles = filters().filter(|timing| timing.call == SINGLE);
-    // Sizes within 1% count as equal, and speed decides between them.
-    let least = filters().map(|timing| timing.bytes).min().unwrap_or(0);
-    let smallest = Timing::fastest(filters().filter(|timing| timing.bytes <= least + least / 100));
-    [
-        Timing::fastest(filters()),
-        Timing::fastest(singles),
-        smallest,
-    ]
-    .map(|winner| {
-        winner.map_or("–".into(), |timing| {
-            let time = text::duration(timing.time().value);
-            format!(
-                "{}: {time}, {}",
-                text::name(&timing.contender),
-                text::bytes(timing.bytes)
-            )
-        })
-    })
+    let level = arms
+        .into_iter()
+        .filter(|arm| arm.time_over(best).low <= 1.0);
+    verdict(level, &text::duration(best.median()))
+}
+
+fn verdict<'a>(winners: impl Iterator<Item = &'a Timing>, figure: &str) -> String {
+    let names = distinct(winners.map(|arm| text::name(&arm.contender).to_owned()));
+    let tie = if names.len() > 1 {
+        "A tie between "
+    } else {
+        ""
+    };
+    format!("{tie}{}: {figure}", text::list(&names))
 }

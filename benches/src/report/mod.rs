@@ -1,47 +1,44 @@
 //! Turns [`Data`] into pages, plots and terminal tables.
 
-mod accuracy;
-mod chart;
+mod detail;
 mod document;
 mod findings;
+mod plots;
 mod publish;
-mod ratios;
-mod speed;
-mod speed_plots;
 mod svg;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::data::{Data, distinct};
-use crate::text;
-use document::{Document, Table};
+use crate::data::Data;
+use crate::table::Table;
+use document::Document;
 pub use publish::claim;
 
 /// Writes the report into `directory`, replacing the one that is there.
 pub fn publish(data: &Data, directory: &Path) -> Result<()> {
-    let document = compose(data);
+    let mut summary = Document::default();
+    findings::write(data, &mut summary);
     let mut files = data.files()?;
-    files.extend(document.files()?);
+    files.extend(summary.files(&appendix(data))?);
     publish::replace(directory, &files)
 }
 
-/// The findings, and every table too if `tables` is set.
+/// The summary, or the detailed tables if `tables` is set.
 pub fn for_terminal(data: &Data, tables: bool) -> String {
     let mut document = Document::default();
     if tables {
-        measurements(data, &mut document);
+        detail::write(data, &mut document);
     } else {
         findings::write(data, &mut document);
     }
     document.plain_text()
 }
 
-fn compose(data: &Data) -> Document {
+fn appendix(data: &Data) -> Document {
     let mut document = Document::default();
-    findings::write(data, &mut document);
-    measurements(data, &mut document);
+    detail::write(data, &mut document);
 
     let mut machine = Table::new(["Fact", "Value"]);
     for fact in &data.machine {
@@ -53,9 +50,4 @@ fn compose(data: &Data) -> Document {
         section.table("", machine)
     });
     document
-}
-
-fn measurements(data: &Data, document: &mut Document) {
-    accuracy::write(data, document);
-    speed::write(data, document);
 }

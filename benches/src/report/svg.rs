@@ -1,22 +1,56 @@
-//! Draws a [`Chart`] with plotters. Text is left to the viewer's fonts.
+//! Draws a line chart with plotters. Each line is named at its end, and text is left to the viewer's fonts.
 
 use std::ops::Range;
 
 use anyhow::Result;
+use plotters::coord::Shift;
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
-use plotters::coord::{Shift, cartesian::Cartesian2d};
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::chart::{Chart, Mark, Marker, Scale, Series};
+use crate::stats::Estimate;
 
-const SIZE: (u32, u32) = (1000, 500);
-/// The legend has the rest of the width to itself, so it never hides data.
-const PLOT_WIDTH: u32 = 740;
+const SIZE: (u32, u32) = (600, 420);
+/// The names of the lines have the rest of the width.
+const PLOT_WIDTH: i32 = 440;
+const NAME_HEIGHT: i32 = 18;
 const FONT: &str = "sans-serif";
-/// Model curves go no further than this under the lowest measurement.
-const LINE_OVERHANG: f64 = 10.0;
+const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
+
+/// Recolours the paper, the ink and the grid for a reader in dark mode, in a page or as an image.
+const DARK_MODE: &str = r##"<style>@media (prefers-color-scheme: dark) {
+[fill="#FFFFFF"] { fill: #0d1117 } [stroke="#E6E6E6"] { stroke: #2a3038 }
+[fill="#000000"] { fill: #e6edf3 } [stroke="#000000"] { stroke: #8b949e }
+}</style></svg>"##;
+
+#[derive(Clone, Copy)]
+pub enum Scale {
+    /// From zero.
+    Linear,
+    Log,
+}
+
+pub struct Axis(pub &'static str, pub Scale);
+
+pub struct Series {
+    pub name: String,
+    pub colour: u32,
+    pub dashed: bool,
+    /// From left to right. An estimate's range is drawn as a bar.
+    pub points: Vec<(f64, Estimate)>,
+}
+
+pub struct Chart {
+    /// The file's name, without directory or extension.
+    pub file: &'static str,
+    pub title: String,
+    pub note: String,
+    pub x: Axis,
+    pub y: Axis,
+    /// At least one, and none empty, by the time it is drawn.
+    pub series: Vec<Series>,
+}
 
 type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Pixel = (i32, i32);
@@ -29,19 +63,15 @@ struct Ruler {
 }
 
 impl Ruler {
-    fn around(scale: &Scale, (least, most): (f64, f64)) -> Self {
+    fn around(scale: Scale, values: impl Iterator<Item = f64>) -> Self {
+        let widen = |(least, most): (f64, f64), value: f64| (least.min(value), most.max(value));
+        let (least, most) = values.fold((f64::MAX, 0.0), widen);
+        let margin = (most / least).powf(0.03).max(1.15);
         let range = match scale {
-            Scale::Linear => 0.0..most * 1.06,
-            Scale::Log | Scale::Doubling => {
-                let margin = (most / least).powf(0.04).max(1.15);
-                least / margin..most * margin
-            }
-            Scale::Categories(names) => -0.5..names.len() as f64 - 0.5,
+            Scale::Linear => 0.0..most * 1.02,
+            Scale::Log => least / margin..most * margin,
         };
-        Self {
-            scale: scale.clone(),
-            range,
-        }
+        Self { scale, range }
     }
 
     fn ticks(&self) -> Vec<f64> {
@@ -51,20 +81,18 @@ impl Ruler {
                 .flat_map(|power| steps.iter().map(move |step| step * 10_f64.powi(power)))
                 .collect()
         };
-        let mut ticks = match &self.scale {
+        let mut ticks = match self.scale {
             Scale::Linear => {
-                let step = decades(&[1.0, 2.0, 5.0])
+                let step = decades(&[1.0, 2.0, 4.0])
                     .into_iter()
                     .find(|step| end / step <= 10.0);
                 (0..=10)
                     .map(|index| f64::from(index) * step.unwrap_or(end))
                     .collect()
             }
-            Scale::Log if end / start > 2000.0 => decades(&[1.0]),
-            Scale::Log if end / start > 8.0 => decades(&[1.0, 2.0, 5.0]),
+            Scale::Log if end / start > 500.0 => decades(&[1.0]),
+            Scale::Log if end / start > 4.0 => decades(&[1.0, 2.0, 5.0]),
             Scale::Log => decades(&[1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]),
-            Scale::Doubling => (0..32).map(|power| 2_f64.powi(power)).collect(),
-            Scale::Categories(names) => (0..names.len()).map(|index| index as f64).collect(),
         };
         ticks.retain(|tick| self.range.contains(tick));
         ticks
@@ -73,8 +101,7 @@ impl Ruler {
     fn label(&self, tick: f64) -> String {
         // Narrowing drops the rounding error of a product such as 3 x 0.1.
         let short = tick as f32;
-        match &self.scale {
-            Scale::Categories(names) => names[tick as usize].clone(),
+        match self.scale {
             Scale::Log if self.range.start < 1e-3 || self.range.end > 1e4 => format!("{short:e}"),
             _ => short.to_string(),
         }
@@ -87,10 +114,9 @@ impl Ranged for Ruler {
 
     fn map(&self, value: &f64, (first, last): (i32, i32)) -> i32 {
         let Range { start, end } = self.range;
-        let value = value.max(start).min(end);
         let fraction = match self.scale {
-            Scale::Log | Scale::Doubling => (value / start).ln() / (end / start).ln(),
-            _ => (value - start) / (end - start),
+            Scale::Log => (value / start).ln() / (end / start).ln(),
+            Scale::Linear => (value - start) / (end - start),
         };
         first + (f64::from(last - first) * fraction).round() as i32
     }
@@ -108,48 +134,35 @@ impl Ranged for Ruler {
     }
 }
 
-fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    let widen = |(least, most): (f64, f64), value: f64| (least.min(value), most.max(value));
-    values
-        .filter(|value| *value > 0.0)
-        .fold((f64::MAX, 0.0), widen)
-}
-
-fn rulers(chart: &Chart) -> (Ruler, Ruler) {
-    let points = || chart.series.iter().flat_map(|series| &series.points);
-    let lines = || chart.series.iter().flat_map(|series| &series.line);
-    let xs = points()
-        .map(|point| point.0)
-        .chain(lines().map(|point| point.0));
-    let (least, most) = extent(points().flat_map(|point| match point.1 {
-        Mark::Measured(y) => [y.low, y.high],
-        Mark::UpperBound(y) => [y / 2.0, y],
-    }));
-    let line_ys = lines().map(|point| point.1.max(least / LINE_OVERHANG));
-    let ys = line_ys.chain([least, most]);
-    (
-        Ruler::around(&chart.x.1, extent(xs)),
-        Ruler::around(&chart.y.1, extent(ys)),
-    )
-}
-
 pub fn draw(chart: &Chart) -> Result<String> {
     let mut svg = String::new();
-    let canvas = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
-    canvas.fill(&WHITE)?;
-    canvas.draw_text(&chart.title, &(FONT, 21).into_text_style(&canvas), (12, 10))?;
+    paint(
+        &SVGBackend::with_string(&mut svg, SIZE).into_drawing_area(),
+        chart,
+    )?;
+    Ok(svg.replace("</svg>", DARK_MODE))
+}
 
-    let (x, y) = rulers(chart);
-    let mut axes = ChartBuilder::on(&canvas)
-        .margin_top(44)
-        .margin_left(10)
-        .margin_right(SIZE.0 - PLOT_WIDTH)
-        .x_label_area_size(52)
-        .y_label_area_size(78)
+fn paint(canvas: &Canvas, chart: &Chart) -> Result<()> {
+    canvas.fill(&WHITE)?;
+    let bold = (FONT, 22, FontStyle::Bold).into_text_style(canvas);
+    canvas.draw_text(&chart.title, &bold, (10, 8))?;
+    canvas.draw_text(&chart.note, &(FONT, 17).into_text_style(canvas), (10, 33))?;
+
+    let points = || chart.series.iter().flat_map(|series| &series.points);
+    let x = Ruler::around(chart.x.1, points().map(|point| point.0));
+    let y = Ruler::around(chart.y.1, points().flat_map(|(_, y)| [y.low, y.high]));
+    let mut axes = ChartBuilder::on(canvas)
+        .margin_top(60)
+        .margin_left(8)
+        .margin_bottom(4)
+        .margin_right(SIZE.0 as i32 - PLOT_WIDTH)
+        .x_label_area_size(44)
+        .y_label_area_size(60)
         .build_cartesian_2d(x.clone(), y.clone())?;
     axes.configure_mesh()
-        .bold_line_style(RGBColor(230, 230, 230))
-        .label_style((FONT, 16))
+        .bold_line_style(GRID)
+        .label_style((FONT, 17))
         .axis_desc_style((FONT, 18))
         .x_desc(chart.x.0)
         .y_desc(chart.y.0)
@@ -158,14 +171,23 @@ pub fn draw(chart: &Chart) -> Result<String> {
         .draw()?;
 
     // Last to first, so that the first series ends up on top.
+    let mut ends = Vec::new();
     for series in chart.series.iter().rev() {
-        draw_series(&canvas, axes.as_coord_spec(), series)?;
+        let at = |x, y| axes.backend_coord(&(x, y));
+        let (colour, mut path) = (colour(series), Vec::new());
+        for &(x, y) in &series.points {
+            canvas.draw(&PathElement::new([at(x, y.low), at(x, y.high)], colour))?;
+            canvas.draw(&Circle::new(at(x, y.value), 3, colour.filled()))?;
+            path.push(at(x, y.value));
+        }
+        ends.extend(path.last().map(|&end| (end, series)));
+        match series.dashed {
+            true => canvas.draw(&DashedPathElement::new(path, 6, 4, colour.stroke_width(2)))?,
+            false => canvas.draw(&PathElement::new(path, colour.stroke_width(2)))?,
+        }
     }
-    draw_legend(&canvas, chart)?;
-    canvas.present()?;
-    drop(axes);
-    drop(canvas);
-    Ok(svg)
+    name_lines(canvas, ends)?;
+    Ok(canvas.present()?)
 }
 
 fn colour(series: &Series) -> RGBColor {
@@ -173,90 +195,27 @@ fn colour(series: &Series) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-fn draw_series(canvas: &Canvas, axes: &Cartesian2d<Ruler, Ruler>, series: &Series) -> Result<()> {
-    let at = |x: f64, y: f64| axes.translate(&(x, y));
-    let visible = series
-        .line
-        .iter()
-        .filter(|point| point.1 >= axes.get_y_range().start);
-    draw_line(canvas, series, visible.map(|&(x, y)| at(x, y)).collect())?;
-    for &(x, mark) in &series.points {
-        match mark {
-            Mark::Measured(y) => {
-                canvas.draw(&PathElement::new(
-                    [at(x, y.low), at(x, y.high)],
-                    colour(series),
-                ))?;
-                draw_marker(canvas, series, at(x, y.value))?;
-            }
-            Mark::UpperBound(y) => draw_upper_bound(canvas, colour(series), at(x, y))?,
-        }
+/// Each name goes level with its line's end, or as near as the other names allow.
+fn name_lines(canvas: &Canvas, mut ends: Vec<(Pixel, &Series)>) -> Result<()> {
+    ends.sort_by_key(|&((_, y), _)| y);
+    let mut rows: Vec<_> = ends.iter().map(|&((_, y), _)| y).collect();
+    while let Some(upper) = rows
+        .windows(2)
+        .position(|pair| pair[1] - pair[0] < NAME_HEIGHT)
+    {
+        rows[upper] -= 1;
+        rows[upper + 1] += 1;
     }
-    Ok(())
-}
-
-fn draw_line(canvas: &Canvas, series: &Series, path: Vec<Pixel>) -> Result<()> {
-    let style = colour(series).stroke_width(2);
-    match (path.len(), series.dashed) {
-        (0 | 1, _) => {}
-        (_, true) => canvas.draw(&DashedPathElement::new(path, 6, 5, style))?,
-        (_, false) => canvas.draw(&PathElement::new(path, style))?,
-    }
-    Ok(())
-}
-
-fn draw_marker(canvas: &Canvas, series: &Series, (x, y): Pixel) -> Result<()> {
-    let fill = colour(series).filled();
-    match series.marker {
-        Marker::Circle => canvas.draw(&Circle::new((x, y), 4, fill)),
-        Marker::Square => canvas.draw(&Rectangle::new([(x - 4, y - 4), (x + 4, y + 4)], fill)),
-        Marker::Triangle => canvas.draw(&TriangleMarker::new((x, y), 6, fill)),
-        Marker::Diamond => canvas.draw(&Polygon::new(
-            [(x - 5, y), (x, y - 6), (x + 5, y), (x, y + 6)],
-            fill,
-        )),
-        Marker::Cross => canvas.draw(&Cross::new((x, y), 4, fill.stroke_width(2))),
-    }?;
-    Ok(())
-}
-
-/// An arrow that points down from a bar.
-fn draw_upper_bound(canvas: &Canvas, colour: RGBColor, (x, y): Pixel) -> Result<()> {
-    let tip = (x, y + 12);
-    let path = [
-        (x - 5, y),
-        (x + 5, y),
-        (x, y),
-        tip,
-        (x - 4, y + 7),
-        tip,
-        (x + 4, y + 7),
-    ];
-    Ok(canvas.draw(&PathElement::new(path, colour))?)
-}
-
-fn draw_legend(canvas: &Canvas, chart: &Chart) -> Result<()> {
-    let left = PLOT_WIDTH as i32 + 14;
-    let style = (FONT, 16)
-        .into_text_style(canvas)
-        .pos(Pos::new(HPos::Left, VPos::Center));
-    let mut rows = (56..).step_by(24);
-    for (series, y) in chart.series.iter().zip(&mut rows) {
-        if !series.line.is_empty() {
-            draw_line(canvas, series, vec![(left, y), (left + 28, y)])?;
-        }
-        if !series.points.is_empty() {
-            draw_marker(canvas, series, (left + 14, y))?;
-        }
-        canvas.draw_text(&series.name, &style, (left + 36, y))?;
-    }
-    let mut points = chart.series.iter().flat_map(|series| &series.points);
-    if let (true, Some(y)) = (
-        points.any(|point| matches!(point.1, Mark::UpperBound(_))),
-        rows.next(),
-    ) {
-        draw_upper_bound(canvas, BLACK, (left + 14, y - 6))?;
-        canvas.draw_text("no hits: upper bound", &style, (left + 36, y))?;
+    for ((end, series), row) in ends.into_iter().zip(rows) {
+        let colour = colour(series);
+        let leader = [end, (PLOT_WIDTH, end.1), (PLOT_WIDTH + 14, row)];
+        canvas.draw(&PathElement::new(leader, colour.mix(0.35)))?;
+        let style = (FONT, 17).into_text_style(canvas).color(&colour);
+        canvas.draw_text(
+            &series.name,
+            &style.pos(Pos::new(HPos::Left, VPos::Center)),
+            (PLOT_WIDTH + 17, row),
+        )?;
     }
     Ok(())
 }
