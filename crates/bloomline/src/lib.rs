@@ -108,7 +108,7 @@ pub mod plumbing {
     pub use crate::format::{Lock, replace_file};
     pub use crate::health::{health_from_count, is_over_capacity};
     pub use crate::kernel::prefetch;
-    pub use crate::pipeline::assert_one_answer_each;
+    pub use crate::pipeline::{assert_one_answer_each, prehash};
     pub use crate::plan::with_fingerprint;
     pub use crate::storage::AtomicBlocks;
 }

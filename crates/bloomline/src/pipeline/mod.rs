@@ -5,6 +5,8 @@ mod stream;
 
 #[cfg(feature = "rayon")]
 pub(crate) use hashing::is_integer;
+#[cfg(feature = "std")]
+pub use stream::prehash;
 pub(crate) use stream::{HELD, in_batches};
 
 use crate::chunk::{CHUNK, Chunk, GROUP};

@@ -74,6 +74,13 @@ fn owned_bytes<Q: Key>(key: &Q) -> usize {
     }
 }
 
+/// Sets `out[i]` to the hash of `keys[i]`, at the speed of a batch.
+#[cfg(feature = "std")]
+#[track_caller]
+pub fn prehash(hasher: &KeyHasher, keys: &[impl Key], out: &mut [Prehashed]) {
+    hash_many(Kernel::detect(), Batch::new(hasher, keys, out));
+}
+
 #[inline(always)]
 fn hash_many(kernel: Kernel, batch: Batch<'_, impl Key, Prehashed>) {
     if batch.is_short() {
