@@ -1,0 +1,61 @@
+//! Rows of keys, once they are hashed.
+
+use bloomline::Prehashed;
+use pyo3::prelude::*;
+
+use crate::error::reserve;
+use crate::locked::Gil;
+
+/// The most rows in a batch: enough to repay a lock, and few enough to stay in the L1 cache.
+pub const ROWS: usize = 1024;
+
+/// Takes each batch in turn.
+pub type Sink<'a> = dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send + 'a;
+
+#[derive(Clone, Default)]
+pub struct Batch {
+    /// One for each row that is not null.
+    pub hashes: Vec<Prehashed>,
+    /// The other rows, in rising order.
+    pub nulls: Vec<usize>,
+}
+
+impl Batch {
+    pub fn rows(&self) -> usize {
+        self.hashes.len() + self.nulls.len()
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, hash: Option<Prehashed>) {
+        match hash {
+            Some(hash) => self.hashes.push(hash),
+            None => self.nulls.push(self.rows()),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.hashes.clear();
+        self.nulls.clear();
+    }
+
+    /// Appends an answer for each row: that of `ask` for a hash, and `false` for a null.
+    pub fn answer(
+        &self,
+        answers: &mut Vec<bool>,
+        ask: impl FnOnce(&[Prehashed], &mut [bool]) -> PyResult<()>,
+    ) -> PyResult<()> {
+        let mut given = [false; ROWS];
+        let given = &mut given[..self.hashes.len()];
+        reserve(answers, self.rows())?;
+        ask(&self.hashes, given)?;
+        let mut start = 0;
+        for (earlier_nulls, row) in self.nulls.iter().enumerate() {
+            let end = row - earlier_nulls;
+            answers.extend_from_slice(&given[start..end]);
+            answers.push(false);
+            start = end;
+        }
+        answers.extend_from_slice(&given[start..]);
+        Ok(())
+    }
+}

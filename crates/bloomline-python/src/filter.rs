@@ -1,0 +1,353 @@
+//! The class `Filter`. The doc comments of its methods are their Python docstrings.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use bloomline::DynFilter;
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
+
+use crate::error::{at_path, check_room, reserve, to_python};
+use crate::locked::{Locked, Merge};
+use crate::shared::Shared;
+use crate::{key, options, source};
+
+/// A Bloom filter for `capacity` distinct keys, at a false-positive probability of `fpp`.
+///
+/// A key that was added is always found. Keys are str, bytes, int, uuid.UUID, IP addresses, and
+/// tuples of 2 to 12 keys. Threads may share a filter.
+///
+/// The options are keywords, and are saved with the filter:
+///
+/// kind: "blocked" (the default), "compact", "classic", "counting", "scalable" or "rotating".
+/// seed: from 0 (the default) to 2**64 - 1. For untrusted keys, pass secrets.randbits(64).
+/// key_type: "text", "integer", "ip" or "uuid". A value and its text are then the same key.
+/// ignore_case, trim, normalize: make text that differs only in letter case, in the white space
+///     around it, or in Unicode composition the same key.
+/// quick_integers: a cheaper hash, for integers that no adversary picks.
+/// buckets, window: a rotating filter's generations of keys, and the timedelta that it keeps a
+///     key for.
+#[pyclass(frozen, module = "bloomline")]
+pub struct Filter(Shared);
+
+#[pymethods]
+impl Filter {
+    #[new]
+    #[pyo3(signature = (capacity, fpp=0.01, **options))]
+    fn new(
+        capacity: &Bound<'_, PyAny>,
+        fpp: f64,
+        options: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        let builder = options::builder(options::unsigned("capacity", capacity)?, fpp, options)?;
+        let built = capacity.py().detach(|| builder.build());
+        built.map(Self::from).map_err(to_python)
+    }
+
+    /// A filter of `keys`, sized for their distinct number.
+    ///
+    /// It takes the keys that `update` does and the options that `Filter` does. Until it returns
+    /// it holds about 9 bytes for each key.
+    #[classmethod]
+    #[pyo3(signature = (keys, fpp=0.01, **options))]
+    fn from_keys(
+        _class: &Bound<'_, PyType>,
+        keys: &Bound<'_, PyAny>,
+        fpp: f64,
+        options: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        let builder = options::builder(1, fpp, options)?;
+        // This also refuses bad options before an iterator is used up.
+        let hasher = builder.clone().build().map_err(to_python)?.hasher();
+        let mut collector = builder.collector();
+        source::read(keys, &hasher, &mut |_, batch| {
+            collector.extend(batch.hashes.iter().copied());
+            Ok(())
+        })?;
+        let built = Self::from(keys.py().detach(|| collector.build()).map_err(to_python)?);
+        // The keys of a filter with a window age from its first use.
+        built.0.read(keys.py(), |_| ());
+        Ok(built)
+    }
+
+    fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let hash = key::hash(&self.0.hasher, key)?;
+        Ok(self.0.read(key.py(), |filter| filter.contains(&hash)))
+    }
+
+    /// Add one key.
+    #[pyo3(signature = (key, /))]
+    fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
+        let hash = key::hash(&self.0.hasher, key)?;
+        (self.0.write(key.py(), |filter| filter.try_insert(&hash))).map_err(to_python)
+    }
+
+    /// Add one key, and return whether it was absent before.
+    ///
+    /// True is certain. A new key gets False at the false-positive rate.
+    #[pyo3(signature = (key, /))]
+    fn add_if_new(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let hash = key::hash(&self.0.hasher, key)?;
+        (self
+            .0
+            .write(key.py(), |filter| filter.try_insert_if_new(&hash)))
+        .map_err(to_python)
+    }
+
+    /// Undo one `add` in a counting filter. Raise KeyError if the key is absent.
+    ///
+    /// Remove only keys that you added: removing a false positive can lose other keys.
+    #[pyo3(signature = (key, /))]
+    fn remove(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
+        let hash = key::hash(&self.0.hasher, key)?;
+        match self.0.write(key.py(), |filter| filter.remove(&hash)) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(PyKeyError::new_err((key.clone().unbind(),))),
+            Err(error) => Err(to_python(error)),
+        }
+    }
+
+    /// Add every key of an iterable, a numpy array, a pandas or polars column, or Arrow data.
+    ///
+    /// Nulls are skipped. If a key is refused, those before it stay added.
+    #[pyo3(signature = (keys, /))]
+    fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
+        let locked = &*self.0.lease(keys.py());
+        source::read(keys, &self.0.hasher, &mut |gil, batch| {
+            (locked.write(gil, |filter| filter.try_insert_many(&batch.hashes))).map_err(to_python)
+        })
+    }
+
+    /// Return a numpy bool array that says which of `keys` may have been added.
+    ///
+    /// It takes the keys that `update` does. A null gets False.
+    #[pyo3(signature = (keys, /))]
+    fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let mut answers = Vec::new();
+        let locked = &*self.0.lease(keys.py());
+        source::read(keys, &self.0.hasher, &mut |gil, batch| {
+            batch.answer(&mut answers, |hashes, found| {
+                locked.read(gil, |filter| filter.contains_many(hashes, found));
+                Ok(())
+            })
+        })?;
+        to_array(&keys.py().import("numpy")?, &answers)
+    }
+
+    /// Add `keys` in order, and return a numpy bool array that says which were new.
+    ///
+    /// It takes the keys that `update` does. A null gets False. A new key gets False at the
+    /// false-positive rate. If a key is refused, none is added.
+    #[pyo3(signature = (keys, /))]
+    fn add_many_if_new<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        // A key that went in without its answer would pass for a repeat when the caller tried
+        // again. So what may fail comes before the first insert.
+        let numpy = keys.py().import("numpy")?;
+        let mut batches = Vec::new();
+        source::read(keys, &self.0.hasher, &mut |_, batch| {
+            reserve(&mut batches, 1)?;
+            batches.push(batch.clone());
+            Ok(())
+        })?;
+        let mut answers = Vec::new();
+        self.0.detach(keys.py(), |locked| {
+            let mut signals_seen = Instant::now();
+            batches.into_iter().try_for_each(|batch| {
+                source::check_signals(&mut signals_seen)?;
+                batch.answer(&mut answers, |hashes, new| {
+                    (locked.write(None, |filter| filter.try_insert_many_if_new(hashes, new)))
+                        .map_err(to_python)
+                })
+            })
+        })?;
+        to_array(&numpy, &answers)
+    }
+
+    fn __or__(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {
+        self.merged(py, other, DynFilter::union)
+    }
+
+    fn __and__(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {
+        self.merged(py, other, DynFilter::intersect)
+    }
+
+    fn __ior__(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
+        self.merge(py, other, DynFilter::union)
+    }
+
+    fn __iand__(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
+        self.merge(py, other, DynFilter::intersect)
+    }
+
+    /// Return an independent filter with the same keys and options.
+    fn copy(&self, py: Python<'_>) -> PyResult<Self> {
+        self.0.detach(py, Locked::copy).map(Self::from)
+    }
+
+    /// Forget every key.
+    fn clear(&self, py: Python<'_>) {
+        self.0
+            .detach(py, |locked| locked.write(None, DynFilter::clear));
+    }
+
+    /// Forget the oldest bucket of a rotating filter. One with a window also does so by itself.
+    fn rotate(&self, py: Python<'_>) -> PyResult<()> {
+        self.0
+            .detach(py, |locked| locked.read(None, DynFilter::rotate))
+            .map_err(to_python)
+    }
+
+    /// Return how full the filter is and what rate it gives now. This reads all of its bits.
+    fn health<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let health = self
+            .0
+            .detach(py, |locked| locked.read(None, DynFilter::health));
+        let fields = PyDict::new(py);
+        fields.set_item("estimated_keys", health.estimated_keys)?;
+        fields.set_item("fpp", health.fpp)?;
+        fields.set_item("fill_ratio", health.fill_ratio)?;
+        fields.set_item("over_capacity", health.over_capacity)?;
+        fields.set_item("saturated", health.saturated)?;
+        fields.set_item("uneven", health.uneven)?;
+        py.import("bloomline")?
+            .call_method("Health", (), Some(&fields))
+    }
+
+    /// Write the filter to `path` atomically, in the format that Rust and the command read.
+    fn save(&self, path: &Bound<'_, PyAny>) -> PyResult<()> {
+        let (py, path) = (path.py(), to_path(path)?);
+        self.0
+            .detach(py, |locked| locked.read(None, |filter| filter.save(&path)))
+            .map_err(|error| at_path(error, &path))
+    }
+
+    /// Read a file that Python, Rust or the command saved. Raise ValueError if it is damaged.
+    #[classmethod]
+    fn load(_class: &Bound<'_, PyType>, path: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (py, path) = (path.py(), to_path(path)?);
+        let loaded = py.detach(|| DynFilter::load(&path));
+        loaded
+            .map(Self::from)
+            .map_err(|error| at_path(error, &path))
+    }
+
+    /// Return the bytes that `save` would write.
+    fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        let bytes = self.0.detach(py, |locked| {
+            locked.read(None, |filter| {
+                // They are held twice: here, and as Python's.
+                check_room(filter.size_in_bytes().saturating_mul(2)).map(|()| filter.to_bytes())
+            })
+        })?;
+        Ok(PyBytes::new(py, &bytes))
+    }
+
+    /// Read what `to_bytes` returned. Raise ValueError if it is damaged.
+    #[classmethod]
+    fn from_bytes(_class: &Bound<'_, PyType>, data: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let unchanging = match data.cast::<PyBytes>() {
+            Ok(bytes) => bytes.clone(),
+            Err(_) => PyMemoryView::from(data)?
+                .call_method0("tobytes")?
+                .cast_into()?,
+        };
+        let bytes = unchanging.as_bytes();
+        let loaded = data.py().detach(|| DynFilter::from_bytes(bytes));
+        loaded.map(Self::from).map_err(to_python)
+    }
+
+    /// Stored pickles name `bloomline.Filter.from_bytes`, and hold the file format.
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        Ok((
+            py.get_type::<Self>().getattr("from_bytes")?,
+            (self.to_bytes(py)?,),
+        ))
+    }
+
+    /// The name of its kind, such as "blocked".
+    #[getter]
+    fn kind(&self, py: Python<'_>) -> String {
+        self.0.read(py, DynFilter::kind).to_string()
+    }
+
+    /// The distinct keys that it holds at its rate: before it next grows if it is scalable, and in
+    /// each bucket if it rotates.
+    #[getter]
+    fn capacity(&self, py: Python<'_>) -> u64 {
+        self.0.read(py, DynFilter::capacity)
+    }
+
+    /// The false-positive probability at capacity, which is at most the one asked for.
+    #[getter]
+    fn target_fpp(&self, py: Python<'_>) -> f64 {
+        self.0.read(py, DynFilter::target_fpp)
+    }
+
+    /// The memory that its bits take.
+    #[getter]
+    fn size_in_bytes(&self, py: Python<'_>) -> usize {
+        self.0.read(py, DynFilter::size_in_bytes)
+    }
+
+    /// The seed of its hash.
+    #[getter]
+    fn seed(&self) -> u64 {
+        self.0.hasher.seed()
+    }
+
+    /// Leaves out the seed, which may be a secret.
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        let fpp = self
+            .target_fpp(py)
+            .into_pyobject(py)?
+            .call_method1("__format__", (".3g",))?;
+        Ok(format!(
+            "<bloomline.Filter kind='{}', capacity={}, target_fpp={fpp}, size_in_bytes={}{}>",
+            self.kind(py),
+            self.capacity(py),
+            self.size_in_bytes(py),
+            options::describe(self.0.hasher.key_settings()),
+        ))
+    }
+}
+
+impl Filter {
+    fn merge(&self, py: Python<'_>, other: &Self, merge: Merge) -> PyResult<()> {
+        let theirs = &*other.0.lease(py);
+        self.0.detach(py, |ours| ours.merge(theirs, merge))
+    }
+
+    fn merged(&self, py: Python<'_>, other: &Self, merge: Merge) -> PyResult<Self> {
+        let copy = self.copy(py)?;
+        copy.merge(py, other, merge)?;
+        Ok(copy)
+    }
+}
+
+impl From<DynFilter> for Filter {
+    fn from(filter: DynFilter) -> Self {
+        Self(Shared::new(filter))
+    }
+}
+
+/// PyO3's own conversion refuses a path of bytes.
+fn to_path(path: &Bound<'_, PyAny>) -> PyResult<PathBuf> {
+    path.py()
+        .import("os")?
+        .call_method1("fsdecode", (path,))?
+        .extract()
+}
+
+fn to_array<'py>(numpy: &Bound<'py, PyModule>, answers: &[bool]) -> PyResult<Bound<'py, PyAny>> {
+    let bytes = PyByteArray::new_with(numpy.py(), answers.len(), |bytes| {
+        for (byte, &answer) in bytes.iter_mut().zip(answers) {
+            *byte = answer.into();
+        }
+        Ok(())
+    })?;
+    numpy.call_method1("frombuffer", (bytes, "bool"))
+}

@@ -1,0 +1,40 @@
+//! The Python package `bloomline`: one class over the library's `DynFilter`.
+//!
+//! Every batch call has two stages. `source` turns whatever Python passed into batches of hashes,
+//! holding no lock. `filter` then locks the filter for one batch at a time.
+
+#![cfg(feature = "extension")]
+
+#[allow(unsafe_code)]
+mod arrow;
+mod batch;
+mod column;
+mod error;
+mod filter;
+mod key;
+mod locked;
+mod options;
+#[allow(unsafe_code)]
+mod shared;
+#[allow(unsafe_code)]
+mod source;
+
+use pyo3::exceptions::PyImportError;
+use pyo3::prelude::*;
+
+/// The compiled part of `bloomline`. Import from the package itself.
+#[pymodule(gil_used = true)]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // Python turns the GIL on for this module, unless it was started with `-X gil=0`.
+    let flags = module.py().import("sys")?.getattr("flags")?;
+    if flags
+        .getattr_opt("gil")?
+        .is_some_and(|gil| gil.extract().ok() == Some(0))
+    {
+        return Err(PyImportError::new_err(
+            "bloomline needs the GIL: do not set PYTHON_GIL=0",
+        ));
+    }
+    module.add_class::<filter::Filter>()?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))
+}

@@ -1,0 +1,103 @@
+//! The keywords that describe a new filter.
+
+use std::time::Duration;
+
+use bloomline::{Builder, DynFilter, KeySettings, KeyType};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::error::to_python;
+
+const KEY_TYPES: [(&str, KeyType); 5] = [
+    ("text", KeyType::Text),
+    ("integer", KeyType::Integer),
+    ("int", KeyType::Integer),
+    ("ip", KeyType::Ip),
+    ("uuid", KeyType::Uuid),
+];
+
+pub fn builder(
+    capacity: u64,
+    fpp: f64,
+    options: Option<&Bound<'_, PyDict>>,
+) -> PyResult<Builder<DynFilter>> {
+    let mut builder = DynFilter::builder(capacity).fpp(fpp);
+    let mut settings = KeySettings::default();
+    for (name, value) in options.into_iter().flatten() {
+        let name: &str = name.extract()?;
+        match name {
+            "kind" => {
+                builder = builder.kind(read::<&str>(name, &value)?.parse().map_err(to_python)?)
+            }
+            "seed" => builder = builder.seed(unsigned(name, &value)?),
+            "buckets" => builder = builder.buckets(read(name, &value)?),
+            "window" => {
+                if let Some(window) = read::<Option<Duration>>(name, &value)? {
+                    builder = builder.window(window);
+                }
+            }
+            "key_type" => settings.key_type = key_type(read(name, &value)?)?,
+            "ignore_case" => settings.ignore_case = read(name, &value)?,
+            "trim" => settings.trim = read(name, &value)?,
+            "normalize" => settings.normalize = read(name, &value)?,
+            "quick_integers" => settings.quick_integers = read(name, &value)?,
+            _ => {
+                let message = format!("Filter() got an unexpected keyword argument '{name}'");
+                return Err(PyTypeError::new_err(message));
+            }
+        }
+    }
+    Ok(builder.key_settings(settings))
+}
+
+/// The keywords that give these settings, each after a comma.
+pub fn describe(settings: KeySettings) -> String {
+    let named = KEY_TYPES.iter().find(|(_, of)| *of == settings.key_type);
+    let mut text = named.map_or(String::new(), |(name, _)| format!(", key_type='{name}'"));
+    for (name, is_set) in [
+        ("ignore_case", settings.ignore_case),
+        ("trim", settings.trim),
+        ("normalize", settings.normalize),
+        ("quick_integers", settings.quick_integers),
+    ] {
+        if is_set {
+            text += &format!(", {name}=True");
+        }
+    }
+    text
+}
+
+pub fn unsigned(name: &str, value: &Bound<'_, PyAny>) -> PyResult<u64> {
+    u64::try_from(read::<i128>(name, value)?)
+        .map_err(|_| PyValueError::new_err(format!("{name} must be from 0 to 2**64 - 1")))
+}
+
+/// Has an error name the argument.
+fn read<'a, 'py, T: FromPyObject<'a, 'py>>(
+    name: &str,
+    value: &'a Bound<'py, PyAny>,
+) -> PyResult<T> {
+    value.extract::<T>().map_err(|error| {
+        let (py, error): (_, PyErr) = (value.py(), error.into());
+        let message = format!("{name}: {}", error.value(py));
+        if error.is_instance_of::<PyTypeError>(py) {
+            PyTypeError::new_err(message)
+        } else {
+            PyValueError::new_err(message)
+        }
+    })
+}
+
+fn key_type(name: Option<&str>) -> PyResult<KeyType> {
+    let Some(name) = name else {
+        return Ok(KeyType::Unspecified);
+    };
+    let is_named = |(known, _): &(&str, _)| known.eq_ignore_ascii_case(name.trim());
+    let (_, key_type) = KEY_TYPES.into_iter().find(is_named).ok_or_else(|| {
+        PyValueError::new_err(format!(
+            "key_type must be 'text', 'integer', 'ip', 'uuid' or None, but is {name:?}"
+        ))
+    })?;
+    Ok(key_type)
+}

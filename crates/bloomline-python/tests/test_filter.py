@@ -1,0 +1,172 @@
+"""Making a filter, and using it as a set."""
+
+import copy
+import math
+import operator
+import sys
+import time
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from support import KINDS, exact, holding, run_python
+
+from bloomline import Filter
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_adds_copies_and_clears(kind):
+    bloom = Filter(1000, 0.001, kind=kind, seed=7)
+    assert (bloom.kind, bloom.capacity >= 1000, bloom.seed) == (kind, True, 7)
+    assert 0 < bloom.target_fpp <= 0.001
+    assert bloom.add("ada") is None and "ada" in bloom and "alan" not in bloom
+    assert [bloom.add_if_new("grace"), bloom.add_if_new("grace")] == [True, False]
+    copies = [bloom.copy(), copy.copy(bloom), copy.deepcopy(bloom)]
+    bloom.clear()
+    assert "ada" not in bloom and all("ada" in each for each in copies)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_keeps_its_keys_and_its_rate(kind):
+    keys, probes = 20_000, 200_000
+    bloom = Filter(keys, kind=kind)
+    bloom.update(np.arange(keys))
+    assert bloom.contains_many(np.arange(keys)).all()
+    false_positives = bloom.contains_many(np.arange(keys, keys + probes)).sum()
+    # Five standard errors of the probes, and a tenth for the luck of one filter.
+    assert false_positives < 0.011 * probes + 5 * math.sqrt(0.01 * probes)
+
+
+def test_from_keys_fits_the_distinct_keys():
+    bloom = Filter.from_keys((n % 500 for n in range(5000)), 0.001, kind="compact", seed=3)
+    assert 495 <= bloom.capacity <= 510 and (bloom.kind, bloom.seed) == ("compact", 3)
+    assert bloom.contains_many(range(500)).all()
+    assert "ada" not in Filter.from_keys([])
+
+
+def test_from_keys_checks_options_before_it_takes_a_key():
+    keys = iter(["ada"])
+    with pytest.raises(ValueError, match="fpp"):
+        Filter.from_keys(keys, 2)
+    assert list(keys) == ["ada"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"capacity": 0}, ValueError, "capacity"),
+        ({"capacity": -1}, ValueError, "capacity"),
+        ({"capacity": 1e6}, TypeError, "capacity"),
+        ({"capacity": 2**200}, ValueError, "capacity"),
+        ({"capacity": 2**64 - 1}, (ValueError, MemoryError), "capacity"),
+        ({"fpp": 0}, ValueError, "fpp"),
+        ({"fpp": math.nan}, ValueError, "fpp"),
+        ({"fpp": 1e-14}, ValueError, "kind='classic' reaches it"),
+        ({"kind": "cuckoo"}, ValueError, "blocked, classic"),
+        ({"seed": -1}, ValueError, "seed"),
+        ({"key_type": "float"}, ValueError, "'uuid'"),
+        ({"trim": "no"}, TypeError, "trim"),
+        ({"ignorecase": True}, TypeError, "ignorecase"),
+        ({"buckets": 3}, TypeError, "blocked filter cannot have buckets"),
+        ({"kind": "rotating", "window": 60}, TypeError, "window"),
+        ({"kind": "rotating", "window": timedelta(-1)}, ValueError, "window"),
+    ],
+)
+def test_a_bad_argument_is_named(arguments, error, message):
+    with pytest.raises(error, match=message):
+        Filter(**{"capacity": 1000} | arguments)
+
+
+def test_union_and_intersection():
+    left, right = holding("ab"), holding("bc")
+    assert (left | right).to_bytes() == holding("abc").to_bytes()
+    assert (left & right).contains_many(list("abc")).tolist() == [False, True, False]
+    assert "c" not in left
+    same = left
+    left |= right
+    assert left is same and "c" in left
+    left &= right
+    assert left is same and "a" not in left
+
+
+def test_a_filter_merges_with_itself():
+    bloom = holding("ab")
+    bloom |= bloom
+    bloom &= bloom
+    assert (bloom | bloom).to_bytes() == (bloom & bloom).to_bytes() == holding("ab").to_bytes()
+
+
+@pytest.mark.parametrize("merge", [operator.or_, operator.ior, operator.and_, operator.iand])
+def test_unlike_things_do_not_merge(merge):
+    with pytest.raises(ValueError, match=r"differ in seed$"):
+        merge(exact(), exact(seed=1))
+    with pytest.raises(ValueError, match="key settings"):
+        merge(exact(), exact(trim=True))
+    with pytest.raises(TypeError, match="scalable filter cannot"):
+        merge(Filter(9, kind="scalable"), Filter(9, kind="scalable"))
+    with pytest.raises(TypeError, match="unsupported operand"):
+        merge(exact(), {"ada"})
+
+
+def test_only_a_counting_filter_removes():
+    bloom = Filter(100, kind="counting")
+    bloom.update([(1, 2), (1, 2)])
+    bloom.remove((1, 2))
+    assert (1, 2) in bloom
+    bloom.remove((1, 2))
+    with pytest.raises(KeyError) as error:
+        bloom.remove((1, 2))
+    assert error.value.args == ((1, 2),)
+    with pytest.raises(TypeError, match="cannot remove"):
+        holding("a").remove("a")
+
+
+def test_only_a_rotating_filter_rotates():
+    bloom = Filter.from_keys(["ada"], kind="rotating", buckets=3)
+    for expected in True, True, False:
+        bloom.rotate()
+        assert ("ada" in bloom) is expected
+    with pytest.raises(TypeError, match="cannot rotate"):
+        exact().rotate()
+
+
+def test_a_window_goes_by_the_clock():
+    brief, long = (
+        Filter.from_keys(["ada"], kind="rotating", window=window)
+        for window in (timedelta(milliseconds=5), timedelta(days=1))
+    )
+    time.sleep(0.02)
+    assert "ada" not in brief and "ada" in long
+
+
+def test_health_tells_of_too_many_keys():
+    bloom = Filter(10_000)
+    assert (bloom.health().estimated_keys, bloom.health().over_capacity) == (0, False)
+    bloom.update(range(20_000))
+    health = bloom.health()
+    assert abs(health.estimated_keys - 20_000) < 500 and 0.6 < health.fill_ratio < 0.8
+    assert health.over_capacity and health.fpp > 0.1 and not health.saturated and not health.uneven
+
+
+def test_repr_has_the_settings_but_not_the_seed():
+    bloom = Filter(1000, kind="scalable", seed=987654321, key_type="int", trim=True)
+    assert repr(bloom) == (
+        f"<bloomline.Filter kind='scalable', capacity={bloom.capacity}, target_fpp=0.01, "
+        f"size_in_bytes={bloom.size_in_bytes}, key_type='integer', trim=True>"
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
+def test_lack_of_memory_is_an_exception():
+    code = """
+        import resource
+        from bloomline import Filter
+        bloom = Filter(500_000_000)
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+        for call in bloom.copy, bloom.to_bytes, lambda: bloom | bloom, lambda: Filter(10**10):
+            try:
+                call()
+            except MemoryError:
+                print("refused")
+    """
+    assert run_python(code).split() == ["refused"] * 4

@@ -1,0 +1,105 @@
+"""Batch calls on the columns of pandas and polars."""
+
+from uuid import UUID
+
+import pandas as pd
+import polars as pl
+import pytest
+from support import assert_reads_as, exact, holding, run_python
+
+TEXTS = ["ada", None, "", "a name too long for a view", "ada"]
+# Floats cannot tell these apart.
+IDS = [2**62 + 1, None, -3, 2**62, -3]
+OBJECTS = [UUID(int=1), None, "ada", 7, (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "dtype"),
+    [
+        *((TEXTS, dtype) for dtype in (None, object, "string[python]", "string[pyarrow]")),
+        *((IDS, dtype) for dtype in (object, "Int64", "int64[pyarrow]")),
+        (TEXTS, "category"),
+        ([1, None, 255], "UInt8"),
+        ([1, 2, 1], None),
+        ([1, 0, 0, 2], "Sparse[int]"),
+        (OBJECTS, object),
+    ],
+)
+def test_pandas(keys, dtype):
+    series = pd.Series(keys, dtype=dtype)
+    for column in series, series.array, pd.Index(series):
+        assert_reads_as(column, keys)
+    assert_reads_as(series[::-2], keys[::-2])
+
+
+def test_pandas_categories_of_integers_keep_every_digit():
+    assert_reads_as(
+        pd.Series(pd.Categorical.from_codes([0, -1, 1, 2, 1], [IDS[0], -3, 2**62])), IDS
+    )
+
+
+def test_pandas_indexes():
+    assert_reads_as(pd.RangeIndex(5), list(range(5)))
+    assert_reads_as(pd.MultiIndex.from_tuples([(1, "a"), (2, "b")]), [(1, "a"), (2, "b")])
+
+
+def test_a_pandas_integer_column_that_became_floats_is_refused():
+    with pytest.raises(TypeError, match="dtype='Int64'"):
+        exact().update(pd.Series(IDS))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series([True]),
+        pd.Series([1.5], dtype="Float64"),
+        pd.date_range("2000", periods=1),
+        pd.Series(pd.date_range("2000", periods=1, unit="ns"), dtype="category"),
+        pd.period_range("2000", periods=1, freq="D"),
+        pd.DataFrame({"id": [1]}),
+        pl.DataFrame({"id": [1]}),
+        pl.Series([1.0]),
+    ],
+)
+def test_frames_and_other_types_are_refused(column):
+    with pytest.raises(TypeError, match="key"):
+        exact().update(column)
+
+
+def test_pandas_needs_no_pyarrow():
+    code = """
+        import sys
+        sys.modules["pyarrow"] = None
+        import pandas as pd
+        from bloomline import Filter
+        for column in pd.Series(["a", None]), pd.Series([1, None], dtype="Int64"):
+            print(Filter(9).add_many_if_new(column).tolist())
+    """
+    assert run_python(code).splitlines() == ["[True, False]"] * 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "dtype"),
+    [
+        (TEXTS, pl.String),
+        (TEXTS, pl.Categorical),
+        (TEXTS, pl.Enum(["unused", "ada", "", TEXTS[3]])),
+        ([b"\xff", None, b"\0" * 20], pl.Binary),
+        (IDS, pl.Int64),
+        ([2**100, None, -1], pl.Int128),
+        ([None, None], pl.Null),
+        (OBJECTS, pl.Object),
+    ],
+)
+def test_polars(keys, dtype):
+    series = pl.Series(keys, dtype=dtype)
+    assert_reads_as(series, keys)
+    assert_reads_as(pl.concat([series[1:], series], rechunk=False), keys[1:] + keys)
+
+
+def test_the_answers_index_a_frame():
+    banned, rows = holding(["ada"]), {"name": TEXTS, "row": range(5)}
+    frame = pd.DataFrame(rows, index=list("edcba"))
+    assert frame[~banned.contains_many(frame["name"])]["row"].tolist() == [1, 2, 3]
+    frame = pl.DataFrame(rows)
+    assert frame.filter(banned.contains_many(frame["name"]))["row"].to_list() == [0, 4]
