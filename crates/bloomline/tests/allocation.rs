@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use bloomline::kind::Kind;
 use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, ConcurrentFilter, CountingFilter};
-use bloomline::{Error, Filter, RotatingFilter, ScalableFilter};
+use bloomline::{BlockedView, Error, Filter, RotatingFilter, ScalableFilter};
 
 thread_local! {
     /// The bytes that this thread holds, and the most that it has held.
@@ -73,6 +73,47 @@ fn batch_calls_allocate_nothing() {
     let mut filter = CountingFilter::new(1000, 0.01).unwrap();
     assert_eq!(peak_of(|| filter.extend(&keys)), 0);
     assert_eq!(peak_of(|| filter.remove_many(&keys, &mut out)), 0);
+    assert_eq!(peak_of(|| filter.contains_each(&keys).count()), 0);
+    assert_eq!(
+        peak_of(|| filter.contains_to_bitmap(&keys, &mut [0; 126])),
+        0
+    );
+    assert_eq!(
+        peak_of(|| Filter::contains_across([&filter; 1001], "key", &mut out)),
+        0
+    );
+}
+
+#[test]
+fn a_view_allocates_nothing() {
+    let bytes = BlockedFilter::builder(1000)
+        .seed(7)
+        .build()
+        .unwrap()
+        .to_bytes();
+    assert_eq!(
+        peak_of(|| BlockedView::from_bytes(&bytes).unwrap().contains("ada")),
+        0
+    );
+}
+
+#[test]
+fn a_collector_takes_about_eight_bytes_a_key_beside_the_filter() {
+    let keys = 300_000;
+    let filter_size = BlockedFilter::new(keys, 0.01).unwrap().size_in_bytes();
+    assert!(
+        peak_of(|| BlockedFilter::from_keys(0..keys, 0.01))
+            <= 9 * keys as usize + filter_size + 1000
+    );
+}
+
+#[test]
+fn extend_does_not_hoard_large_keys() {
+    let mut filter = BlockedFilter::new(1000, 0.01).unwrap();
+    assert!(peak_of(|| filter.extend((0..100).map(|key| vec![key as u8; 100_000]))) <= 100_000);
+    assert!(
+        peak_of(|| filter.extend((0..100).map(|key| (key, vec![key as u8; 100_000])))) <= 100_000
+    );
 }
 
 #[test]

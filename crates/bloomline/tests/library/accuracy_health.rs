@@ -1,10 +1,12 @@
 //! What the bits say about a filter is true.
 
 use bloomline::kind::{Fixed, Layout};
-use bloomline::{BlockedFilter, ClassicFilter, CountingFilter, Filter};
+use bloomline::{
+    BlockedFilter, ClassicFilter, CountingFilter, DynFilter, Filter, FilterKind, Prehashed,
+};
 
 use crate::kinds::Subject;
-use crate::measure::{Findings, Keys};
+use crate::measure::{Findings, Keys, scramble};
 
 test_kinds!(every: the_key_count_is_within_one_percent);
 test_kinds!([blocked classic compact counting concurrent rotating]: overfill_is_flagged_and_loses_nothing);
@@ -18,7 +20,7 @@ fn the_key_count_is_within_one_percent<K: Subject>() {
             held = keys;
             let health = filter.health();
             assert!(
-                !health.over_capacity && !health.saturated,
+                !health.over_capacity && !health.saturated && !health.uneven,
                 "{fpp}: {health:?}"
             );
             100.0 * (health.estimated_keys as f64 / keys as f64 - 1.0)
@@ -50,6 +52,67 @@ fn overfill_is_flagged_and_loses_nothing<K: Subject>() {
         );
     }
     assert!(filter.health().saturated);
+}
+
+#[test]
+fn small_filters_are_flagged_a_fifth_over_capacity_and_not_at_it() {
+    use FilterKind::*;
+    for kind in [Blocked, Classic, Compact, Counting, Rotating] {
+        for (capacity, fpp) in [
+            (1, 0.01),
+            (3, 0.3),
+            (10, 0.01),
+            (100, 0.1),
+            (100, 1e-3),
+            (1000, 1e-3),
+        ] {
+            let plan = DynFilter::builder(capacity)
+                .kind(kind)
+                .fpp(fpp)
+                .plan()
+                .unwrap();
+            for trial in 0..50 {
+                let (mut filter, first) = (plan.build().unwrap(), trial << 32);
+                filter
+                    .try_insert_many(&Vec::from_iter(first..first + capacity))
+                    .unwrap();
+                let health = filter.health();
+                assert!(
+                    !health.over_capacity && !health.uneven,
+                    "{filter:?}: {health:?}"
+                );
+                filter
+                    .try_insert_many(&Vec::from_iter(first..first + capacity * 6 / 5))
+                    .unwrap();
+                assert!(
+                    fpp > 1e-3 || filter.health().over_capacity,
+                    "{filter:?}: {:?}",
+                    filter.health()
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn hashes_that_are_not_random_show_as_uneven() {
+    use FilterKind::*;
+    for kind in [Blocked, Counting, Scalable, Rotating] {
+        for lost_bits in [32, 1] {
+            let hashes =
+                Vec::from_iter((0..200_000).map(|index| Prehashed(scramble(index) >> lost_bits)));
+            let mut filter = DynFilter::new(kind, 100_000, 0.01).unwrap();
+            filter.try_insert_many(&hashes[..100_000]).unwrap();
+            let passed = filter
+                .contains_each(&hashes[100_000..])
+                .filter(|(_, found)| *found);
+            let (rate, health) = (passed.count() as f64 / 1e5, filter.health());
+            assert!(
+                health.uneven && (health.fpp / rate - 1.0).abs() < 0.25,
+                "{kind}: {rate}, {health:?}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -1,10 +1,12 @@
-//! Rotation by the caller's clock.
+//! Rotation: by the caller's clock, and while others query and save.
 
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use bloomline::RotatingFilter;
 
-use crate::kinds::assert_refused;
+use crate::kinds::{assert_refused, has_all};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -112,4 +114,55 @@ fn bad_windows_are_named() {
         RotatingFilter::new(100, 0.01, 2).unwrap().rotate_to(day(0)),
         "window",
     );
+}
+
+#[test]
+fn a_key_that_is_renewed_before_each_rotation_is_never_missed() {
+    let filter = RotatingFilter::new(10, 0.01, 2).unwrap();
+    let done = AtomicBool::new(false);
+    filter.insert(&7);
+    std::thread::scope(|scope| {
+        for length in [1, 20] {
+            let (filter, done) = (&filter, &done);
+            scope.spawn(move || {
+                let (keys, mut found) = (vec![7; length], vec![false; length]);
+                while !done.load(Relaxed) {
+                    filter.contains_many(&keys, &mut found);
+                    assert!(filter.contains(&7) && !found.contains(&false));
+                }
+            });
+        }
+        for _ in 0..200_000 {
+            filter.insert(&7);
+            filter.rotate();
+        }
+        done.store(true, Relaxed);
+    });
+}
+
+#[test]
+fn rotation_does_not_wait_for_a_save_and_takes_nothing_from_it() {
+    /// Rotates in the midst of the save, which would never end if that had to wait for it.
+    struct Rotates<'a>(&'a RotatingFilter, Vec<u8>);
+    impl Write for Rotates<'_> {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.rotate();
+            self.1.write(bytes)
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let filter = RotatingFilter::new(300_000, 0.01, 3).unwrap();
+    for start in [0, 1000, 2000] {
+        filter.rotate();
+        filter.insert_many(&Vec::from_iter(start..start + 1000));
+    }
+    let (before, mut writer) = (filter.to_bytes(), Rotates(&filter, Vec::new()));
+    filter.write_to(&mut writer).unwrap();
+    assert!(writer.1 == before && filter.estimated_keys(..) == 0);
+    assert!(has_all(
+        &RotatingFilter::from_bytes(&before).unwrap(),
+        0..3000
+    ));
 }
