@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use bloomline::Key;
+use bloomline::plumbing::assert_one_answer_each;
 use redis::Value;
 
-use super::{Call, Handle, KEYS_PER_ROUND, assert_one_answer_each};
+use super::{Call, Handle, KEYS_PER_ROUND};
 use crate::net::{Request, Resend, Router, Transport};
 use crate::store::{Name, commands};
 use crate::{Error, Result};

@@ -9,6 +9,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
+use bloomline::plumbing::assert_one_answer_each;
 use bloomline::{BlockedFilter, Key};
 
 use crate::net::{Resend, Transport};
@@ -279,12 +280,4 @@ impl<T: Transport> Call<'_, T> {
         }
         Ok(())
     }
-}
-
-fn assert_one_answer_each<K>(keys: &[K], answers: &[bool]) {
-    assert_eq!(
-        keys.len(),
-        answers.len(),
-        "there must be one answer for each key"
-    );
 }

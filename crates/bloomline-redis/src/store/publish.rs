@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bloomline::BlockedFilter;
+use bloomline::{BlockedFilter, plumbing};
 use redis::Value;
 
 use super::expiry::Expiry;
@@ -87,10 +87,6 @@ impl<T: Transport> Store<T> {
         };
         let upload = Id::random();
         let next = self.next_record(change, current.as_ref(), upload)?;
-        // A record that nobody can read would take the name out of use.
-        Record::parse(&next.to_string()).map_err(|reason| {
-            Error::InvalidArgument(format!("this filter cannot be stored in Redis: {reason}"))
-        })?;
         if next.expiry.has_passed() {
             return Err(self.missing(&self.name.record(), next.expiry));
         }
@@ -152,7 +148,7 @@ impl<T: Transport> Store<T> {
             Change::Merge { filter, known } => {
                 let old = current.filter(|current| current.succeeds(known));
                 let old = old.ok_or_else(|| self.missing(&self.name.record(), known.expiry))?;
-                self.require_same_bits(&old.plan, &filter.plan())?;
+                self.require_same_placement(&old.plan, &filter.plan())?;
                 let handover = Some(Handover::Merge {
                     old: old.generation,
                     upload,
@@ -201,45 +197,39 @@ impl<T: Transport> Store<T> {
     }
 
     pub fn require_same_plan(&self, stored: &Plan, given: &Plan) -> Result<()> {
-        self.require_same_bits(stored, given)?;
-        self.require_same("capacity", stored.capacity(), given.capacity())
-    }
-
-    /// Requires that a key sets the same bits under both plans.
-    fn require_same_bits(&self, stored: &Plan, given: &Plan) -> Result<()> {
-        self.require_same(
-            "size in bytes",
-            stored.size_in_bytes(),
-            given.size_in_bytes(),
-        )?;
-        self.require_same("k", stored.k(), given.k())?;
-        let (stored, given) = (stored.hasher(), given.hasher());
-        if stored.seed() != given.seed() || stored.fingerprint() != given.fingerprint() {
-            return Err(self.mismatch("seed", None));
+        self.require_same_placement(stored, given)?;
+        let (stored, given) = (stored.capacity(), given.capacity());
+        if stored != given {
+            return Err(self.mismatch("capacity", stored.to_string(), given.to_string()));
         }
-        self.require_same("key settings", stored.key_settings(), given.key_settings())
+        Ok(())
     }
 
-    fn require_same<V: PartialEq + std::fmt::Debug>(
-        &self,
-        parameter: &'static str,
-        stored: V,
-        given: V,
-    ) -> Result<()> {
-        if stored == given {
-            return Ok(());
-        }
-        Err(self.mismatch(
-            parameter,
-            Some((format!("{stored:?}"), format!("{given:?}"))),
-        ))
+    fn require_same_placement(&self, stored: &Plan, given: &Plan) -> Result<()> {
+        plumbing::check_same_placement(stored, given).map_err(|error| match error {
+            bloomline::Error::Mismatch {
+                property,
+                ours,
+                theirs,
+                ..
+            } => {
+                let parameter = if property == "size" {
+                    "size in bytes"
+                } else {
+                    property
+                };
+                self.mismatch(parameter, ours, theirs)
+            }
+            other => other.into(),
+        })
     }
 
-    fn mismatch(&self, parameter: &'static str, values: Option<(String, String)>) -> Error {
+    /// The values are empty where they are secret.
+    fn mismatch(&self, parameter: &'static str, stored: String, given: String) -> Error {
         Error::Mismatch {
             name: self.name.as_str().into(),
             parameter,
-            values,
+            values: (!stored.is_empty()).then_some((stored, given)),
         }
     }
 }

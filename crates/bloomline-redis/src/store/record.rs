@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use bloomline::{BlockedFilter, KeySettings};
+use bloomline::{BlockedFilter, KeySettings, plumbing};
 
 use super::expiry::Expiry;
 use super::names::Id;
@@ -68,9 +68,8 @@ impl Record {
             .key_settings(key_settings)
             .plan()
             .map_err(|error| error.to_string())?;
-        if fields.id("hash")?.0 != plan.hasher().fingerprint() {
-            return Err("it was made with another hash function".into());
-        }
+        let plan = plumbing::with_fingerprint(plan, fields.id("hash")?.0)
+            .map_err(|_| "it was made with another hash function")?;
         let handover = match (fields.id("replaces"), fields.id("merges")) {
             (Ok(old), _) => Some(Handover::Replace {
                 old,

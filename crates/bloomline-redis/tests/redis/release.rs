@@ -82,3 +82,29 @@ fn its_inserts_race_with_new_ones_and_each_key_is_new_once() {
     expected.insert_many(&keys);
     assert_holds(&filter, &expected);
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn its_32_bit_hash_is_kept_and_merges_only_with_itself() {
+    let redis = Redis::start();
+    let seed = 0x0123_4567_89ab_cdef;
+    let record = RECORD.replace(
+        "seed=7 hash=e6421697c781140e",
+        &format!("seed={seed} hash=bc2b11d0468aadb8"),
+    );
+    redis.run(("SET", SHARD_KEY, vec![0_u8; 64]));
+    redis.run(("SET", "bloomline:{f}", record));
+
+    let filter = RedisFilter::open(redis.url(), "f").unwrap();
+    filter.insert("ada").unwrap();
+    let pulled = filter.pull().unwrap();
+    let copy = RedisFilter::push(redis.url(), "copy", &pulled).unwrap();
+    copy.union(&pulled).unwrap();
+    assert!(pulled.contains("ada") && copy.contains("ada").unwrap());
+
+    let modern = BlockedFilter::builder(20)
+        .seed(seed)
+        .key_settings(pulled.key_settings());
+    let merged = filter.union(&modern.build().unwrap());
+    assert!(assert_fails!(merged, Mismatch).ends_with("differs in its hash"));
+}
