@@ -9,8 +9,13 @@ use std::time::{Duration, SystemTime};
 
 use bloomline::{Builder, Filter, Kernel, KeySettings, RotatingFilter};
 
-use crate::kinds::Subject;
+use crate::kinds::{Subject, has_all};
 use crate::reference::{File, Hasher, Value};
+
+fn path_of(name: &str) -> PathBuf {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/golden");
+    format!("{folder}/{name}.bloom").into()
+}
 
 fn keys() -> Vec<Value> {
     let bytes =
@@ -27,10 +32,7 @@ fn keys() -> Vec<Value> {
 
 /// `midway` is called after the first hundred keys.
 fn check<K: Subject>(name: &str, builder: Builder<Filter<K>>, midway: fn(&Filter<K>)) {
-    let path = PathBuf::from(format!(
-        "{}/tests/data/golden/{name}.bloom",
-        env!("CARGO_MANIFEST_DIR")
-    ));
+    let path = path_of(name);
     let keys = keys();
     for kernel in Kernel::available() {
         let mut rebuilt = builder.clone().kernel(kernel).build().unwrap();
@@ -93,4 +95,57 @@ fn seeds_and_key_settings_load_and_rebuild_byte_for_byte() {
             .key_settings(KeySettings::from_bits(bits).unwrap());
         check::<kind!(blocked)>(name, builder, |_| ());
     }
+}
+
+/// The first release derived another secret from a seed on 32-bit targets. It wrote these files
+/// from the same arguments, on i686 and on x86-64.
+fn check_both_word_sizes<K: Subject>(name: &str, builder: Builder<Filter<K>>) {
+    let integers = Vec::from_iter((-50..50i64).map(|number| number * 0x1_0000_0001));
+    let texts = Vec::from_iter((0..100).map(|length| "k".repeat(length)));
+    let [narrow, wide] =
+        [32, 64].map(|bits| std::fs::read(path_of(&format!("{name}-seeded-{bits}bit"))).unwrap());
+    assert_ne!(
+        File::parse(&narrow).fingerprint,
+        File::parse(&wide).fingerprint
+    );
+
+    let mut rebuilt = builder.seed(0x0123_4567_89ab_cdef).build().unwrap();
+    K::insert_many(&mut rebuilt, &integers);
+    K::insert_many(&mut rebuilt, &texts);
+    assert!(rebuilt.to_bytes() == wide, "{name}");
+
+    for stored in [narrow, wide] {
+        for kernel in Kernel::available() {
+            let mut filter = Filter::<K>::from_bytes(&stored).unwrap();
+            filter.set_kernel(kernel);
+            assert!(filter.to_bytes() == stored, "{name} on {kernel}");
+
+            // Enough for a scalable filter to add a layer, which must keep the file's secret.
+            K::insert_many(&mut filter, &Vec::from_iter(1000..1200u64));
+            let mut filter = Filter::<K>::from_bytes(&filter.to_bytes()).unwrap();
+            filter.set_kernel(kernel);
+            let mut found = [[false; 100]; 2];
+            filter.contains_many(&integers, &mut found[0]);
+            filter.contains_many(&texts, &mut found[1]);
+            assert_eq!(found, [[true; 100]; 2], "{name} on {kernel}");
+            assert!(integers.iter().all(|key| filter.contains(key)));
+            assert!(texts.iter().all(|key| filter.contains(key)));
+            assert!(has_all(&filter, 1000..1200), "{name} on {kernel}");
+        }
+    }
+}
+
+#[test]
+fn seeded_files_of_either_word_size_open_on_every_target() {
+    check_both_word_sizes::<kind!(blocked)>("blocked", Filter::builder(250));
+    let scalable = bloomline::ScalableFilter::builder(20).memory_limit(1 << 20);
+    check_both_word_sizes("scalable", scalable);
+}
+
+#[test]
+fn seeded_files_of_different_word_sizes_do_not_merge() {
+    let [narrow, mut wide] = ["blocked-seeded-32bit", "blocked-seeded-64bit"]
+        .map(|name| bloomline::BlockedFilter::load(path_of(name)).unwrap());
+    // Half of the keys would be looked for in the wrong place.
+    assert!(wide.union(&narrow).is_err());
 }
