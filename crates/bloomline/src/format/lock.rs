@@ -8,7 +8,7 @@ use std::{format, thread};
 
 use same_file::Handle;
 
-use super::replace::destination;
+use super::replace::{destination, open_if_writable};
 
 /// The right to replace one file, until dropped.
 ///
@@ -26,6 +26,8 @@ impl Lock {
     /// `on_wait` is called first.
     pub fn acquire(target: &Path, on_wait: impl FnOnce()) -> io::Result<Self> {
         let target = destination(target)?;
+        // The save would be refused, which is better learnt before the work than after.
+        open_if_writable(&target)?;
         let name = target.file_name().ok_or(ErrorKind::InvalidFilename)?;
         let path = target.with_file_name(format!(".{}.lock", name.display()));
         let mut on_wait = Some(on_wait);

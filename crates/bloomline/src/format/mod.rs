@@ -2,6 +2,8 @@
 //!
 //! The checksum comes last so that a filter can be saved in one pass while its bits change.
 
+#[cfg(all(feature = "std", unix))]
+mod access;
 #[cfg(feature = "std")]
 mod files;
 mod header;

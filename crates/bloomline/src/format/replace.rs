@@ -6,36 +6,36 @@ use std::path::{Path, PathBuf};
 
 /// Lets `write` fill a new file beside `path`, syncs it, and renames it into place.
 ///
-/// On an error the new file is removed. A process that is killed leaves it, as `.bloomline-*.tmp`.
+/// A file that we may not write is refused, and on Unix so is one whose group, mode or ACL cannot
+/// be kept. On an error the new file is removed. A process that is killed leaves it, as
+/// `.bloomline-*.tmp`.
 pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
     let path = destination(path)?;
-    let old = fs::metadata(&path).ok();
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-
-    // Opened by hand, a new file gets the usual permissions and not tempfile's private ones.
-    let mut new = tempfile::Builder::new()
+    let old = open_if_writable(&path)?;
+    let (mut new, mut new_path) = tempfile::Builder::new()
         .prefix(".bloomline-")
         .suffix(".tmp")
-        .make_in(folder, |path| File::create_new(path))?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and only then would its owner be locked out.
-            let _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
-        }
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    write(new.as_file_mut())?;
-    new.as_file().sync_all()?;
-    new.persist(&path)?;
-    // The rename is durable only once its folder is.
+        .make_in(folder, |path| create(path, old.is_some()))?
+        .into_parts();
     #[cfg(unix)]
-    File::open(folder)?.sync_all()?;
-    Ok(())
+    if let Some(old) = &old {
+        super::access::copy_access(old, &new)?;
+    }
+    drop(old);
+
+    write(&mut new)?;
+    new.sync_all()?;
+    // Unlike tempfile's `persist`, this replaces a file that readers have open on Windows.
+    fs::rename(&new_path, &path)?;
+    new_path.disable_cleanup(true);
+    sync_rename(folder, &new).map_err(|error| {
+        let message = std::format!("the file is saved, but may not survive a power cut: {error}");
+        io::Error::new(error.kind(), message)
+    })
 }
 
 /// Where a save to `path` goes: the end of its symbolic links, whether or not a file is there yet.
@@ -56,5 +56,38 @@ pub(super) fn destination(path: &Path) -> io::Result<PathBuf> {
                 Err(_) => return Ok(path),
             },
         }
+    }
+}
+
+/// The file at `path`, if there is one. A rename asks only for the right to write the folder, so
+/// this is what makes write protection count.
+pub(super) fn open_if_writable(path: &Path) -> io::Result<Option<File>> {
+    match File::options().write(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
+/// A first save gets the usual mode. A replacement is private until it has the old file's, since
+/// whoever opened it before then could go on reading it.
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn create(path: &Path, private: bool) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    if private {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    options.write(true).create_new(true).open(path)
+}
+
+/// A rename is durable only once its folder is synced. Where that cannot be done (Windows, a folder
+/// that we may not list, some network drives), syncing the file again is the nearest thing.
+fn sync_rename(folder: &Path, renamed: &File) -> io::Result<()> {
+    use ErrorKind::{InvalidInput, Unsupported};
+
+    match File::open(folder).map(|folder| folder.sync_all()) {
+        Ok(Err(error)) if matches!(error.kind(), InvalidInput | Unsupported) => renamed.sync_all(),
+        Ok(synced) => synced,
+        Err(_) => renamed.sync_all(),
     }
 }

@@ -20,12 +20,16 @@ mod dynamic;
 mod files;
 mod golden;
 mod iterators;
+mod key_encodings;
+mod key_settings;
 mod keys;
 mod merging;
 mod model;
 #[cfg(unix)]
 mod process;
 mod rotating;
+#[cfg(target_os = "linux")]
+mod saving;
 mod scalable;
 mod sizing;
 mod threads;

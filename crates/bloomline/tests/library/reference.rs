@@ -1,6 +1,8 @@
 //! `docs/format.md` in plain scalar code. It shares nothing with the library.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
+
+use unicode_normalization::UnicodeNormalization;
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -93,46 +95,130 @@ impl Hasher {
         match key {
             Value::Bytes(bytes) => self.hash_text(bytes),
             Value::Integer(value) if as_text => self.hash(value.to_string().as_bytes(), 0),
+            Value::Integer(value) if self.is_set(10) && (-1 << 63..1 << 64).contains(value) => {
+                let sign = if *value < 0 { self.secret[1] } else { 0 };
+                let seeded = *value as u64 ^ self.mixed ^ self.secret[0] ^ sign;
+                mum(seeded, 0x9e3779b97f4a7c15).wrapping_mul(0xbf58476d1ce4e5b9)
+            }
             Value::Integer(value) => self.hash(&value.to_le_bytes()[..8], (value >> 64) as u64),
             Value::Address(address) => match address.to_canonical() {
                 address if as_text => self.hash(address.to_string().as_bytes(), 0),
                 IpAddr::V4(address) => self.hash(&address.octets(), 0),
                 IpAddr::V6(address) => self.hash(&address.octets(), 0),
             },
-            Value::Pair(parts) => {
-                let hashes = [&parts.0, &parts.1].map(|part| self.hash_key(part).to_le_bytes());
-                self.hash(&hashes.concat(), 0)
+            Value::Pair(parts) => self.tuple(&[&parts.0, &parts.1].map(|part| self.hash_key(part))),
+        }
+    }
+
+    pub fn tuple(&self, parts: &[u64]) -> u64 {
+        self.hash(&Vec::from_iter(parts.iter().flat_map(|h| h.to_le_bytes())), 0)
+    }
+
+    pub fn sequence(&self, parts: &[u64]) -> u64 {
+        let mut h = self.hash(&[], 4);
+        for part in parts {
+            h = self.hash(&[h.to_le_bytes(), part.to_le_bytes()].concat(), 4);
+        }
+        h
+    }
+
+    /// `None` inside `depth` times `Some`.
+    pub fn none(&self, depth: u64) -> u64 {
+        self.hash(&[], 3).wrapping_add(depth)
+    }
+
+    pub fn boolean(&self, value: bool) -> u64 {
+        match self.settings & 255 {
+            1 => self.hash(if value { b"true" } else { b"false" }, 0),
+            _ => self.hash(&[], 1 + value as u64),
+        }
+    }
+
+    pub fn socket(&self, address: IpAddr, port: u16) -> u64 {
+        match (self.settings & 255, address.to_canonical()) {
+            (1, IpAddr::V4(address)) => self.hash(format!("{address}:{port}").as_bytes(), 0),
+            (1, IpAddr::V6(address)) => self.hash(format!("[{address}]:{port}").as_bytes(), 0),
+            _ => {
+                let parts = (Value::Address(address), Value::Integer(port.into()));
+                self.hash_key(&Value::Pair(parts.into()))
             }
         }
     }
 
+    pub fn uuid(&self, value: u128) -> u64 {
+        match self.settings & 255 {
+            1 => self.hash(hyphenated(&format!("{value:032x}")).as_bytes(), 0),
+            _ => self.hash(&value.to_be_bytes(), 0),
+        }
+    }
+
+    fn is_set(&self, bit: u32) -> bool {
+        self.settings >> bit & 1 == 1
+    }
+
+    /// Takes Unicode from the compiler and the crate, so it holds only for characters of long standing.
     fn hash_text(&self, mut bytes: &[u8]) -> u64 {
-        if self.settings >> 9 & 1 == 1 {
+        let key_type = self.settings & 255;
+        if key_type == 4 && bytes.len() == 16 {
+            return self.hash(bytes, 0);
+        }
+        if self.is_set(9) {
             bytes = match str::from_utf8(bytes) {
                 Ok(text) => text.trim_matches(char::is_whitespace).as_bytes(),
                 Err(_) => bytes.trim_ascii(),
             };
         }
-        if let (2, Ok(text)) = (self.settings & 255, str::from_utf8(bytes))
-            && let Ok(value) = text
-                .parse()
-                .or(text.parse::<u128>().map(|wide| wide as i128))
-        {
-            return self.hash_key(&Value::Integer(value));
-        }
-        if self.settings >> 8 & 1 == 0 {
-            return self.hash(bytes, 0);
-        }
         let lower = |text: &str| String::from_iter(text.chars().flat_map(char::to_lowercase));
-        let folded = bytes.utf8_chunks().flat_map(|chunk| {
-            [
-                lower(&lower(chunk.valid()).to_uppercase()).as_bytes(),
-                chunk.invalid(),
-            ]
-            .concat()
-        });
-        self.hash(&Vec::from_iter(folded), 0)
+        let fold = |text: String| match self.is_set(8) {
+            true => lower(&lower(&text).to_uppercase()),
+            false => text,
+        };
+        let normalize = |text: String| match self.is_set(11) {
+            true => text.nfd().collect(),
+            false => text,
+        };
+        let bytes = Vec::from_iter(bytes.utf8_chunks().flat_map(|chunk| {
+            let text = normalize(fold(normalize(chunk.valid().into())));
+            [text.as_bytes(), chunk.invalid()].concat()
+        }));
+        let typed = match (key_type, str::from_utf8(&bytes)) {
+            (2, Ok(text)) => integer(text).map(|value| self.hash_key(&Value::Integer(value))),
+            (3, Ok(text)) => address(text).map(|value| self.hash_key(&Value::Address(value))),
+            (4, Ok(text)) => uuid(text).map(|value| self.uuid(value)),
+            _ => None,
+        };
+        typed.unwrap_or(self.hash(&bytes, 0))
     }
+}
+
+fn integer(text: &str) -> Option<i128> {
+    let wide = text.parse::<u128>().map(|wide| wide as i128);
+    text.parse().or(wide).ok()
+}
+
+fn address(mut text: &str) -> Option<IpAddr> {
+    if text.starts_with('[') && text.ends_with(']') {
+        text = &text[1..text.len() - 1];
+    }
+    let bare = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-._~".contains(c));
+    match bare.strip_suffix('%') {
+        Some(address) if bare != text => address.parse::<Ipv6Addr>().ok().map(IpAddr::V6),
+        _ => text.parse().ok(),
+    }
+}
+
+fn uuid(text: &str) -> Option<u128> {
+    let text = text.to_ascii_lowercase();
+    let digits = text.trim_start_matches("urn:uuid:").replace(['-', '{', '}'], "");
+    let value = u128::from_str_radix(&digits, 16).ok()?;
+    let digits = format!("{value:032x}");
+    let spellings = [hyphenated(&digits), digits]
+        .map(|bare| [format!("{{{bare}}}"), format!("urn:uuid:{bare}"), bare]);
+    spellings.as_flattened().contains(&text).then_some(value)
+}
+
+pub fn hyphenated(digits: &str) -> String {
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-")
 }
 
 #[rustfmt::skip]
