@@ -123,6 +123,12 @@ impl<K: Kind> Builder<Filter<K>> {
         self
     }
 
+    /// Makes canonically equivalent Unicode the same key: `é` is `e` followed by U+0301.
+    pub fn normalize(mut self) -> Self {
+        self.hasher.settings.normalize = true;
+        self
+    }
+
     /// Gives integers of up to 64 bits a cheaper hash, which keeps the rate on sequences, strides,
     /// timestamps and other patterned ids.
     ///

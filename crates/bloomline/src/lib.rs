@@ -40,7 +40,7 @@
 //! | `std` | yes | Files, shared filters, `DynFilter`, random seeds, huge pages and run-time kernel detection. Without it the crate needs only `alloc`. |
 //! | `mmap` | yes | Memory-mapped files. |
 //! | `rayon` | yes | `par_insert_many` and `par_contains_many`. |
-//! | `serde` | no | `Serialize` and `Deserialize`, as the bytes of the file format. [`KeySettings`] are named fields. |
+//! | `serde` | no | `Serialize` and `Deserialize`, for filters, as the bytes of the file format, and for [`FilterKind`], [`KeySettings`] and [`Health`]. |
 //! | `uuid`, `bytes` | no | `Uuid`, and `Bytes` and `BytesMut`, as keys. |
 
 #![no_std]

@@ -1,4 +1,4 @@
-//! Loads arbitrary bytes as each kind, and uses whatever loads. From `crates/bloomline`:
+//! Loads and views arbitrary bytes, and uses whatever opens. From `crates/bloomline`:
 //!
 //! ```text
 //! cargo install cargo-fuzz
@@ -9,8 +9,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use bloomline::kind::{Blocked, Classic, Compact, Counting, Fixed, Kind, Layout};
-use bloomline::{ConcurrentFilter, Filter, RotatingFilter, ScalableFilter};
+use bloomline::kind::{Concurrent, Dynamic, Kind, Shared};
+use bloomline::{BlockedView, DynFilter, Filter, FilterKind, View};
 
 /// Makes both checksums right, or few mutations would get past them.
 fn repair(file: &mut [u8]) -> Option<()> {
@@ -23,49 +23,47 @@ fn repair(file: &mut [u8]) -> Option<()> {
     Some(())
 }
 
-/// `insert` returns whether the filter took the key.
-fn exercise<K: Kind>(file: &[u8], insert: fn(&mut Filter<K>, u64) -> bool) {
+fn exercise<K: Kind>(file: &[u8]) -> Option<Filter<K>> {
     let streamed = Filter::<K>::read_from(file);
-    let Ok(mut filter) = Filter::<K>::from_bytes(file) else {
-        return;
-    };
+    let mut filter = Filter::<K>::from_bytes(file).ok()?;
     assert!(filter.to_bytes() == file && streamed.unwrap().to_bytes() == file);
     let health = filter.health();
     for share in [health.fpp, health.fill_ratio, filter.plan().fpp()] {
         assert!((0.0..=1.0).contains(&share), "{share}: {health:?}");
     }
     for key in 0..20 {
-        assert!(!insert(&mut filter, key) || filter.contains(&key));
+        assert!(filter.try_insert(&key).is_err() || filter.contains(&key));
     }
-    Filter::<K>::from_bytes(&filter.to_bytes()).unwrap();
+    Some(Filter::from_bytes(&filter.to_bytes()).unwrap())
 }
 
-fn exercise_fixed<L: Layout>(file: &[u8]) {
-    exercise::<Fixed<L>>(file, |filter, key| {
-        filter.insert(&key);
-        filter.union(&filter.clone()).unwrap();
-        true
-    });
+/// A view takes the files that a load takes, and gives the same answers.
+fn compare_view(file: &[u8]) {
+    let loaded = DynFilter::from_bytes(file).ok();
+    let loaded = loaded.filter(|filter| filter.kind() != FilterKind::Rotating);
+    let is_blocked = loaded.as_ref().map(DynFilter::kind) == Some(FilterKind::Blocked);
+    assert_eq!(BlockedView::from_bytes(file).is_ok(), is_blocked);
+
+    let Ok(view) = View::<DynFilter>::from_bytes_unverified(file) else {
+        return assert!(loaded.is_none());
+    };
+    assert_eq!(view.verify().is_ok(), loaded.is_some());
+    let answers = Vec::from_iter(view.contains_each(0..100));
+    assert!(loaded.is_none_or(|loaded| loaded.contains_each(0..100).eq(answers)));
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    compare_view(data);
     let mut file = data.to_vec();
     repair(&mut file);
-    exercise_fixed::<Blocked>(&file);
-    exercise_fixed::<Classic>(&file);
-    exercise_fixed::<Compact>(&file);
-    exercise_fixed::<Counting>(&file);
-    exercise(&file, |filter: &mut ScalableFilter, key| {
-        filter.insert(&key).is_ok()
-    });
-    exercise(&file, |filter: &mut ConcurrentFilter, key| {
-        filter.insert(&key);
-        true
-    });
-    exercise(&file, |filter: &mut RotatingFilter, key| {
-        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1 << (2 * key));
-        filter.rotate_to(time).unwrap_or_else(|_| filter.rotate());
-        filter.insert(&key);
-        true
-    });
+    compare_view(&file);
+    exercise::<Shared<Concurrent>>(&file);
+    if let Some(mut filter) = exercise::<Dynamic>(&file) {
+        let _ = filter.union(&filter.clone());
+        for power in 0..20 {
+            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1 << (2 * power));
+            let _ = filter.rotate_to(time).or_else(|_| filter.rotate());
+            assert!(filter.try_insert(&power).is_err() || filter.contains(&power));
+        }
+    }
 });

@@ -14,8 +14,9 @@ use crate::{Builder, FilterKind, Health, Kernel, Key, KeyHash, KeyHasher, KeySet
 
 /// A Bloom filter of any kind. Use it through an alias such as [`BlockedFilter`].
 ///
-/// A key that was inserted is found, short of the few [ways to lose one](crate#false-negatives). Any other key is found with the false-positive
-/// probability (FPP) that the filter was sized for, as long as it holds no more than its capacity.
+/// A key that was inserted is found, short of the few [ways to lose one](crate#false-negatives).
+/// Any other key is found with the false-positive probability (FPP) that the filter was sized for,
+/// as long as it holds no more than its capacity.
 ///
 /// Kinds differ in how they take keys:
 ///

@@ -91,8 +91,10 @@ impl LayoutOps for Compact {
     fn health(array: &Fixed<Self>) -> Health {
         let (shape, block) = (array.shape, |index: usize| array.blocks[index]);
         let census = Census::take(shape.blocks, Self::CELLS_PER_BLOCK, block);
-        let keys =
-            census.keys(shape.k) * compact::keys_per_apparent_key(shape.k, census.fill_ratio());
+        // A key whose two candidates are one block has no choice, and so saves no bits.
+        let with_a_choice = 1.0 - 1.0 / shape.blocks as f64;
+        let hidden = compact::keys_per_apparent_key(shape.k, census.fill_ratio()) - 1.0;
+        let keys = census.keys(shape.k) * (1.0 + with_a_choice * hidden);
         let fpp = compact::either_block(census.rate_of_lanes(shape, block), shape.blocks as f64);
         Health::new(&census, shape, keys, fpp)
     }

@@ -105,6 +105,8 @@ kinds!($
     Scalable(Scalable),
     Rotating(Shared<Rotating>)
 );
+// A macro that a macro made has no path until it is imported.
+#[allow(clippy::single_component_path_imports)]
 pub(crate) use {with_bits, with_type};
 
 impl From<ConcurrentFilter> for DynFilter {
@@ -121,6 +123,8 @@ impl TryFrom<DynFilter> for ConcurrentFilter {
     }
 }
 
+// One kind's refusal is already an `Error`, but `with_bits` converts them all alike.
+#[allow(clippy::useless_conversion)]
 impl KindOps for Dynamic {
     type Refusal = Error;
     const DEFAULT_KIND: FilterKind = FilterKind::Blocked;

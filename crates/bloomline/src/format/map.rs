@@ -44,8 +44,8 @@ impl<K: Viewable> Filter<K> {
     ///
     /// As [`load`](Self::load).
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Mapped<Self>, Error> {
-        // SAFETY: the caller promises that the file does not change.
         let map = at_path(path.as_ref(), |path| {
+            // SAFETY: the caller promises that the file does not change.
             Ok(unsafe { Mmap::map(&File::open(path)?)? })
         })?;
         View::from_owner_unverified(map, ..).map(Mapped)

@@ -88,7 +88,7 @@ impl KeyHasher {
     /// another fingerprint for the same seed would not find the keys.
     pub fn fingerprint(&self) -> u64 {
         // Long enough to pass through both of wyhash's loops.
-        self.hash_bytes(&b"bloomline fingerprint ".repeat(4))
+        self.hash_bytes([*b"bloomline fingerprint "; 4].as_flattened())
     }
 
     #[inline]

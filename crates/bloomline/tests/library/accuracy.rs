@@ -1,8 +1,9 @@
 //! The rate asked for is the rate delivered, and the model predicts it.
 
+use bloomline::kind::Kind;
 use bloomline::{Filter, Plan};
 
-use crate::kinds::Subject;
+use crate::kinds::builder;
 use crate::measure::{Findings, Keys, Rate};
 
 test_kinds!(fixed:
@@ -18,12 +19,7 @@ test_kinds!(fixed:
 );
 
 /// Fills a filter to capacity, and queries it until about `hits` absent keys have passed.
-fn check_full<K: Subject>(
-    plan: Plan<Filter<K>>,
-    asked: f64,
-    keys: Keys,
-    hits: f64,
-) -> (bool, String) {
+fn check_full<K: Kind>(plan: Plan<Filter<K>>, asked: f64, keys: Keys, hits: f64) -> (bool, String) {
     let (mut filter, capacity) = (plan.build().unwrap(), plan.capacity());
     keys.insert(&mut filter, 0..capacity);
     assert_eq!(keys.found(&filter, 0..capacity), capacity);
@@ -41,18 +37,18 @@ fn check_full<K: Subject>(
     )
 }
 
-fn plan<K: Subject>(capacity: u64, fpp: f64) -> Plan<Filter<K>> {
-    K::builder(capacity).fpp(fpp).plan().unwrap()
+fn plan<K: Kind>(capacity: u64, fpp: f64) -> Plan<Filter<K>> {
+    builder::<K>(capacity).fpp(fpp).plan().unwrap()
 }
 
-fn check_all<K: Subject>(checks: impl IntoIterator<Item = (bool, String)>) {
+fn check_all<K: Kind>(checks: impl IntoIterator<Item = (bool, String)>) {
     let mut findings = Findings::of::<K>();
     for (holds, measurement) in checks {
         findings.check(holds, measurement);
     }
 }
 
-fn every_rate_holds<K: Subject>() {
+fn every_rate_holds<K: Kind>() {
     let cases = [
         (0.9, 1e5),
         (0.5, 1e5),
@@ -66,7 +62,7 @@ fn every_rate_holds<K: Subject>() {
     );
 }
 
-fn slow_a_million_keys_hold_every_rate<K: Subject>() {
+fn slow_a_million_keys_hold_every_rate<K: Kind>() {
     let cases = [
         (0.5, 1e6),
         (0.1, 1e6),
@@ -81,28 +77,28 @@ fn slow_a_million_keys_hold_every_rate<K: Subject>() {
     );
 }
 
-fn every_key_shape_holds_the_rate<K: Subject>() {
+fn every_key_shape_holds_the_rate<K: Kind>() {
     check_all::<K>(Keys::ALL.map(|keys| check_full(plan::<K>(300_000, 0.01), 0.01, keys, 1e4)));
 }
 
-fn slow_every_key_shape_holds_a_tight_rate<K: Subject>() {
+fn slow_every_key_shape_holds_a_tight_rate<K: Kind>() {
     check_all::<K>(Keys::ALL.map(|keys| check_full(plan::<K>(1_000_000, 1e-3), 1e-3, keys, 2e4)));
 }
 
-fn a_forced_k_holds_the_rate<K: Subject>() {
+fn a_forced_k_holds_the_rate<K: Kind>() {
     check_all::<K>((1..=16).map(|k| {
-        let plan = K::builder(200_000).fpp(0.01).k(k).plan().unwrap();
+        let plan = builder::<K>(200_000).fpp(0.01).k(k).plan().unwrap();
         assert_eq!(plan.k(), k);
         check_full(plan, 0.01, Keys::Random, 1e4)
     }));
 }
 
 /// The mean rate of many filters, each filled with keys of its own.
-fn mean_rate<K: Subject>(plan: Plan<Filter<K>>, filters: u64, queries: u64) -> Rate {
+fn mean_rate<K: Kind>(plan: Plan<Filter<K>>, filters: u64, queries: u64) -> Rate {
     let (mut filter, capacity) = (plan.build().unwrap(), plan.capacity());
     Rate::mean_of((0..filters).map(|index| {
         let first = (capacity << 40) + index * (capacity + queries);
-        K::clear(&mut filter);
+        call_own!(&mut filter, clear());
         Keys::Sequential.insert(&mut filter, first..first + capacity);
         Keys::Sequential
             .rate(&filter, first + capacity, queries)
@@ -111,7 +107,7 @@ fn mean_rate<K: Subject>(plan: Plan<Filter<K>>, filters: u64, queries: u64) -> R
 }
 
 /// Most small filters have room to spare in their last block. These are the ones with none.
-fn tightest_plans<K: Subject>(fpp: f64) -> impl Iterator<Item = Plan<Filter<K>>> {
+fn tightest_plans<K: Kind>(fpp: f64) -> impl Iterator<Item = Plan<Filter<K>>> {
     [1, 2, 3, 4, 8, 32].into_iter().map(move |blocks| {
         let fits = |plan: &Plan<_>| plan.size_in_bytes() <= blocks * 64;
         let plans = (1..).map(|capacity| plan::<K>(capacity, fpp));
@@ -119,7 +115,7 @@ fn tightest_plans<K: Subject>(fpp: f64) -> impl Iterator<Item = Plan<Filter<K>>>
     })
 }
 
-fn check_small<K: Subject>(cases: &[(f64, u64)]) {
+fn check_small<K: Kind>(cases: &[(f64, u64)]) {
     check_all::<K>(cases.iter().flat_map(|&(fpp, filters)| {
         tightest_plans::<K>(fpp).map(move |plan| {
             let rate = mean_rate(plan, filters, (2.0 / fpp) as u64 + 100);
@@ -137,7 +133,7 @@ fn check_small<K: Subject>(cases: &[(f64, u64)]) {
     }));
 }
 
-fn tiny_filters_hold_the_rate_on_average<K: Subject>() {
+fn tiny_filters_hold_the_rate_on_average<K: Kind>() {
     check_small::<K>(&[(0.5, 300), (0.1, 1000), (0.01, 3000), (1e-3, 1000)]);
 
     let plans = (1..=100).map(|capacity| plan::<K>(capacity, 0.01));
@@ -152,14 +148,14 @@ fn tiny_filters_hold_the_rate_on_average<K: Subject>() {
     )]);
 }
 
-fn slow_small_filters_hold_tight_rates<K: Subject>() {
+fn slow_small_filters_hold_tight_rates<K: Kind>() {
     check_small::<K>(&[(1e-3, 10_000), (1e-4, 2500), (1e-5, 400)]);
 }
 
-fn slow_tiny_filters_hold_one_in_ten_million<K: Subject>() {
+fn slow_tiny_filters_hold_one_in_ten_million<K: Kind>() {
     check_all::<K>([1, 2, 10, 100].map(|capacity| {
         let hits_with = |seed| {
-            let mut filter = K::builder(capacity).fpp(1e-7).seed(seed).build().unwrap();
+            let mut filter = builder::<K>(capacity).fpp(1e-7).seed(seed).build().unwrap();
             Keys::Sequential.insert(&mut filter, 0..capacity);
             Keys::Sequential.found(&filter, capacity..capacity + 100_000)
         };
@@ -171,10 +167,10 @@ fn slow_tiny_filters_hold_one_in_ten_million<K: Subject>() {
     }));
 }
 
-fn slow_the_rate_keeps_falling_with_memory<K: Subject>() {
+fn slow_the_rate_keeps_falling_with_memory<K: Kind>() {
     let mut previous = 1.0;
     check_all::<K>([10.0, 20.0, 40.0, 250.0].map(|bits| {
-        let mut filter = K::builder(100_000).bits_per_key(bits).build().unwrap();
+        let mut filter = builder::<K>(100_000).bits_per_key(bits).build().unwrap();
         Keys::Sequential.insert(&mut filter, 0..100_000);
         let (rate, model) = (
             Keys::Sequential.rate(&filter, 100_000, 100_000_000),

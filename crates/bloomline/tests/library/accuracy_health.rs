@@ -1,20 +1,21 @@
 //! What the bits say about a filter is true.
 
+use bloomline::kind::Kind;
 use bloomline::kind::{Fixed, Layout};
 use bloomline::{
     BlockedFilter, ClassicFilter, CountingFilter, DynFilter, Filter, FilterKind, Prehashed,
 };
 
-use crate::kinds::Subject;
+use crate::kinds::{builder, empty};
 use crate::measure::{Findings, Keys, scramble};
 
 test_kinds!(every: the_key_count_is_within_one_percent);
 test_kinds!([blocked classic compact counting concurrent rotating]: overfill_is_flagged_and_loses_nothing);
 
-fn the_key_count_is_within_one_percent<K: Subject>() {
+fn the_key_count_is_within_one_percent<K: Kind>() {
     let mut findings = Findings::of::<K>();
     for fpp in [0.5, 0.1, 1e-2, 1e-4, 1e-6] {
-        let (mut filter, mut held) = (K::empty(500_000, fpp), 0);
+        let (mut filter, mut held) = (empty::<K>(500_000, fpp), 0);
         let errors = [100_000, 250_000, 500_000].map(|keys| {
             Keys::Sequential.insert(&mut filter, held..keys);
             held = keys;
@@ -30,9 +31,9 @@ fn the_key_count_is_within_one_percent<K: Subject>() {
     }
 }
 
-fn overfill_is_flagged_and_loses_nothing<K: Subject>() {
+fn overfill_is_flagged_and_loses_nothing<K: Kind>() {
     let mut findings = Findings::of::<K>();
-    let mut filter = K::empty(10_000, 0.01);
+    let mut filter = empty::<K>(10_000, 0.01);
     let empty = filter.health();
     assert_eq!(
         (empty.fill_ratio, empty.estimated_keys, empty.fpp),
@@ -119,7 +120,7 @@ fn hashes_that_are_not_random_show_as_uneven() {
 fn union_and_overlap_are_estimated() {
     fn halves<L: Layout>() -> [Filter<Fixed<L>>; 2] {
         [0..300_000, 200_000..500_000].map(|keys| {
-            let mut filter = Fixed::<L>::empty(500_000, 0.01);
+            let mut filter = crate::kinds::empty::<Fixed<L>>(500_000, 0.01);
             Keys::Sequential.insert(&mut filter, keys);
             filter
         })
@@ -145,8 +146,12 @@ fn union_and_overlap_are_estimated() {
 
 test_kinds!(fixed: #[ignore = "slow: fills 1 GiB"] slow_a_filter_past_2_to_the_32_bits_fills_evenly);
 
-fn slow_a_filter_past_2_to_the_32_bits_fills_evenly<K: Subject>() {
-    let mut filter = K::builder(10_000_000).memory(1 << 30).k(8).build().unwrap();
+fn slow_a_filter_past_2_to_the_32_bits_fills_evenly<K: Kind>() {
+    let mut filter = builder::<K>(10_000_000)
+        .memory(1 << 30)
+        .k(8)
+        .build()
+        .unwrap();
     Keys::Sequential.insert(&mut filter, 0..10_000_000);
     let file = filter.to_bytes();
     let words = file[128..].as_chunks().0;

@@ -1,9 +1,12 @@
 //! Every kernel and every call gives the bits and the answers of the reference.
 
+use std::io::Write;
+
+use bloomline::kind::Kind;
 use bloomline::{BlockedFilter, Filter, Kernel, Key, KeyHasher, KeySettings};
 use proptest::prelude::*;
 
-use crate::kinds::{Subject, seeded};
+use crate::kinds::{builder, empty, seeded};
 use crate::measure::scramble;
 use crate::reference::{File, Hasher, Value};
 
@@ -37,7 +40,7 @@ fn values() -> impl Strategy<Value = Value> {
 }
 
 fn settings() -> impl Strategy<Value = u64> {
-    (0..3u64, 0..4u64).prop_map(|(key_type, flags)| key_type | flags << 8)
+    (0..5u64, 0..16u64).prop_map(|(key_type, flags)| key_type | flags << 8)
 }
 
 #[test]
@@ -95,7 +98,7 @@ pub fn layer_size(capacity: u64, fpp: f64) -> (u64, u64) {
 }
 
 /// Takes each batch through one of the four ways to insert, from a different one for each `turn`.
-fn check<K: Subject, Q: Key>(
+fn check<K: Kind, Q: Key>(
     empty: &Filter<K>,
     batches: &[Vec<Q>],
     value: fn(&Q) -> Value,
@@ -125,15 +128,17 @@ fn check<K: Subject, Q: Key>(
                 "{kernel}"
             );
             match way % 4 {
-                0 => K::insert_many(&mut filter, keys),
+                0 => call_own!(&mut filter, insert_many(keys)),
                 1 => {
                     let mut out = Vec::from_iter(new.iter().map(|new| !new));
-                    K::insert_many_if_new(&mut filter, keys, &mut out);
+                    filter.try_insert_many_if_new(keys, &mut out).unwrap();
                     assert_eq!(&out, new, "{kernel}");
                 }
-                2 => keys.iter().for_each(|key| K::insert(&mut filter, key)),
+                2 => keys.iter().for_each(|key| filter.try_insert(key).unwrap()),
                 _ => {
-                    let out = keys.iter().map(|key| K::insert_if_new(&mut filter, key));
+                    let out = keys
+                        .iter()
+                        .map(|key| filter.try_insert_if_new(key).unwrap());
                     assert_eq!(&Vec::from_iter(out), new, "{kernel}");
                 }
             }
@@ -145,13 +150,19 @@ fn check<K: Subject, Q: Key>(
     }
 }
 
-fn calls_match_on_random_shapes<K: Subject>() {
+fn calls_match_on_random_shapes<K: Kind>() {
     // The widest and the narrowest, as vector hashing treats the high half apart.
     let integer = prop_oneof![any::<i128>(), -50..50i128];
-    let batches = prop::collection::vec(prop::collection::vec(integer, 0..100), 4);
+    // Quick integers are vectorized only where a whole chunk fits in words.
+    let word = i128::from(i64::MIN)..=u64::MAX.into();
+    let batch = prop_oneof![
+        prop::collection::vec(integer, 0..100),
+        prop::collection::vec(word, 0..100)
+    ];
+    let batches = prop::collection::vec(batch, 4);
     let cases = (1..400u64, 1..=16u32, any::<u64>(), settings(), batches);
     let check = |(capacity, k, seed, bits, batches): (_, _, _, _, Vec<Vec<i128>>)| {
-        let builder = K::builder(capacity)
+        let builder = builder::<K>(capacity)
             .seed(seed)
             .key_settings(KeySettings::from_bits(bits).unwrap());
         // A scalable filter takes no k.
@@ -162,7 +173,7 @@ fn calls_match_on_random_shapes<K: Subject>() {
     seeded(64).run(&cases, check).unwrap();
 }
 
-fn batches_of_every_length_match<K: Subject>() {
+fn batches_of_every_length_match<K: Kind>() {
     let integers = Vec::from_iter((0..=200).map(|length| {
         Vec::from_iter((0..length).map(|index| scramble(scramble(200 * length + index) % 15_000)))
     }));
@@ -172,11 +183,29 @@ fn batches_of_every_length_match<K: Subject>() {
             .iter()
             .map(|keys| Vec::from_iter(keys.iter().map(bytes))),
     );
-    // The larger is over 1 MiB, so its batches prefetch.
-    for capacity in [5000, 1_000_000] {
-        let empty = K::empty(capacity, 0.01);
+    let quick = builder::<K>(5000).quick_integers().build().unwrap();
+    check(&quick, &integers, |&key| Value::Integer(key.into()), 4);
+    // The larger is over 2 MiB, so its batches prefetch.
+    for capacity in [5000, 2_000_000] {
+        let empty = empty::<K>(capacity, 0.01);
         check(&empty, &integers, |&key| Value::Integer(key.into()), 4);
         check(&empty, &strings, |key| Value::Bytes(key.clone()), 4);
+    }
+}
+
+#[test]
+fn the_run_names_the_kernels_that_it_cannot_exercise() {
+    let available = Vec::from_iter(Kernel::available().map(Kernel::name));
+    assert_eq!(available.last(), Some(&"portable"));
+    for kernel in ["avx512", "avx2"] {
+        if !available.contains(&kernel) {
+            // The test harness would swallow `eprintln!`.
+            writeln!(
+                std::io::stderr(),
+                "SKIPPED the {kernel} kernel: this CPU lacks it"
+            )
+            .unwrap();
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Every loader refuses a bad file, and says what is wrong with it.
 
+use bloomline::kind::Kind;
 use bloomline::{Error, Filter};
 
-use crate::kinds::{Subject, assert_refused};
+use crate::kinds::{assert_refused, filled};
 use crate::reference::{File, crc32};
 
 test_kinds!(every: every_cut_and_every_flipped_byte_is_noticed, foreign_and_newer_files_are_told_apart, impossible_headers_are_refused);
@@ -24,12 +25,12 @@ fn map(kind: u64, path: &std::path::Path) -> Option<Result<(), Error>> {
     }
 }
 
-fn sound<K: Subject>() -> File {
-    File::parse(&K::filled(20, 100).to_bytes())
+fn sound<K: Kind>() -> File {
+    File::parse(&filled::<K>(20, 100).to_bytes())
 }
 
 #[track_caller]
-fn assert_all_refuse<K: Subject>(bytes: &[u8], words: &str) {
+fn assert_all_refuse<K: Kind>(bytes: &[u8], words: &str) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     assert_refused(Filter::<K>::from_bytes(bytes), words);
@@ -49,7 +50,7 @@ fn assert_all_refuse<K: Subject>(bytes: &[u8], words: &str) {
 /// A change to a file, after which its checksums are made right, and the error's words.
 type Forgery = (fn(&mut File), &'static str);
 
-fn check_forgeries<K: Subject>(forgeries: &[Forgery]) {
+fn check_forgeries<K: Kind>(forgeries: &[Forgery]) {
     for (forge, words) in forgeries {
         let mut file = sound::<K>();
         forge(&mut file);
@@ -57,7 +58,7 @@ fn check_forgeries<K: Subject>(forgeries: &[Forgery]) {
     }
 }
 
-fn every_cut_and_every_flipped_byte_is_noticed<K: Subject>() {
+fn every_cut_and_every_flipped_byte_is_noticed<K: Kind>() {
     let bytes = sound::<K>().encode();
     for length in [0, 5, 100, bytes.len() - 5, bytes.len() - 1] {
         assert_all_refuse::<K>(&bytes[..length], "truncated");
@@ -77,7 +78,7 @@ fn every_cut_and_every_flipped_byte_is_noticed<K: Subject>() {
     }
 }
 
-fn foreign_and_newer_files_are_told_apart<K: Subject>() {
+fn foreign_and_newer_files_are_told_apart<K: Kind>() {
     assert_all_refuse::<K>(b"ada\ngrace\n", "not a bloomline filter");
     assert_all_refuse::<K>(&[0; 4096], "not a bloomline filter");
     check_forgeries::<K>(&[
@@ -98,7 +99,7 @@ fn foreign_and_newer_files_are_told_apart<K: Subject>() {
     ]);
 }
 
-fn impossible_headers_are_refused<K: Subject>() {
+fn impossible_headers_are_refused<K: Kind>() {
     check_forgeries::<K>(&[
         (|file| file.version = 0, "damaged"),
         (|file| file.arrays[0].k = 0, "damaged: k must be"),

@@ -3,17 +3,20 @@
 use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 
+use bloomline::kind::Kind;
 use bloomline::{BlockedFilter, Error, FileInfo, Filter};
 
-use crate::kinds::{Subject, assert_refused};
+use crate::kinds::{assert_refused, builder, filled};
 use crate::measure::scramble;
 
 test_kinds!(every: a_loaded_filter_goes_on_as_if_never_saved, short_and_interrupted_io_changes_nothing, a_stream_holds_several_filters, io_errors_are_passed_on);
 
-fn a_loaded_filter_goes_on_as_if_never_saved<K: Subject>() {
+fn a_loaded_filter_goes_on_as_if_never_saved<K: Kind>() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut original = K::builder(1400).fpp(0.003).seed(99).build().unwrap();
-    K::insert_many(&mut original, &Vec::from_iter(0..1000u64));
+    let mut original = builder::<K>(1400).fpp(0.003).seed(99).build().unwrap();
+    original
+        .try_insert_many(&Vec::from_iter(0..1000u64))
+        .unwrap();
     original.save(&file).unwrap();
     let mut loaded = Filter::<K>::load(&file).unwrap();
     assert_eq!(loaded.health(), original.health());
@@ -24,7 +27,9 @@ fn a_loaded_filter_goes_on_as_if_never_saved<K: Subject>() {
     assert!(format!("{original:?}").contains(&format!("{:?}", info.kind)));
 
     for filter in [&mut original, &mut loaded] {
-        K::insert_many(filter, &Vec::from_iter(1000..2000u64));
+        filter
+            .try_insert_many(&Vec::from_iter(1000..2000u64))
+            .unwrap();
     }
     assert_eq!(loaded.to_bytes(), original.to_bytes());
 }
@@ -63,9 +68,9 @@ impl<T: Write> Write for Trickle<T> {
     }
 }
 
-fn short_and_interrupted_io_changes_nothing<K: Subject>() {
+fn short_and_interrupted_io_changes_nothing<K: Kind>() {
     // Large enough for a reader's buffer to grow more than once.
-    let (filter, mut written) = (K::filled(600_000, 50_000), Vec::new());
+    let (filter, mut written) = (filled::<K>(600_000, 50_000), Vec::new());
     filter
         .write_to(Trickle {
             inner: &mut written,
@@ -81,8 +86,11 @@ fn short_and_interrupted_io_changes_nothing<K: Subject>() {
     assert!(written == loaded.to_bytes());
 }
 
-fn a_stream_holds_several_filters<K: Subject>() {
-    let files = [K::filled(10, 50).to_bytes(), K::filled(500, 1).to_bytes()];
+fn a_stream_holds_several_filters<K: Kind>() {
+    let files = [
+        filled::<K>(10, 50).to_bytes(),
+        filled::<K>(500, 1).to_bytes(),
+    ];
     let mut stream = &files.concat()[..];
     assert_refused(Filter::<K>::from_bytes(stream), "stray bytes");
     for file in &files {
@@ -94,8 +102,8 @@ fn a_stream_holds_several_filters<K: Subject>() {
     assert!(stream.is_empty());
 }
 
-fn io_errors_are_passed_on<K: Subject>() {
-    let (filter, folder) = (K::filled(100, 100), tempfile::tempdir().unwrap());
+fn io_errors_are_passed_on<K: Kind>() {
+    let (filter, folder) = (filled::<K>(100, 100), tempfile::tempdir().unwrap());
     let missing = folder.path().join("no/such.bloom");
     let mut one_short = vec![0; filter.to_bytes().len() - 1];
     for outcome in [
@@ -121,7 +129,7 @@ fn saving_follows_a_link_and_keeps_permissions() {
     fs::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
     symlink("target", &link).unwrap();
 
-    let filter = <kind!(blocked)>::filled(10, 10);
+    let filter = filled::<kind!(blocked)>(10, 10);
     filter.save(&link).unwrap();
     assert!(link.is_symlink() && BlockedFilter::load(&target).unwrap() == filter);
     assert_eq!(
@@ -133,7 +141,7 @@ fn saving_follows_a_link_and_keeps_permissions() {
 #[test]
 fn blocks_are_aligned_however_a_filter_comes_to_be() {
     for capacity in [1, 1000, 2_000_000] {
-        let filter = <kind!(blocked)>::filled(capacity, 100);
+        let filter = filled::<kind!(blocked)>(capacity, 100);
         let shifted = [&[0], &filter.to_bytes()[..]].concat();
         let copies = [
             filter.clone(),
@@ -150,8 +158,8 @@ fn blocks_are_aligned_however_a_filter_comes_to_be() {
 test_kinds!(every: serde_carries_the_file);
 
 #[cfg(feature = "serde")]
-fn serde_carries_the_file<K: Subject>() {
-    let filter = K::filled(100, 300);
+fn serde_carries_the_file<K: Kind>() {
+    let filter = filled::<K>(100, 300);
     let loaded: Filter<K> = serde_json::from_str(&serde_json::to_string(&filter).unwrap()).unwrap();
     assert_eq!(loaded.to_bytes(), filter.to_bytes());
 }
@@ -166,7 +174,7 @@ mod mapping {
     fn a_mapped_filter_answers_alike_and_verifies_on_request() {
         macro_rules! check {
             ($($kind:ident)*) => {$(
-                let (filter, file) = (<kind!($kind)>::filled(1000, 1500), tempfile::NamedTempFile::new().unwrap());
+                let (filter, file) = (filled::<kind!($kind)>(1000, 1500), tempfile::NamedTempFile::new().unwrap());
                 // SAFETY: the file is ours, and is written only while nothing maps it.
                 let map = || unsafe { Filter::<kind!($kind)>::map(&file) }.unwrap();
                 let mut bytes = filter.to_bytes();
@@ -187,7 +195,7 @@ mod mapping {
     #[cfg(unix)]
     fn a_mapping_is_aligned_outlives_a_save_and_clones_to_a_writable_filter() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        <kind!(blocked)>::filled(1000, 1000).save(&file).unwrap();
+        filled::<kind!(blocked)>(1000, 1000).save(&file).unwrap();
         // SAFETY: the file is ours, and is only ever replaced by `save`.
         let mapped = unsafe { BlockedFilter::map(&file) }.unwrap();
         assert_eq!(mapped.as_bytes().as_ptr().addr() % 64, 0);

@@ -7,9 +7,10 @@ use std::net::Ipv6Addr;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use bloomline::kind::Kind;
 use bloomline::{Builder, Filter, Kernel, KeySettings, RotatingFilter};
 
-use crate::kinds::{Subject, has_all};
+use crate::kinds::has_all;
 use crate::reference::{File, Hasher, Value};
 
 fn path_of(name: &str) -> PathBuf {
@@ -31,18 +32,18 @@ fn keys() -> Vec<Value> {
 }
 
 /// `midway` is called after the first hundred keys.
-fn check<K: Subject>(name: &str, builder: Builder<Filter<K>>, midway: fn(&Filter<K>)) {
+fn check<K: Kind>(name: &str, builder: Builder<Filter<K>>, midway: fn(&Filter<K>)) {
     let path = path_of(name);
     let keys = keys();
     for kernel in Kernel::available() {
         let mut rebuilt = builder.clone().kernel(kernel).build().unwrap();
         keys[..100]
             .iter()
-            .for_each(|key| K::insert(&mut rebuilt, key));
+            .for_each(|key| rebuilt.try_insert(key).unwrap());
         midway(&rebuilt);
         keys[100..]
             .iter()
-            .for_each(|key| K::insert(&mut rebuilt, key));
+            .for_each(|key| rebuilt.try_insert(key).unwrap());
         if !path.exists() && std::env::var_os("BLOOMLINE_ADD_GOLDEN").is_some() {
             rebuilt.save(&path).unwrap();
         }
@@ -99,7 +100,7 @@ fn seeds_and_key_settings_load_and_rebuild_byte_for_byte() {
 
 /// The first release derived another secret from a seed on 32-bit targets. It wrote these files
 /// from the same arguments, on i686 and on x86-64.
-fn check_both_word_sizes<K: Subject>(name: &str, builder: Builder<Filter<K>>) {
+fn check_both_word_sizes<K: Kind>(name: &str, builder: Builder<Filter<K>>) {
     let integers = Vec::from_iter((-50..50i64).map(|number| number * 0x1_0000_0001));
     let texts = Vec::from_iter((0..100).map(|length| "k".repeat(length)));
     let [narrow, wide] =
@@ -110,8 +111,8 @@ fn check_both_word_sizes<K: Subject>(name: &str, builder: Builder<Filter<K>>) {
     );
 
     let mut rebuilt = builder.seed(0x0123_4567_89ab_cdef).build().unwrap();
-    K::insert_many(&mut rebuilt, &integers);
-    K::insert_many(&mut rebuilt, &texts);
+    rebuilt.try_insert_many(&integers).unwrap();
+    rebuilt.try_insert_many(&texts).unwrap();
     assert!(rebuilt.to_bytes() == wide, "{name}");
 
     for stored in [narrow, wide] {
@@ -121,7 +122,9 @@ fn check_both_word_sizes<K: Subject>(name: &str, builder: Builder<Filter<K>>) {
             assert!(filter.to_bytes() == stored, "{name} on {kernel}");
 
             // Enough for a scalable filter to add a layer, which must keep the file's secret.
-            K::insert_many(&mut filter, &Vec::from_iter(1000..1200u64));
+            filter
+                .try_insert_many(&Vec::from_iter(1000..1200u64))
+                .unwrap();
             let mut filter = Filter::<K>::from_bytes(&filter.to_bytes()).unwrap();
             filter.set_kernel(kernel);
             let mut found = [[false; 100]; 2];

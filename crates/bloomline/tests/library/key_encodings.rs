@@ -30,26 +30,29 @@ fn the_formats_examples_hold() {
     let under = |bits, key: &dyn Key| key.hash_key(&hasher(0, bits));
     let socket = SocketAddr::from(([10, 0, 0, 1], 80));
     let examples = [
-        ("false", hash(false)),
-        ("true", hash(true)),
-        ("char", hash('é')),
-        ("none", hash(None::<u8>)),
-        ("somenone", hash(Some(None::<u8>))),
-        ("socket", hash(socket)),
-        ("uuid", hash(UUID.to_be_bytes())),
-        ("empty", hash(Sequence([0; 0]))),
-        ("seq", hash(Sequence([1, 2]))),
-        ("textsocket", under(1, &socket)),
-        ("ip", under(3, &"[::FFFF:a00:1]")),
-        ("uuidtext", under(4, &"{67E55044-10B1-426F-9247-BB680E5FE0C8}")),
-        ("fold", under(0x100, &"Straße")),
-        ("quick", under(0x400, &42)),
-        ("quickneg", under(0x400, &-1)),
-        ("nfd", under(0x800, &"é")),
-        ("all", under(0xb00, &" É")),
+        ("80c08958b093528d", hash(false)),
+        ("45b73397a8948fb2", hash(true)),
+        ("390cd271722008dd", hash('é')),
+        ("52a4c37b74e5a8d1", hash(None::<u8>)),
+        ("52a4c37b74e5a8d2", hash(Some(None::<u8>))),
+        ("8e1b6976b5954962", hash(socket)),
+        ("b6ed4c83a6091f62", hash(UUID.to_be_bytes())),
+        ("5452996f6562106c", hash(Sequence([0; 0]))),
+        ("4c2e8041a4abde5e", hash(Sequence([1, 2]))),
+        ("9ca6c59df42a74f5", under(1, &socket)),
+        ("55a9c46c1c4a7443", under(3, &"[::FFFF:a00:1]")),
+        (
+            "b6ed4c83a6091f62",
+            under(4, &"{67E55044-10B1-426F-9247-BB680E5FE0C8}"),
+        ),
+        ("eca81b01d81b4dd3", under(0x100, &"Straße")),
+        ("1db2318ced18aafd", under(0x400, &42)),
+        ("64922e732e447241", under(0x400, &-1)),
+        ("d735e8160d656ad8", under(0x800, &"é")),
+        ("d735e8160d656ad8", under(0xb00, &" É")),
     ];
     for (expected, found) in examples {
-        println!("VEC {expected} {found:016x}"); //assert_eq!(format!("{found:016x}"), expected);
+        assert_eq!(format!("{found:016x}"), expected);
     }
 }
 
@@ -82,7 +85,10 @@ fn typed_keys_hash_as_the_format_says_under_every_setting() {
         for length in 0..=12 {
             check(&Sequence(0..length), theirs.sequence(&parts[..length]));
         }
-        check(&Sequence(&[" É", "7"]), theirs.sequence(&[text(" É"), text("7")]));
+        check(
+            &Sequence(&[" É", "7"]),
+            theirs.sequence(&[text(" É"), text("7")]),
+        );
 
         for address in ["10.0.0.1", "::ffff:10.0.0.1", "2001:db8::1"] {
             let address: IpAddr = address.parse().unwrap();
@@ -157,7 +163,11 @@ fn batches_agree_with_single_keys() {
                 let mut batched = empty.clone();
                 batched.set_kernel(kernel);
                 batched.insert_many(keys);
-                assert_eq!(batched.to_bytes(), singly.to_bytes(), "{hasher:?}, {kernel}");
+                assert_eq!(
+                    batched.to_bytes(),
+                    singly.to_bytes(),
+                    "{hasher:?}, {kernel}"
+                );
             }
         }
     }

@@ -16,13 +16,42 @@ const TRIM: u64 = 1 << 9;
 const NORMALIZE: u64 = 1 << 11;
 
 const ADDRESSES: [(&str, &[&str]); 3] = [
-    ("10.0.0.1", &["[10.0.0.1]", "::ffff:10.0.0.1", "::FFFF:A00:1", "[0:0:0:0:0:ffff:0a00:0001]"]),
-    ("2001:db8::1", &["2001:DB8::1", "[2001:db8:0::0:1]", "2001:0db8:0000:0000:0000:0000:0000:0001"]),
-    ("fe80::1", &["fe80::1%eth0.100", "[FE80::1%25en0]", "fe80::1%3"]),
+    (
+        "10.0.0.1",
+        &[
+            "[10.0.0.1]",
+            "::ffff:10.0.0.1",
+            "::FFFF:A00:1",
+            "[0:0:0:0:0:ffff:0a00:0001]",
+        ],
+    ),
+    (
+        "2001:db8::1",
+        &[
+            "2001:DB8::1",
+            "[2001:db8:0::0:1]",
+            "2001:0db8:0000:0000:0000:0000:0000:0001",
+        ],
+    ),
+    (
+        "fe80::1",
+        &["fe80::1%eth0.100", "[FE80::1%25en0]", "fe80::1%3"],
+    ),
 ];
 const NOT_ADDRESSES: [&str; 13] = [
-    "", "[]", "010.0.0.1", "10.0.1", "167772161", "10.0.0.1:80", "10.0.0.1/32", "10.0.0.1%eth0",
-    "[::1", "[[::1]]", "[::1]:80", "::1%", "fe80::1%eth0/64",
+    "",
+    "[]",
+    "010.0.0.1",
+    "10.0.1",
+    "167772161",
+    "10.0.0.1:80",
+    "10.0.0.1/32",
+    "10.0.0.1%eth0",
+    "[::1",
+    "[[::1]]",
+    "[::1]:80",
+    "::1%",
+    "fe80::1%eth0/64",
 ];
 const UUID_SPELLINGS: [&str; 7] = [
     "67e55044-10b1-426f-9247-bb680e5fe0c8",
@@ -90,11 +119,19 @@ fn equivalent_unicode_is_one_key() {
         (0, "한", "\u{1112}\u{1161}\u{11ab}", "하"),
         (0, "q\u{307}\u{323}", "q\u{323}\u{307}", "q\u{323}"),
         (0, "\u{fb01}", "\u{fb01}", "fi"),
-        (IGNORE_CASE | TRIM, "\u{2000}CAF\u{c9} ", "cafe\u{301}", "cafe"),
+        (
+            IGNORE_CASE | TRIM,
+            "\u{2000}CAF\u{c9} ",
+            "cafe\u{301}",
+            "cafe",
+        ),
         (IGNORE_CASE, "\u{1fb4}", "\u{391}\u{345}\u{301}", "\u{3ac}"),
     ] {
         let filter = saved_with(bits | NORMALIZE, inserted);
-        assert!(filter.contains(same) && !filter.contains(other), "{inserted}");
+        assert!(
+            filter.contains(same) && !filter.contains(other),
+            "{inserted}"
+        );
     }
     assert!(!saved_with(IGNORE_CASE, "caf\u{e9}").contains("cafe\u{301}"));
     assert!(saved_with(NORMALIZE, b"\xff\xc3\xa9\xfe").contains(b"\xffe\xcc\x81\xfe"));
@@ -103,14 +140,28 @@ fn equivalent_unicode_is_one_key() {
 #[test]
 fn text_hashes_as_the_format_says_under_every_setting() {
     let addresses = ADDRESSES.iter().flat_map(|(_, spellings)| *spellings);
-    let others = ["+042", "\u{fb00}02::1", "İ\u{323}ǅẞ", "\u{1fb3}\u{301}한", "Sixteen bytes..."];
-    let texts = addresses.chain(&NOT_ADDRESSES).chain(&UUID_SPELLINGS).chain(&NOT_UUIDS);
+    let others = [
+        "+042",
+        "\u{fb00}02::1",
+        "İ\u{323}ǅẞ",
+        "\u{1fb3}\u{301}한",
+        "Sixteen bytes...",
+    ];
+    let texts = addresses
+        .chain(&NOT_ADDRESSES)
+        .chain(&UUID_SPELLINGS)
+        .chain(&NOT_UUIDS);
     let ends: [&[u8]; 4] = [b"", b" ", "\u{2000}".as_bytes(), b"\xff\xc3\x89\x0b "];
-    let keys = (texts.chain(&others)).flat_map(|text| ends.map(|end| [text.as_bytes(), end].concat()));
+    let keys =
+        (texts.chain(&others)).flat_map(|text| ends.map(|end| [text.as_bytes(), end].concat()));
     let keys = Vec::from_iter(keys.map(Value::Bytes));
     for (ours, theirs) in every_hasher() {
         for key in &keys {
-            assert_eq!(key.hash_key(&ours), theirs.hash_key(key), "{key:?}, {ours:?}");
+            assert_eq!(
+                key.hash_key(&ours),
+                theirs.hash_key(key),
+                "{key:?}, {ours:?}"
+            );
         }
     }
 }
@@ -126,11 +177,14 @@ fn no_character_ever_changes_its_key() {
     let digest = |bits, spell: fn(char) -> String| {
         let hasher = hasher(0, bits);
         let hashes = ('\0'..=char::MAX).map(|character| spell(character).hash_key(&hasher));
-        format!("{:016x}", hashes.fold(0, |sum: u64, hash| sum.rotate_left(1).wrapping_add(hash)))
+        format!(
+            "{:016x}",
+            hashes.fold(0, |sum: u64, hash| sum.rotate_left(1).wrapping_add(hash))
+        )
     };
-    println!("VEC dfold {}", digest(IGNORE_CASE, String::from));
-    println!("VEC dtrim {}", digest(TRIM, String::from));
-    println!("VEC dnorm {}", digest(NORMALIZE, among_accents));
+    assert_eq!(digest(IGNORE_CASE, String::from), "7e9c0eb0d1d62c9a");
+    assert_eq!(digest(TRIM, String::from), "9542b75770436a7b");
+    assert_eq!(digest(NORMALIZE, among_accents), "2d3e11b96fde84fe");
 }
 
 #[test]
@@ -145,7 +199,8 @@ fn characters_normalize_as_unicode_says_and_later_ones_not_at_all() {
         let decomposes = !character.nfd().eq([character]);
         changed += u32::from(is_normal && (decomposes || canonical_combining_class(character) > 0));
     }
-    println!("VEC changed {changed}");
+    // Those of Unicode 17.0 that decompose or combine.
+    assert_eq!(changed, 14_217);
 }
 
 #[test]
@@ -155,12 +210,18 @@ fn settings_read_from_a_config_file() {
     let bits = |text| read(text).unwrap().to_bits();
     assert_eq!(bits("{}"), 0);
     assert_eq!(bits(r#"{"key_type": "ip", "trim": true}"#), IP | TRIM);
-    assert_eq!(bits(r#"{"key_type": "int"}"#), bits(r#"{"key_type": "integer"}"#));
+    assert_eq!(
+        bits(r#"{"key_type": "int"}"#),
+        bits(r#"{"key_type": "integer"}"#)
+    );
     let typo = read(r#"{"ignorecase": true}"#).unwrap_err();
     assert!(typo.to_string().contains("ignore_case"));
     for (hasher, _) in every_hasher() {
         let text = serde_json::to_string(&hasher.key_settings()).unwrap();
         assert_eq!(text, text.to_lowercase());
-        assert_eq!(serde_json::from_str(&text).ok(), Some(hasher.key_settings()));
+        assert_eq!(
+            serde_json::from_str(&text).ok(),
+            Some(hasher.key_settings())
+        );
     }
 }

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use bloomline::kind::Kind;
 use bloomline::{
     BlockedFilter, ConcurrentFilter, Kernel, Key, KeyHasher, KeySettings, KeyType, Prehashed,
     StdHash,
 };
 
-use crate::kinds::{Subject, answers, has_all};
+use crate::kinds::{answers, builder, empty, filled, has_all};
 
 test_kinds!(every: a_key_is_hashed_once_for_many_filters, clones_are_independent_and_clear_empties, debug_shows_neither_bits_nor_seed, misuse_panics_before_any_change);
 
@@ -135,40 +136,44 @@ fn extend_inserts_every_key() {
         let mut shared = ConcurrentFilter::from(plain.clone());
         plain.extend(0..count);
         shared.extend(0..count);
-        assert_eq!(plain, <kind!(blocked)>::filled(2000, count));
+        assert_eq!(plain, filled::<kind!(blocked)>(2000, count));
         assert_eq!(plain, shared.into());
     }
 }
 
-fn a_key_is_hashed_once_for_many_filters<K: Subject>() {
+fn a_key_is_hashed_once_for_many_filters<K: Kind>() {
     let hash = BlockedFilter::new(1, 0.1).unwrap().hash("ada");
-    let mut filter = K::empty(1000, 0.001);
+    let mut filter = empty::<K>(1000, 0.001);
     assert!(!filter.contains(&hash));
-    K::insert(&mut filter, &hash);
+    filter.try_insert(&hash).unwrap();
     assert!(filter.contains("ada") && filter.contains(&filter.prefetch("ada")));
 }
 
-fn clones_are_independent_and_clear_empties<K: Subject>() {
-    let mut filter = K::filled(100, 1000);
+fn clones_are_independent_and_clear_empties<K: Kind>() {
+    let mut filter = filled::<K>(100, 1000);
     let copy = filter.clone();
-    K::clear(&mut filter);
+    call_own!(&mut filter, clear());
     assert!(has_all(&copy, 0..1000));
-    assert_eq!(filter.to_bytes(), K::empty(100, 0.01).to_bytes());
+    assert_eq!(filter.to_bytes(), empty::<K>(100, 0.01).to_bytes());
 }
 
-fn debug_shows_neither_bits_nor_seed<K: Subject>() {
+fn debug_shows_neither_bits_nor_seed<K: Kind>() {
     let shown = format!(
         "{:?}",
-        K::builder(100_000).seed(987_654_321).build().unwrap()
+        builder::<K>(100_000).seed(987_654_321).build().unwrap()
     );
     assert!(shown.len() < 200 && shown.contains("100000") && !shown.contains("987654321"));
 }
 
-fn misuse_panics_before_any_change<K: Subject>() {
-    let mut filter = K::empty(100, 0.01);
+fn misuse_panics_before_any_change<K: Kind>() {
+    let mut filter = empty::<K>(100, 0.01);
     let foreign = KeyHasher::new(1).hash("ada");
-    assert!(catch_unwind(AssertUnwindSafe(|| K::insert(&mut filter, &foreign))).is_err());
-    let short = || K::insert_many_if_new(&mut filter, &[1u64, 2], &mut [false]);
+    assert!(catch_unwind(AssertUnwindSafe(|| filter.try_insert(&foreign).unwrap())).is_err());
+    let short = || {
+        filter
+            .try_insert_many_if_new(&[1u64, 2], &mut [false])
+            .unwrap()
+    };
     assert!(catch_unwind(AssertUnwindSafe(short)).is_err());
     assert_eq!(filter.health().fill_ratio, 0.0);
 }

@@ -1,76 +1,42 @@
-//! One face for every kind of filter, so that each check is written once.
+//! What lets each check be written once, for every kind of filter.
 
-use bloomline::kind::{Concurrent, Fixed, Kind, Layout, Rotating, Scalable, Shared};
-use bloomline::{Builder, Filter, Key};
+use std::any::Any;
 
-/// The calls whose signatures differ between kinds.
-pub trait Subject: Kind {
-    fn builder(capacity: u64) -> Builder<Filter<Self>> {
-        Filter::builder(capacity)
-    }
+use bloomline::kind::Kind;
+use bloomline::{Builder, Filter, RotatingFilter};
 
-    fn empty(capacity: u64, fpp: f64) -> Filter<Self> {
-        Self::builder(capacity).fpp(fpp).build().unwrap()
-    }
-
-    /// Holds the integers below `keys`.
-    fn filled(capacity: u64, keys: u64) -> Filter<Self> {
-        let mut filter = Self::empty(capacity, 0.01);
-        Self::insert_many(&mut filter, &Vec::from_iter(0..keys));
-        filter
-    }
-
-    fn insert<Q: Key + ?Sized>(filter: &mut Filter<Self>, key: &Q);
-    fn insert_if_new<Q: Key + ?Sized>(filter: &mut Filter<Self>, key: &Q) -> bool;
-    fn insert_many<Q: Key>(filter: &mut Filter<Self>, keys: &[Q]);
-    fn insert_many_if_new<Q: Key>(filter: &mut Filter<Self>, keys: &[Q], out: &mut [bool]);
-    #[cfg(feature = "rayon")]
-    fn par_insert_many<Q: Key + Sync>(filter: &mut Filter<Self>, keys: &[Q]);
-    fn clear(filter: &mut Filter<Self>);
-}
-
-macro_rules! forward_calls {
-    ($($unwrap:ident)?) => {
-        fn insert<Q: Key + ?Sized>(filter: &mut Filter<Self>, key: &Q) {
-            filter.insert(key)$(.$unwrap())?
-        }
-        fn insert_if_new<Q: Key + ?Sized>(filter: &mut Filter<Self>, key: &Q) -> bool {
-            filter.insert_if_new(key)$(.$unwrap())?
-        }
-        fn insert_many<Q: Key>(filter: &mut Filter<Self>, keys: &[Q]) {
-            filter.insert_many(keys)$(.$unwrap())?
-        }
-        fn insert_many_if_new<Q: Key>(filter: &mut Filter<Self>, keys: &[Q], out: &mut [bool]) {
-            filter.insert_many_if_new(keys, out)$(.$unwrap())?
-        }
-        #[cfg(feature = "rayon")]
-        fn par_insert_many<Q: Key + Sync>(filter: &mut Filter<Self>, keys: &[Q]) {
-            filter.par_insert_many(keys)$(.$unwrap())?
-        }
-        fn clear(filter: &mut Filter<Self>) {
-            filter.clear()
-        }
+/// Makes a call that each kind has for itself, with a signature of its own.
+macro_rules! call_own {
+    (@each [$($kind:ident)*] $filter:expr, $call:tt) => {{
+        let filter: &mut dyn std::any::Any = $filter;
+        $(if let Some(filter) = filter.downcast_mut::<bloomline::Filter<kind!($kind)>>() {
+            let _ = call_own!(@one filter $call);
+        })*
+    }};
+    (@one $filter:ident ($($call:tt)*)) => { $filter.$($call)* };
+    ($filter:expr, $($call:tt)*) => {
+        call_own!(@each [blocked classic compact counting concurrent rotating scalable] $filter, ($($call)*))
     };
 }
 
-impl<L: Layout> Subject for Fixed<L> {
-    forward_calls!();
-}
-
-impl Subject for Shared<Concurrent> {
-    forward_calls!();
-}
-
-impl Subject for Scalable {
-    forward_calls!(unwrap);
-}
-
-impl Subject for Shared<Rotating> {
-    fn builder(capacity: u64) -> Builder<Filter<Self>> {
-        Filter::<Self>::builder(capacity).buckets(3)
+pub fn builder<K: Kind>(capacity: u64) -> Builder<Filter<K>> {
+    let mut builder = Some(Filter::builder(capacity));
+    if let Some(rotating) = <dyn Any>::downcast_mut::<Option<Builder<RotatingFilter>>>(&mut builder)
+    {
+        *rotating = rotating.take().map(|builder| builder.buckets(3));
     }
+    builder.unwrap()
+}
 
-    forward_calls!();
+pub fn empty<K: Kind>(capacity: u64, fpp: f64) -> Filter<K> {
+    builder(capacity).fpp(fpp).build().unwrap()
+}
+
+/// Holds the integers below `keys`.
+pub fn filled<K: Kind>(capacity: u64, keys: u64) -> Filter<K> {
+    let mut filter = empty(capacity, 0.01);
+    filter.try_insert_many(&Vec::from_iter(0..keys)).unwrap();
+    filter
 }
 
 #[rustfmt::skip]

@@ -5,8 +5,6 @@ use std::ops::Range;
 use bloomline::kind::Kind;
 use bloomline::{Filter, Key, KeyHasher, Prehashed};
 
-use crate::kinds::Subject;
-
 /// Standard errors that a measurement may stray. A sound filter fails one check in 16,000.
 const SIGMAS: f64 = 4.0;
 
@@ -59,8 +57,10 @@ impl Keys {
         }
     }
 
-    pub fn insert<K: Subject>(self, filter: &mut Filter<K>, range: Range<u64>) {
-        self.in_batches(filter.hasher(), range, |keys| K::insert_many(filter, keys));
+    pub fn insert<K: Kind>(self, filter: &mut Filter<K>, range: Range<u64>) {
+        self.in_batches(filter.hasher(), range, |keys| {
+            filter.try_insert_many(keys).unwrap()
+        });
     }
 
     pub fn found<K: Kind>(self, filter: &Filter<K>, range: Range<u64>) -> u64 {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bloomline::kind::{Fixed, Layout};
 use bloomline::{BlockedFilter, ConcurrentFilter, CountingFilter, Filter, KeySettings};
 
-use crate::kinds::{Subject, assert_refused, has_all};
+use crate::kinds::{assert_refused, builder, has_all};
 
 fn holding<L: Layout>(keys: Range<u64>) -> Filter<Fixed<L>> {
     let mut filter = Filter::<Fixed<L>>::builder(5000)
@@ -103,11 +103,27 @@ fn a_concurrent_filter_takes_in_a_blocked_one() {
 
 #[test]
 fn capacity_alone_does_not_stop_a_merge() {
-    let mut filter = <kind!(blocked)>::builder(1)
+    let mut filter = builder::<kind!(blocked)>(1)
         .memory(64_000)
         .k(5)
         .build()
         .unwrap();
     filter.union(&holding(0..100)).unwrap();
     assert!(has_all(&filter, 0..100));
+}
+
+#[test]
+fn a_refusal_shows_no_seed() {
+    let seeded = |seed| {
+        bloomline::BlockedFilter::builder(10)
+            .seed(seed)
+            .build()
+            .unwrap()
+    };
+    let refusal = seeded(123_456).union(&seeded(987_654)).unwrap_err();
+    let shown = format!("{refusal} {refusal:?}");
+    assert!(
+        shown.contains("seed") && !shown.contains(char::is_numeric),
+        "{shown}"
+    );
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use bloomline::kind::Kind;
 use bloomline::{CountingFilter, Filter, RotatingFilter};
 use proptest::prelude::*;
 
-use crate::kinds::{Subject, has_all, seeded};
+use crate::kinds::{empty, filled, has_all, seeded};
 
 test_kinds!(every: no_key_is_lost);
 
@@ -14,25 +15,25 @@ fn steps() -> impl Strategy<Value = Vec<(u8, Vec<u64>)>> {
     prop::collection::vec((0..10u8, prop::collection::vec(0..400u64, 0..50)), 1..40)
 }
 
-fn no_key_is_lost<K: Subject>() {
+fn no_key_is_lost<K: Kind>() {
     let check = |(capacity, steps): (u64, Vec<(u8, Vec<u64>)>)| {
-        let (mut filter, mut held) = (K::empty(capacity, 0.02), HashSet::new());
+        let (mut filter, mut held) = (empty::<K>(capacity, 0.02), HashSet::new());
         for (operation, keys) in steps {
             match operation {
                 0 => {
-                    K::clear(&mut filter);
+                    call_own!(&mut filter, clear());
                     held.clear();
                 }
                 1 => filter = Filter::from_bytes(&filter.to_bytes())?,
                 2 => filter = filter.clone(),
                 3..6 => {
-                    K::insert_many(&mut filter, &keys);
+                    filter.try_insert_many(&keys).unwrap();
                     held.extend(keys);
                 }
                 _ => {
                     for key in keys {
                         let (called_new, is_new) =
-                            (K::insert_if_new(&mut filter, &key), held.insert(key));
+                            (filter.try_insert_if_new(&key).unwrap(), held.insert(key));
                         prop_assert!(is_new || !called_new);
                     }
                 }
@@ -66,7 +67,7 @@ fn removing_inserted_keys_loses_no_others() {
 
 #[test]
 fn a_full_counter_sticks_and_an_absent_key_is_not_removed() {
-    let mut filter = <kind!(counting)>::filled(1001, 1000);
+    let mut filter = filled::<kind!(counting)>(1001, 1000);
     (0..20).for_each(|_| filter.insert("x"));
     assert!((0..19).all(|_| filter.remove("x")));
     assert!(filter.contains("x") && has_all(&filter, 0..1000));
@@ -79,7 +80,7 @@ fn a_full_counter_sticks_and_an_absent_key_is_not_removed() {
 
 #[test]
 fn removing_every_key_leaves_an_empty_filter() {
-    let mut filter = <kind!(counting)>::filled(10_000, 10_000);
+    let mut filter = filled::<kind!(counting)>(10_000, 10_000);
     assert!((0..10_000u64).all(|key| filter.remove(&key)));
     assert_eq!(filter.health().fill_ratio, 0.0);
 }

@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 
 use bloomline::{BlockedFilter, Error};
 
-use crate::kinds::Subject;
+use crate::kinds::filled;
 
 const PATH_VARIABLE: &str = "BLOOMLINE_CHILD_SAVES_TO";
 
@@ -30,7 +30,7 @@ fn spawn_child(setup: &str, path: &Path) -> Child {
 }
 
 fn old_and_new() -> [BlockedFilter; 2] {
-    [100, 3_000_000].map(|capacity| <kind!(blocked)>::filled(capacity, 100))
+    [100, 3_000_000].map(|capacity| filled::<kind!(blocked)>(capacity, 100))
 }
 
 #[test]

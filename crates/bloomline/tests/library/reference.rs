@@ -111,7 +111,10 @@ impl Hasher {
     }
 
     pub fn tuple(&self, parts: &[u64]) -> u64 {
-        self.hash(&Vec::from_iter(parts.iter().flat_map(|h| h.to_le_bytes())), 0)
+        self.hash(
+            &Vec::from_iter(parts.iter().flat_map(|h| h.to_le_bytes())),
+            0,
+        )
     }
 
     pub fn sequence(&self, parts: &[u64]) -> u64 {
@@ -209,7 +212,9 @@ fn address(mut text: &str) -> Option<IpAddr> {
 
 fn uuid(text: &str) -> Option<u128> {
     let text = text.to_ascii_lowercase();
-    let digits = text.trim_start_matches("urn:uuid:").replace(['-', '{', '}'], "");
+    let digits = text
+        .trim_start_matches("urn:uuid:")
+        .replace(['-', '{', '}'], "");
     let value = u128::from_str_radix(&digits, 16).ok()?;
     let digits = format!("{value:032x}");
     let spellings = [hyphenated(&digits), digits]
@@ -218,7 +223,9 @@ fn uuid(text: &str) -> Option<u128> {
 }
 
 pub fn hyphenated(digits: &str) -> String {
-    [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-")
+    [0..8, 8..12, 12..16, 16..20, 20..32]
+        .map(|group| &digits[group])
+        .join("-")
 }
 
 #[rustfmt::skip]

@@ -1,8 +1,9 @@
 //! What filters cost, and the arguments that they refuse.
 
+use bloomline::kind::Kind;
 use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, CountingFilter};
 
-use crate::kinds::{Subject, assert_refused};
+use crate::kinds::{assert_refused, builder, empty};
 
 test_kinds!(every: bad_arguments_are_named, vast_sizes_are_errors, loose_rates_still_filter, a_plan_is_what_gets_built);
 test_kinds!([blocked classic compact counting concurrent rotating]: size_can_be_given_directly);
@@ -10,9 +11,9 @@ test_kinds!(fixed: a_tighter_rate_never_takes_less_memory);
 
 #[test]
 fn a_million_keys_take_no_more_than_promised() {
-    fn check<K: Subject>(limits: &[(f64, f64)]) {
+    fn check<K: Kind>(limits: &[(f64, f64)]) {
         for &(fpp, limit) in limits {
-            let bits = K::builder(1_000_000)
+            let bits = builder::<K>(1_000_000)
                 .fpp(fpp)
                 .plan()
                 .unwrap()
@@ -55,30 +56,36 @@ fn a_rate_out_of_reach_points_to_what_reaches_it() {
     );
 }
 
-fn bad_arguments_are_named<K: Subject>() {
+fn bad_arguments_are_named<K: Kind>() {
     for fpp in [0.0, 1.0, 2.0, 5.0, -0.1, f64::NAN, f64::INFINITY] {
         assert_refused(
-            K::builder(1000).fpp(fpp).build(),
+            builder::<K>(1000).fpp(fpp).build(),
             "fpp must be greater than 0 and less than 1",
         );
     }
-    assert_refused(K::builder(1000).fpp(5e-324).build(), "fpp is out of reach");
-    assert_refused(K::builder(0).build(), "capacity must be at least 1");
+    assert_refused(
+        builder::<K>(1000).fpp(5e-324).build(),
+        "fpp is out of reach",
+    );
+    assert_refused(builder::<K>(0).build(), "capacity must be at least 1");
     for bits in [0.0, -1.0, f64::NAN, f64::INFINITY, 1e300] {
-        assert_refused(K::builder(1000).bits_per_key(bits).build(), "bits_per_key");
+        assert_refused(
+            builder::<K>(1000).bits_per_key(bits).build(),
+            "bits_per_key",
+        );
     }
     for bytes in [0, 63, u64::MAX] {
-        assert_refused(K::builder(1000).memory(bytes).build(), "memory");
+        assert_refused(builder::<K>(1000).memory(bytes).build(), "memory");
     }
     for k in [0, 65, u32::MAX] {
-        let message = K::builder(1000).k(k).build().unwrap_err().to_string();
+        let message = builder::<K>(1000).k(k).build().unwrap_err().to_string();
         assert!(message.starts_with("k must be from 1 to") || message.ends_with("or k"));
     }
 }
 
-fn vast_sizes_are_errors<K: Subject>() {
+fn vast_sizes_are_errors<K: Kind>() {
     for capacity in [1_000_000_000_000_000_000, u64::MAX] {
-        assert_refused(K::builder(capacity).build(), "capacity");
+        assert_refused(builder::<K>(capacity).build(), "capacity");
     }
 }
 
@@ -90,19 +97,19 @@ fn memory_that_cannot_be_had_is_an_error() {
     assert!(matches!(refused, Err(bloomline::Error::OutOfMemory { .. })));
 }
 
-fn loose_rates_still_filter<K: Subject>() {
+fn loose_rates_still_filter<K: Kind>() {
     for capacity in [1, 3, 1000] {
         for fpp in [0.5, 0.99, 1.0 - f64::EPSILON] {
-            let mut filter = K::empty(capacity, fpp);
+            let mut filter = empty::<K>(capacity, fpp);
             assert!(filter.k() >= 1 && filter.size_in_bytes() >= 64 && !filter.contains("a"));
-            K::insert(&mut filter, "a");
+            filter.try_insert("a").unwrap();
             assert!(filter.contains("a"));
         }
     }
 }
 
-fn a_plan_is_what_gets_built<K: Subject>() {
-    let plan = K::builder(12_345).fpp(0.003).plan().unwrap();
+fn a_plan_is_what_gets_built<K: Kind>() {
+    let plan = builder::<K>(12_345).fpp(0.003).plan().unwrap();
     let filter = plan.build().unwrap();
     assert_eq!(filter.size_in_bytes() as u64, plan.size_in_bytes());
     assert_eq!((filter.capacity(), filter.k()), (12_345, plan.k()));
@@ -112,9 +119,9 @@ fn a_plan_is_what_gets_built<K: Subject>() {
     assert!(plan.fpp_at(u64::MAX) <= 1.0);
 }
 
-fn size_can_be_given_directly<K: Subject>() {
+fn size_can_be_given_directly<K: Kind>() {
     for budget in [1000, 100_000, 12_345_678] {
-        let size = K::builder(10_000)
+        let size = builder::<K>(10_000)
             .memory(budget)
             .plan()
             .unwrap()
@@ -124,7 +131,7 @@ fn size_can_be_given_directly<K: Subject>() {
             "{size} of {budget}"
         );
     }
-    let bits = K::builder(10_000)
+    let bits = builder::<K>(10_000)
         .bits_per_key(12.5)
         .plan()
         .unwrap()
@@ -132,11 +139,11 @@ fn size_can_be_given_directly<K: Subject>() {
     assert!((12.5..12.56).contains(&bits));
 }
 
-fn a_tighter_rate_never_takes_less_memory<K: Subject>() {
+fn a_tighter_rate_never_takes_less_memory<K: Kind>() {
     for capacity in [1, 7, 100, 1000, 1_000_000_000] {
         // The last is just above a counting filter's lowest rate.
         let sizes = (1..=23).map(|halvings| {
-            let plan = K::builder(capacity)
+            let plan = builder::<K>(capacity)
                 .fpp(0.5f64.powi(halvings))
                 .plan()
                 .unwrap();

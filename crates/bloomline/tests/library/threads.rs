@@ -6,7 +6,7 @@ use std::thread;
 
 use bloomline::{BlockedFilter, ConcurrentFilter, RotatingFilter};
 
-use crate::kinds::{Subject, has_all};
+use crate::kinds::{filled, has_all};
 
 /// The results of eight threads that start together.
 fn race<T: Send>(work: impl Fn(u64) -> T + Sync) -> [T; 8] {
@@ -52,7 +52,7 @@ fn exactly_one_thread_is_told_that_a_key_is_new() {
 
 #[test]
 fn threads_crowding_a_tiny_filter_lose_no_bit() {
-    let serial = <kind!(blocked)>::filled(80, 80);
+    let serial = filled::<kind!(blocked)>(80, 80);
     for _ in 0..100 {
         let filter = ConcurrentFilter::new(80, 0.01).unwrap();
         race(|thread| {
@@ -114,7 +114,7 @@ fn rotation_takes_no_key_early_from_other_threads() {
 
 #[test]
 fn conversion_keeps_the_same_memory() {
-    let filter = <kind!(blocked)>::filled(1000, 1000);
+    let filter = filled::<kind!(blocked)>(1000, 1000);
     let address = filter.as_bytes().as_ptr();
     let shared = ConcurrentFilter::from(filter);
     assert!(has_all(&shared, 0..1000));
@@ -124,16 +124,17 @@ fn conversion_keeps_the_same_memory() {
 #[cfg(feature = "rayon")]
 mod parallel {
     use bloomline::Key;
+    use bloomline::kind::Kind;
 
-    use crate::kinds::Subject;
+    use crate::kinds::empty;
 
     test_kinds!(every: calls_match_the_serial_ones);
 
-    fn check<K: Subject, Q: Key + Sync>(capacity: u64, keys: &[Q]) {
-        let (mut serial, mut parallel) = (K::empty(capacity, 0.01), K::empty(capacity, 0.01));
+    fn check<K: Kind, Q: Key + Sync>(capacity: u64, keys: &[Q]) {
+        let (mut serial, mut parallel) = (empty::<K>(capacity, 0.01), empty::<K>(capacity, 0.01));
         let inserted = &keys[..keys.len() * 9 / 10];
-        K::insert_many(&mut serial, inserted);
-        K::par_insert_many(&mut parallel, inserted);
+        serial.try_insert_many(inserted).unwrap();
+        call_own!(&mut parallel, par_insert_many(inserted));
         assert!(serial.to_bytes() == parallel.to_bytes(), "{serial:?}");
 
         let (mut expected, mut found) = (vec![false; keys.len()], vec![false; keys.len()]);
@@ -156,7 +157,7 @@ mod parallel {
         Vec::from_iter((0..200_001).map(|key| format!("key {key}").into_bytes()))
     }
 
-    fn calls_match_the_serial_ones<K: Subject>() {
+    fn calls_match_the_serial_ones<K: Kind>() {
         on_three_threads(|| {
             check::<K, u64>(1000, &[]);
             check::<K, _>(100_000, &strings());
