@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 
-use bloomline::plumbing::prehash;
 use bloomline::{Key, KeyHasher, Prehashed};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::intern;
@@ -10,8 +9,6 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyBytes, PyInt, PyString, PyTuple, PyType};
 use uuid::Uuid;
-
-use crate::batch::Batch;
 
 /// Tuples are hashed by recursion, which must not overrun the stack.
 const DEEPEST_TUPLE: u32 = 16;
@@ -39,28 +36,11 @@ pub fn hash_unless_null(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<
     }
 }
 
-/// Fills an empty `batch`, up to the first object that is refused.
-pub fn hash_all(hasher: &KeyHasher, keys: &[Bound<'_, PyAny>], batch: &mut Batch) -> PyResult<()> {
-    let mut texts = Vec::with_capacity(keys.len());
-    texts.extend(keys.iter().map_while(|key| text(key).map(str::as_bytes)));
-    batch.hashes.resize(texts.len(), Prehashed(0));
-    prehash(hasher, &texts, &mut batch.hashes);
-    for key in &keys[texts.len()..] {
-        batch.push(hash_unless_null(hasher, key)?);
-    }
-    Ok(())
-}
-
-#[inline(always)]
-fn text<'a>(key: &'a Bound<'_, PyAny>) -> Option<&'a str> {
-    let is_text = key.is_exact_instance_of::<PyString>();
-    is_text.then(|| key.cast_exact::<PyString>().ok()?.to_str().ok())?
-}
-
 /// The short way for a plain `str` or a word-sized `int`. It runs no Python code.
 #[inline(always)]
 fn hash_common(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> Option<Prehashed> {
-    if let Some(text) = text(key) {
+    if key.is_exact_instance_of::<PyString>() {
+        let text = key.cast_exact::<PyString>().ok()?.to_str().ok()?;
         Some(Prehashed(text.hash_key(hasher)))
     } else if key.is_exact_instance_of::<PyInt>() {
         Some(Prehashed(word(key)?.hash_key(hasher)))

@@ -12,6 +12,8 @@ mod column;
 mod error;
 mod filter;
 mod key;
+#[allow(unsafe_code)]
+mod list;
 mod locked;
 mod options;
 #[allow(unsafe_code)]

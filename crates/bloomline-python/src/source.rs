@@ -12,7 +12,7 @@ use pyo3::types::{PyList, PyTuple};
 use crate::arrow::{Array, Schema, Stream};
 use crate::batch::{Batch, ROWS, Sink};
 use crate::column::{Column, Integers, Values};
-use crate::key;
+use crate::{key, list};
 
 /// Taking the GIL to look for Ctrl-C can cost a busy interpreter's 5 ms turn, so it is done seldom.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -68,19 +68,12 @@ impl Reader<'_, '_> {
     }
 
     fn list(&mut self, list: &Bound<'_, PyList>) -> PyResult<()> {
-        let mut objects = Vec::with_capacity(list.len().min(ROWS));
         let mut start = 0;
-        // Other code may change the list between batches.
         while start < list.len() {
-            let end = list.len().min(start + ROWS);
-            objects.clear();
-            for index in start..end {
-                objects.push(list.get_item(index)?);
-            }
-            key::hash_all(self.hasher, &objects, &mut self.batch)?;
+            list::hash_rows(self.hasher, list, start, &mut self.batch)?;
+            start += self.batch.rows();
             self.flush(list.py())?;
             list.py().check_signals()?;
-            start = end;
         }
         Ok(())
     }

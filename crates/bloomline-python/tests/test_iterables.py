@@ -1,5 +1,7 @@
 """Batch calls on Python's own collections."""
 
+from uuid import UUID
+
 import pytest
 from support import assert_reads_as, exact, holding, run_python
 
@@ -44,6 +46,24 @@ def test_after_an_error_update_has_the_keys_before_it_and_add_many_if_new_has_no
     with pytest.raises((LookupError, TypeError)):
         bloom.update(spoil(keys))
     assert bloom.to_bytes() == holding(keys).to_bytes()
+
+
+def test_text_before_a_lone_surrogate_is_added():
+    bloom = exact()
+    with pytest.raises(UnicodeEncodeError):
+        bloom.update(["a", "é", "\ud800", "later"])
+    assert bloom.to_bytes() == holding("aé").to_bytes()
+
+
+def test_a_list_that_shrinks_during_the_call_is_read_to_its_new_end():
+    class Emptying(UUID):
+        def __getattribute__(self, name):
+            keys.clear()
+            return super().__getattribute__(name)
+
+    keys = []
+    keys.extend(["a", Emptying(int=1), "b"])
+    assert holding("a").contains_many(keys).tolist() == [True, False]
 
 
 def test_a_generator_may_use_the_filter():
