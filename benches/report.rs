@@ -26,7 +26,12 @@ fn run() -> Result<()> {
     };
     if let Some(directory) = out {
         report::publish(&data, &directory)?;
-        println!("Wrote {}", directory.join("index.html").display());
+        let (page, plots) = (directory.join("index.html"), directory.join("plots"));
+        println!(
+            "Wrote {}, with its plots in {}",
+            page.display(),
+            plots.display()
+        );
     }
     Ok(())
 }

@@ -70,8 +70,6 @@ pub enum Sweep {
     Memory,
     /// Across the FPP asked of each library.
     Request,
-    /// Across key shapes.
-    Shape,
     /// Of a filter that was timed at a target FPP.
     Timed,
 }
@@ -85,12 +83,10 @@ pub struct Rate {
     pub layout: String,
     pub shape: String,
     pub capacity: u64,
-    pub inserted: u64,
     /// The FPP or the bits per key that was asked for.
     pub size: f64,
     pub bytes: u64,
     pub k: Option<u32>,
-    pub model: Option<f64>,
     pub hits: u64,
     pub probes: u64,
 }

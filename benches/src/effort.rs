@@ -48,7 +48,7 @@ impl Effort {
             sweep_size: 1_000_000,
             bulk_size: 10_000_000,
             cold_bytes: 3 * machine::last_level_cache().min(128 << 20),
-            ratios: vec![2., 4., 6., 8., 10., 12., 14., 16., 20., 24.],
+            ratios: vec![4., 6., 8., 10., 12., 14., 16., 18., 20., 22., 24.],
         }
     }
 

@@ -192,10 +192,6 @@ impl Flags {
         if self.plot.is_some() {
             self.only = vec![Section::Memory];
         }
-        // FPP against memory is a part of accuracy that can also be run alone.
-        if self.only.contains(&Section::Accuracy) {
-            self.only.push(Section::Memory);
-        }
         if purpose == Purpose::Tuning && self.only.is_empty() {
             use Section::*;
             self.only = vec![

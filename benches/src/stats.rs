@@ -38,14 +38,6 @@ impl Estimate {
             high: bound(centre + margin),
         }
     }
-
-    pub fn over(self, divisor: f64) -> Self {
-        Self {
-            low: self.low / divisor,
-            value: self.value / divisor,
-            high: self.high / divisor,
-        }
-    }
 }
 
 #[cfg(test)]

@@ -218,19 +218,9 @@ impl Workload {
         self.capacity
     }
 
-    /// The keys that it holds.
-    pub fn inserted(&self) -> u64 {
-        self.inserted
-    }
-
     /// The shape of most of them.
     pub fn shape(&self) -> Shape {
         self.members.shape()
-    }
-
-    /// The FPP that theory gives now.
-    pub fn model(&self) -> Option<f64> {
-        self.filter.model(self.inserted)
     }
 
     /// The calls that the filter has.

@@ -43,7 +43,7 @@ fn key_file(contents: &str) -> anyhow::Result<&'static KeyFile> {
 #[test]
 fn generated_keys_are_distinct() {
     use Shape::*;
-    for shape in [Random, Sequential, Short, Long, Fixed, Url] {
+    for shape in [Random, Short, Long, Fixed] {
         let keys: HashSet<_> = key_bytes(shape, CAPACITY).into_iter().collect();
         assert_eq!(keys.len() as u64, 2 * CAPACITY, "{}", shape.name());
     }
@@ -74,7 +74,7 @@ fn every_call_gives_the_same_answers() {
         .iter()
         .filter(|contender| contender.role != Role::Floor)
     {
-        for shape in [Shape::Random, Shape::Url] {
+        for shape in [Shape::Random, Shape::Long] {
             let mut calls = vec![[Call::Single; 2], [Call::BATCH; 2]];
             if matches!(shape, Shape::Random) {
                 calls.push([Call::Single, Call::Chained]);
@@ -185,9 +185,6 @@ impl Subject for Forgetful {
     fn clear(&mut self) {}
     fn facts(&self) -> Facts {
         Facts::default()
-    }
-    fn model(&self, _: u64) -> Option<f64> {
-        None
     }
 }
 

@@ -214,16 +214,14 @@ fn a_winner_inside_the_noise_is_a_tie() {
         layout: String::new(),
         shape: "u64 keys".into(),
         capacity: 100_000,
-        inserted: 100_000,
         size: 0.01,
         bytes: 125_000,
         k: None,
-        model: None,
         hits: 1000,
         probes: 100_000,
     }));
     let page = report::for_terminal(&data, false);
-    let row = "BlockedFilter: 2.00 ns   A tie between BlockedFilter and sbbf-rs-safe: 7.90 ns";
+    let row = "2.00 ns: BlockedFilter   7.90 ns: a tie between BlockedFilter and sbbf-rs-safe";
     assert!(page.contains(row), "{page}");
 }
 

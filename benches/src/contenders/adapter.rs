@@ -7,7 +7,6 @@ use std::any::Any;
 
 use bloomline::{BlockedFilter, Kernel};
 
-use super::models;
 use crate::keys::{AnyKey, Keys};
 
 /// How keys are handed to a filter.
@@ -68,14 +67,6 @@ impl Facts {
             ..Self::default()
         }
     }
-
-    pub(super) fn bits_per_key(&self, keys: u64) -> f64 {
-        self.bytes as f64 * 8.0 / keys as f64
-    }
-
-    pub(super) fn classic_fpp(&self, keys: u64) -> Option<f64> {
-        Some(models::classic(self.bits_per_key(keys), self.k?))
-    }
 }
 
 /// One library's filter. Only the first four methods are required.
@@ -88,11 +79,6 @@ pub trait Adapter: Any + Send + Sync {
     fn clear(&mut self);
     /// Describes the filter.
     fn facts(&self) -> Facts;
-
-    /// The FPP that theory gives once `keys` keys are in.
-    fn model(&self, _keys: u64) -> Option<f64> {
-        None
-    }
 
     /// The library's batch insert.
     fn insert_many(&mut self, keys: &[impl AnyKey]) {
@@ -120,7 +106,6 @@ pub trait Subject: Send + Sync {
     fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]);
     fn clear(&mut self);
     fn facts(&self) -> Facts;
-    fn model(&self, keys: u64) -> Option<f64>;
     fn insert_shared(&self, _keys: Keys, _call: Call) {
         unreachable!("only shared contenders are given to several writers");
     }
@@ -152,10 +137,6 @@ impl<A: Adapter> Subject for A {
 
     fn facts(&self) -> Facts {
         Adapter::facts(self)
-    }
-
-    fn model(&self, keys: u64) -> Option<f64> {
-        Adapter::model(self, keys)
     }
 
     fn insert_shared(&self, keys: Keys, call: Call) {

@@ -216,13 +216,6 @@ impl Subject for Boost {
             ..facts
         }
     }
-
-    fn model(&self, keys: u64) -> Option<f64> {
-        Some((self.layout.fpp_for)(
-            keys as usize,
-            self.facts().bytes as usize * 8,
-        ))
-    }
 }
 
 impl Drop for Boost {

@@ -76,8 +76,4 @@ impl Subject for Floor {
             batches: true,
         }
     }
-
-    fn model(&self, _: u64) -> Option<f64> {
-        None
-    }
 }

@@ -99,8 +99,8 @@ pub struct Contender {
     pub layouts: fn(&Spec) -> Vec<usize>,
     /// Whether several threads may insert at once.
     pub shared: bool,
-    /// The id of the contender whose bits it repeats. It then skips the accuracy sweeps.
-    pub same_bits_as: Option<&'static str>,
+    /// The id of the contender whose layout it repeats. It then skips the accuracy sweeps.
+    pub same_layout_as: Option<&'static str>,
 }
 
 impl Contender {
@@ -119,7 +119,7 @@ impl Contender {
             build,
             layouts: |_| vec![0],
             shared: false,
-            same_bits_as: None,
+            same_layout_as: None,
         }
     }
 
@@ -140,7 +140,10 @@ pub static ALL: &[Contender] = {
     use {Role::*, bloomline::kind::*};
     &[
         Contender::new("blocked", "BlockedFilter", Ours, 0x2b7fe0, ours::plain::<Fixed<Blocked>>),
-        Contender::new("quick", "BlockedFilter (quick integers)", Ours, 0x17a2c6, ours::quick),
+        Contender {
+            same_layout_as: Some("blocked"),
+            ..Contender::new("quick", "BlockedFilter (quick integers)", Ours, 0x12a08a, ours::quick)
+        },
         #[cfg(feature = "report")]
         Contender::new("compact", "CompactFilter", Ours, 0x1fa05f, ours::plain::<Fixed<Compact>>),
         #[cfg(feature = "report")]
@@ -150,7 +153,7 @@ pub static ALL: &[Contender] = {
         #[cfg(feature = "report")]
         Contender {
             shared: true,
-            same_bits_as: Some("blocked"),
+            same_layout_as: Some("blocked"),
             ..Contender::new("concurrent", "ConcurrentFilter", Ours, 0x56b4e9, ours::plain::<Shared<Concurrent>>)
         },
         #[cfg(feature = "report")]
@@ -170,7 +173,7 @@ pub static ALL: &[Contender] = {
         #[cfg(feature = "report")]
         Contender {
             shared: true,
-            same_bits_as: Some("fastbloom"),
+            same_layout_as: Some("fastbloom"),
             ..Contender::new("fastbloom-atomic", "fastbloom atomic", Peer, 0x332288, peers::fastbloom_atomic)
         },
         #[cfg(feature = "report")]

@@ -1,4 +1,4 @@
-//! Textbook false-positive rates, for contenders that publish none.
+//! Textbook false-positive rates, to size the contenders that take no FPP.
 
 /// k bits anywhere in a flat array.
 pub fn classic(bits_per_key: f64, k: u32) -> f64 {

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use bloomline::kind::Kind;
-use bloomline::{BlockedFilter, Builder, ConcurrentFilter, Filter, FilterKind, Kernel};
+use bloomline::{BlockedFilter, Builder, ConcurrentFilter, Filter, Kernel};
 use bloomline::{RotatingFilter, ScalableFilter, TeachingFilter};
 
 use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
@@ -35,10 +35,6 @@ impl<K: Kind> Adapter for Filter<K> {
             batches: true,
             ..facts
         }
-    }
-
-    fn model(&self, keys: u64) -> Option<f64> {
-        (self.kind() != FilterKind::Scalable).then(|| self.plan().fpp_at(keys))
     }
 
     #[inline(always)]
@@ -193,9 +189,5 @@ impl Adapter for TeachingFilter {
 
     fn facts(&self) -> Facts {
         Facts::of_bits(self.size_in_bytes() as u64 * 8, TEACHING_K)
-    }
-
-    fn model(&self, keys: u64) -> Option<f64> {
-        self.facts().classic_fpp(keys)
     }
 }

@@ -54,10 +54,6 @@ impl Adapter for Hashed<sbbf_rs_safe::Filter> {
     fn facts(&self) -> Facts {
         Facts::of_bits(self.filter.as_bytes().len() as u64 * 8, 8)
     }
-
-    fn model(&self, keys: u64) -> Option<f64> {
-        Some(models::split_block(self.facts().bits_per_key(keys)))
-    }
 }
 
 /// fastbloom's two filters share their method names but no trait.
@@ -92,9 +88,6 @@ macro_rules! fastbloom_adapter {
                 Facts::of_bits(self.filter.num_bits() as u64, self.filter.num_hashes())
             }
 
-            fn model(&self, keys: u64) -> Option<f64> {
-                self.facts().classic_fpp(keys)
-            }
 
             $($extra)*
         }
@@ -160,9 +153,5 @@ impl Adapter for Bloom<Unprefixed> {
 
     fn facts(&self) -> Facts {
         Facts::of_bits(self.len(), self.number_of_hash_functions())
-    }
-
-    fn model(&self, keys: u64) -> Option<f64> {
-        self.facts().classic_fpp(keys)
     }
 }

@@ -16,16 +16,12 @@ pub const FIRST_STRANGER: u64 = 5_000_000_000;
 pub enum Shape {
     /// Scrambled integers.
     Random,
-    /// The integers 0, 1, 2 and so on.
-    Sequential,
     /// Text of 8 to 24 bytes.
     Short,
     /// Text of 30 to 120 bytes.
     Long,
     /// Text of 36 bytes, as a UUID is.
     Fixed,
-    /// URLs of 55 to 64 bytes.
-    Url,
     /// The lines of the user's file.
     File(&'static KeyFile),
 }
@@ -35,11 +31,9 @@ impl Shape {
     pub fn name(self) -> &'static str {
         match self {
             Self::Random => "u64 keys",
-            Self::Sequential => "sequential integers",
             Self::Short => "8-24 byte text",
             Self::Long => "30-120 byte text",
             Self::Fixed => "36-byte text",
-            Self::Url => "60-byte URLs",
             Self::File(_) => "your keys",
         }
     }
@@ -56,11 +50,9 @@ impl Shape {
     pub fn generate(self, ids: impl Iterator<Item = u64>, buffer: &mut KeyBuffer) {
         match self {
             Self::Random => buffer.set_integers(ids.map(scramble)),
-            Self::Sequential => buffer.set_integers(ids),
             Self::Short => buffer.set_texts(ids, write_text::<8, 24>),
             Self::Long => buffer.set_texts(ids, write_text::<30, 120>),
             Self::Fixed => buffer.set_texts(ids, write_text::<36, 36>),
-            Self::Url => buffer.set_texts(ids, write_url),
             Self::File(file) => buffer.set_texts(ids, |id, out| out.extend(file.key(id))),
         }
     }
@@ -87,31 +79,11 @@ fn shuffle(len: usize, mut swap: impl FnMut(usize, usize)) {
     }
 }
 
-/// A fixed width, so that a key's length doesn't tell the branch predictor whether it is present.
-fn digits<const WIDTH: usize, const RADIX: u64>(mut value: u64) -> [u8; WIDTH] {
-    let mut text = [0; WIDTH];
-    for digit in text.iter_mut().rev() {
-        *digit = b"0123456789abcdefghijklmnopqrstuv"[(value % RADIX) as usize];
-        value /= RADIX;
-    }
-    text
-}
-
-/// Every length from `LEAST` to `MOST` is as likely, for present and absent keys alike.
+/// Every length from `LEAST` to `MOST` is as likely, for present and absent keys alike, lest a
+/// key's length tell the branch predictor which it is.
 fn write_text<const LEAST: u64, const MOST: u64>(id: u64, out: &mut Vec<u8>) {
     let end = out.len() + (LEAST + below(scramble(id), MOST - LEAST + 1)) as usize;
-    out.extend_from_slice(&digits::<8, 32>(id));
+    let digit = |place: u64| b"0123456789abcdefghijklmnopqrstuv"[(id >> (5 * place)) as usize % 32];
+    out.extend_from_slice(&[7, 6, 5, 4, 3, 2, 1, 0].map(digit));
     out.resize(end, b'x');
-}
-
-fn write_url(id: u64, out: &mut Vec<u8>) {
-    const PREFIXES: [&str; 4] = [
-        "https://example.org/news/articles/",
-        "https://www.example.com/users/profile/",
-        "https://shop.example.com/catalogue/items/",
-        "https://static.example.net/media/galleries/",
-    ];
-    out.extend_from_slice(PREFIXES[below(scramble(id), 4) as usize].as_bytes());
-    out.extend_from_slice(&digits::<10, 10>(id));
-    out.extend_from_slice(b"/index.html");
 }

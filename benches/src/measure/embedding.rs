@@ -69,9 +69,9 @@ fn views(options: &Options, capacity: u64) -> Result<Vec<Timing>> {
         .map(|(setting, view)| (setting.as_str(), &**view));
     let mut arms = Vec::new();
     for (setting, filter) in [("", &owned)].into_iter().chain(views) {
-        let bytes = filter.size_in_bytes() as u64;
-        let warming = if bytes <= machine::last_level_cache() {
-            3 * bytes / 64
+        let bytes = filter.size_in_bytes();
+        let warming = if bytes as u64 <= machine::last_level_cache() {
+            3 * bytes as u64 / 64
         } else {
             CHUNK
         };
@@ -134,7 +134,7 @@ fn across(options: &Options) -> Result<Vec<Timing>> {
     let filters =
         (0..FILTERS_ACROSS as u64).map(|index| filled(options, index * capacity, capacity));
     let filters = &filters.collect::<Result<Vec<_>>>()?;
-    let bytes = (filters[0].size_in_bytes() * FILTERS_ACROSS) as u64;
+    let bytes = filters[0].size_in_bytes() * FILTERS_ACROSS;
 
     let arm = |call, ask: Ask| {
         let step = move || {

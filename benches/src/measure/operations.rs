@@ -12,7 +12,7 @@ use super::progress;
 use super::race::{Arm, Race, repeat};
 use crate::data::{Data, Section, Timing};
 use crate::effort::Effort;
-use crate::keys::{AnyKey, KeyBuffer, Keys, Shape};
+use crate::keys::{Shape, scramble};
 use crate::options::{Options, USUAL_FPP};
 use crate::workload::Task;
 
@@ -48,17 +48,6 @@ fn race(section: Section, task: &'static str, shape: &'static str, capacity: u64
     }
 }
 
-fn arm<'a>(
-    call: &'static str,
-    bytes: usize,
-    turn: impl FnMut() -> Result<(Duration, u64)> + 'a,
-) -> Arm<'a> {
-    Arm {
-        contender: "",
-        ..Arm::new(call, bytes as u64, turn)
-    }
-}
-
 fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
     let start = Instant::now();
     let result = black_box(work());
@@ -67,12 +56,8 @@ fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 
 fn create(effort: &Effort) -> Result<Vec<Timing>> {
     fn creating<T>(length: Duration, create: impl Fn() -> T) -> Result<(Duration, u64)> {
-        repeat(length, || {
-            Ok((
-                timed(|| (0..64).for_each(|_| drop(black_box(create())))).0,
-                64,
-            ))
-        })
+        let some = || (0..64).for_each(|_| drop(black_box(create())));
+        repeat(length, || Ok((timed(some).0, 64)))
     }
 
     let plan = BlockedFilter::builder(SMALL_CAPACITY)
@@ -87,47 +72,34 @@ fn create(effort: &Effort) -> Result<Vec<Timing>> {
     let bytes = size_of::<BlockedFilter>() + from_plan()?.size_in_bytes();
     let peer_bytes = size_of_val(&peer()) + peer().num_bits() / 8;
     let arms = vec![
-        arm("Plan::build", bytes, || creating(effort.turn, from_plan)),
-        arm("BlockedFilter::new", bytes, || {
+        Arm::new("Plan::build", bytes, || creating(effort.turn, from_plan)),
+        Arm::new("BlockedFilter::new", bytes, || {
             creating(effort.turn, unplanned)
         }),
-        arm("fastbloom", peer_bytes, || creating(effort.turn, peer)),
+        Arm::new("fastbloom", peer_bytes, || creating(effort.turn, peer)),
     ];
     race(Section::Create, "create and drop", "", SMALL_CAPACITY).run(arms, effort.rounds)
 }
 
 fn parallel(effort: &Effort) -> Result<Vec<Timing>> {
-    let mut timings = Vec::new();
-    for shape in [Shape::Random, Shape::Short] {
-        let mut buffer = KeyBuffer::default();
-        shape.generate(0..effort.bulk_size, &mut buffer);
-        let rounds = effort.rounds.min(MOST_PARALLEL_ROUNDS);
-        timings.extend(match buffer.keys() {
-            Keys::Integers(keys) => parallel_calls(keys, shape, rounds)?,
-            Keys::Texts(keys) => parallel_calls(keys, shape, rounds)?,
-        });
-    }
-    Ok(timings)
-}
-
-fn parallel_calls<K: AnyKey>(keys: &[K], shape: Shape, rounds: usize) -> Result<Vec<Timing>> {
-    let count = keys.len() as u64;
+    let (count, rounds) = (effort.bulk_size, effort.rounds.min(MOST_PARALLEL_ROUNDS));
+    let keys = &Vec::from_iter((0..count).map(scramble))[..];
     let mut full = BlockedFilter::new(count, USUAL_FPP)?;
     full.insert_many(keys);
     let (full, bytes) = (&full, full.size_in_bytes());
 
-    let inserts = |call, insert: fn(&mut BlockedFilter, &[K])| {
+    let inserts = |call, insert: fn(&mut BlockedFilter, &[u64])| {
         let mut filter = full.clone();
-        arm(call, bytes, move || {
+        Arm::new(call, bytes, move || {
             filter.clear();
             let (elapsed, ()) = timed(|| insert(&mut filter, keys));
             ensure!(filter == *full, "{call} set other bits than a serial build");
             Ok((elapsed, count))
         })
     };
-    let lookups = |call, look_up: fn(&BlockedFilter, &[K], &mut [bool])| {
+    let lookups = |call, look_up: fn(&BlockedFilter, &[u64], &mut [bool])| {
         let mut answers = vec![true; keys.len()];
-        arm(call, bytes, move || {
+        Arm::new(call, bytes, move || {
             answers.fill(false);
             let (elapsed, ()) = timed(|| look_up(full, keys, &mut answers));
             ensure!(!answers.contains(&false), "{call} gave a false negative");
@@ -135,7 +107,7 @@ fn parallel_calls<K: AnyKey>(keys: &[K], shape: Shape, rounds: usize) -> Result<
         })
     };
     let run = |task: Task, arms| {
-        race(Section::Parallel, task.name(), shape.name(), count).run(arms, rounds)
+        race(Section::Parallel, task.name(), Shape::Random.name(), count).run(arms, rounds)
     };
     let inserts = vec![
         inserts("par_insert_many", BlockedFilter::par_insert_many),
@@ -163,7 +135,7 @@ fn load(effort: &Effort) -> Result<Vec<Timing>> {
     filter.save(&path)?;
     let bytes = std::fs::read(&path)?.len();
     let arms = vec![
-        arm("BlockedFilter::load", bytes, || {
+        Arm::new("BlockedFilter::load", bytes, || {
             let (elapsed, loaded) = timed(|| BlockedFilter::load(&path));
             ensure!(
                 loaded? == filter,
@@ -171,7 +143,7 @@ fn load(effort: &Effort) -> Result<Vec<Timing>> {
             );
             Ok((elapsed, 1))
         }),
-        arm("std::fs::read", bytes, || {
+        Arm::new("std::fs::read", bytes, || {
             let (elapsed, read) = timed(|| std::fs::read(&path));
             ensure!(read?.len() == bytes, "the file changed while it was timed");
             Ok((elapsed, 1))
@@ -190,7 +162,7 @@ fn union(effort: &Effort) -> Result<Vec<Timing>> {
     let source = &sparse_filter(effort)?;
     let target = &RefCell::new(source.clone());
     let merges = |call, merge: fn(&mut BlockedFilter, &BlockedFilter) -> Result<()>| {
-        arm(call, source.size_in_bytes(), move || {
+        Arm::new(call, source.size_in_bytes(), move || {
             let target = &mut *target.borrow_mut();
             target.clear();
             let (elapsed, merged) = timed(|| merge(target, source));

@@ -31,7 +31,7 @@ impl<'a> Arm<'a> {
     /// An arm of `BlockedFilter`'s.
     pub fn new(
         call: &'static str,
-        bytes: u64,
+        bytes: usize,
         turn: impl FnMut() -> Result<(Duration, u64)> + 'a,
     ) -> Self {
         let (setting, layout) = Default::default();
@@ -40,7 +40,7 @@ impl<'a> Arm<'a> {
             call,
             setting,
             layout,
-            bytes,
+            bytes: bytes as u64,
             turn: Box::new(turn),
         }
     }

@@ -24,11 +24,9 @@ pub fn measure_rate(
         layout: facts.layout,
         shape: workload.shape().name().into(),
         capacity: workload.capacity(),
-        inserted: workload.inserted(),
         size: size.value(),
         bytes: facts.bytes,
         k: facts.k,
-        model: workload.model(),
         hits,
         probes,
     })

@@ -77,9 +77,9 @@ fn programme(options: &Options, capacity: u64) -> Vec<Event> {
 }
 
 fn takes_part(contender: &Contender, (section, _, shape): Event) -> bool {
-    // Variants, and contenders that serve another purpose, stay out of the choice of a filter.
+    // Contenders that serve another purpose stay out of the choice of a filter.
     let is_plain_filter = contender.is_filter()
-        && contender.same_bits_as.is_none()
+        && !contender.shared
         && !matches!(contender.id, "counting" | "scalable" | "rotating");
     match section {
         _ if contender.id == "quick" && !matches!(shape, Shape::Random) => false,

@@ -15,19 +15,22 @@ pub fn write(data: &Data, document: &mut Document) {
 fn accuracy(data: &Data, document: &mut Document) {
     let note = "Each filter's measured FPP, by the bits per key that it was given.";
     document.section("False positives against memory", note, |section| {
-        let heading = |rate: &Rate| format!("{} bits", rate.size);
+        let entry = |rate: &Rate| {
+            (
+                rate.size.to_string(),
+                text::name(&rate.contender).into(),
+                text::fpp(rate).into(),
+            )
+        };
         section.table(
             "",
-            rates(data, Sweep::Memory, heading, |rate| {
-                Some(text::fpp(rate).into())
-            }),
+            Table::pivot("Bits per key", data.sweep(Sweep::Memory).map(entry)),
         );
     });
 
     let note = "Each library is asked for an FPP and filled to capacity. Bold cells missed the \
                 request. sbbf-rs-safe and TeachingFilter take no FPP, so their models sized them.";
     document.section("Asked for and delivered", note, |section| {
-        let heading = |rate: &Rate| format!("{:e}", rate.size);
         let delivered = |rate: &Rate| {
             let cell = Cell {
                 text: text::fpp(rate),
@@ -38,46 +41,22 @@ fn accuracy(data: &Data, document: &mut Document) {
         let bits = |rate: &Rate| Some(text::number(rate.bits_per_key()).into());
         section.table(
             "Measured FPP, by the FPP asked for",
-            rates(data, Sweep::Request, heading, delivered),
+            requests(data, delivered),
         );
-        section.table(
-            "Bits per key, by the FPP asked for",
-            rates(data, Sweep::Request, heading, bits),
-        );
-    });
-
-    let note = "Measured FPP over the model's, with 95% intervals. A good hash gives the model's \
-                rate whatever the keys look like. Bold cells are clearly above it.";
-    document.section("Key shapes", note, |section| {
-        let over_model = |rate: &Rate| {
-            let model = rate.model?;
-            Some(Cell {
-                text: text::ratio(rate.fpp().over(model)),
-                loss: rate.exceeds(model),
-            })
-        };
-        section.table(
-            "",
-            rates(data, Sweep::Shape, |rate| rate.shape.clone(), over_model),
-        );
+        section.table("Bits per key, by the FPP asked for", requests(data, bits));
     });
 }
 
-/// A row for each contender, and a column for each `heading`.
-fn rates(
-    data: &Data,
-    sweep: Sweep,
-    heading: fn(&Rate) -> String,
-    cell: fn(&Rate) -> Option<Cell>,
-) -> Table {
+/// A row for each contender, and a column for each FPP that was asked for.
+fn requests(data: &Data, cell: fn(&Rate) -> Option<Cell>) -> Table {
     let entry = |rate: &Rate| {
         Some((
             text::name(&rate.contender).into(),
-            heading(rate),
+            format!("{:e}", rate.size),
             cell(rate)?,
         ))
     };
-    Table::pivot("Filter", data.sweep(sweep).filter_map(entry))
+    Table::pivot("Filter", data.sweep(Sweep::Request).filter_map(entry))
 }
 
 fn speed(data: &Data, document: &mut Document) {
@@ -132,21 +111,7 @@ fn speed(data: &Data, document: &mut Document) {
 
     let note = "Threads share one filter. Times are wall-clock time over all the threads' keys.";
     document.section("Threads", note, |section| {
-        times(data, section, &[Section::Threads])
-    });
-    let note = "Time a key with all cores at work, by the bits per key that each filter was given.";
-    document.section("Times across m/n", note, |section| {
-        let entry = |arm: &Timing| {
-            (
-                text::name(&arm.contender).into(),
-                format!("{} bits", arm.size),
-                text::duration(arm.median()).into(),
-            )
-        };
-        section.table(
-            "",
-            Table::pivot("Filter", data.section(Section::Density).map(entry)),
-        );
+        times(data, section, &[Section::Threads, Section::Density])
     });
     let note = "BlockedFilter's calls on a whole filter. Times are per key for inserts and lookups, \
                 and per filter otherwise. A new filter's size is its struct and its bits.";
@@ -159,7 +124,10 @@ fn speed(data: &Data, document: &mut Document) {
 
 /// A table for each race of the `sections`, with a column for each size.
 fn times(data: &Data, body: &mut Body, sections: &[Section]) {
-    let caption = |arm: &Timing| format!("{}, FPP {}", arm.title(), arm.size);
+    let caption = |arm: &Timing| match arm.section {
+        Section::Density => format!("{}, on all cores", arm.title()),
+        _ => format!("{}, FPP {}", arm.title(), arm.size),
+    };
     let entry = |arm: &Timing| {
         let mut label = format!("{} {}", text::name(&arm.contender), arm.call);
         if arm.section == Section::Threads {
@@ -179,12 +147,15 @@ fn times(data: &Data, body: &mut Body, sections: &[Section]) {
             cell.loss =
                 ratio < 1.0 && matches!(text::role(&arm.contender), Some(Role::Peer | Role::Exact));
         }
-        (label, text::keys(arm.capacity), cell)
+        match arm.section {
+            Section::Density => (format!("{} bits a key", arm.size), label, cell),
+            _ => (label, text::keys(arm.capacity), cell),
+        }
     };
     for &section in sections {
         for race in distinct(data.section(section).map(caption)) {
             let arms = data.section(section).filter(|arm| caption(arm) == race);
-            body.table(&race, Table::pivot("Filter and call", arms.map(entry)));
+            body.table(&race, Table::pivot("Case", arms.map(entry)));
         }
     }
 }

@@ -27,12 +27,21 @@ pub fn write(data: &Data, document: &mut Document) {
         section.list([advice(data), memory(data), speed(data), losses(data)]);
     });
 
-    let note = "These are the winners at lookups, among our blocked, compact and classic filters \
-                and the other libraries, all at the same measured FPP. A filter that was as fast as \
-                the winner in a quarter of the rounds ties with it, as does one within 1% of the \
-                least memory. For threads, removal, growth or a time window, see docs/choosing.md.";
+    let note = "BlockedFilter is the one to start with. CompactFilter reads two cache lines a key to \
+                save memory at low FPPs, and ClassicFilter reads up to k lines to take the least. For \
+                threads, removal, growth or a time window, see docs/choosing.md. In each row all \
+                filters have the same measured FPP. One that was as fast as the winner in a quarter \
+                of the rounds ties with it, as does one within 1% of the least memory.";
     document.section("Which filter to pick", note, |section| {
-        section.table("", picks(data))
+        let lookups = lookups(data);
+        section.table(
+            "Our filters: time for a batch lookup, and memory",
+            our_kinds(&lookups),
+        );
+        section.table(
+            "The winners at lookups, other libraries included",
+            winners(&lookups),
+        );
     });
 
     let note = "Each ratio is the median of interleaved rounds, give or take half the distance \
@@ -152,7 +161,7 @@ fn speed(data: &Data) -> Option<String> {
         format!(" That is {}.", text::list(&peers))
     };
     Some(format!(
-        "How fast: a batch lookup in BlockedFilter takes {times} ns a key, by the filter's size.{ratios}"
+        "How fast: a batch lookup in BlockedFilter takes {times} ns a key, depending on the filter's size.{ratios}"
     ))
 }
 
@@ -163,13 +172,12 @@ fn losses(data: &Data) -> Option<String> {
         let lost = || lost.iter().filter(|duel| duel.ours.call == call);
         let worst = lost().min_by(|a, b| a.speedup.value.total_cmp(&b.speedup.value))?;
         Some(format!(
-            " In {call} calls it loses {}, at worst with {}× the speed of {} ({}, {}, FPP {}).",
+            " In {call} calls it loses {}, at worst with {}× the speed of {} ({}, {}).",
             lost().count(),
             text::number(worst.speedup.value),
             text::name(worst.peer),
             worst.ours.title(),
-            text::keys(worst.ours.capacity),
-            worst.ours.size,
+            setting(worst.ours),
         ))
     };
     let calls = distinct(all.iter().map(|duel| duel.ours.call.as_str()));
@@ -178,14 +186,8 @@ fn losses(data: &Data) -> Option<String> {
     (all > 0).then(|| format!("Where we lose: BlockedFilter is clearly slower in {lost} of {all} comparisons with other libraries.{worst}"))
 }
 
-fn picks(data: &Data) -> Table {
-    let mut table = Table::new([
-        "Keys",
-        "FPP",
-        "Fastest in batches",
-        "Fastest one key a call",
-        "Least memory",
-    ]);
+/// The lookups that a choice of filter rests on, by size and then by falling FPP.
+fn lookups(data: &Data) -> Vec<&Timing> {
     let arms = data
         .section(Section::Lookup)
         .chain(data.section(Section::Tradeoff));
@@ -201,12 +203,40 @@ fn picks(data: &Data) -> Table {
     };
     let mut arms: Vec<_> = arms.filter(qualifies).collect();
     arms.sort_by(|a, b| a.capacity.cmp(&b.capacity).then(b.size.total_cmp(&a.size)));
-    for race in arms.chunk_by(|a, b| a.raced(b)) {
+    arms
+}
+
+fn setting(arm: &Timing) -> String {
+    format!("{}, FPP {:e}", text::keys(arm.capacity), arm.size)
+}
+
+fn our_kinds(lookups: &[&Timing]) -> Table {
+    let ours = lookups
+        .iter()
+        .filter(|arm| arm.call == BATCH && PLAIN_KINDS.contains(&arm.contender.as_str()));
+    let entries = ours.map(|arm| {
+        let cell = format!(
+            "{}, {}",
+            text::duration(arm.median()),
+            text::bytes(arm.bytes)
+        );
+        (setting(arm), text::name(&arm.contender).into(), cell.into())
+    });
+    Table::pivot("Size", entries)
+}
+
+fn winners(lookups: &[&Timing]) -> Table {
+    let mut table = Table::new([
+        "Size",
+        "Fastest in batches",
+        "Fastest one key a call",
+        "Least memory",
+    ]);
+    for race in lookups.chunk_by(|a, b| a.raced(b)) {
         let arms = || race.iter().copied();
         let least = arms().map(|arm| arm.bytes).min().unwrap_or(0);
         table.row([
-            text::count(race[0].capacity),
-            format!("{:e}", race[0].size),
+            setting(race[0]),
             fastest(arms().collect()),
             fastest(arms().filter(|arm| arm.call == SINGLE).collect()),
             verdict(
@@ -232,9 +262,9 @@ fn fastest(arms: Vec<&Timing>) -> String {
 fn verdict<'a>(winners: impl Iterator<Item = &'a Timing>, figure: &str) -> String {
     let names = distinct(winners.map(|arm| text::name(&arm.contender).to_owned()));
     let tie = if names.len() > 1 {
-        "A tie between "
+        "a tie between "
     } else {
         ""
     };
-    format!("{tie}{}: {figure}", text::list(&names))
+    format!("{figure}: {tie}{}", text::list(&names))
 }

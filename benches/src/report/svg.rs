@@ -11,9 +11,9 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::stats::Estimate;
 
-const SIZE: (u32, u32) = (600, 420);
+const SIZE: (u32, u32) = (540, 400);
 /// The names of the lines have the rest of the width.
-const PLOT_WIDTH: i32 = 440;
+const PLOT_WIDTH: i32 = 385;
 const NAME_HEIGHT: i32 = 18;
 const FONT: &str = "sans-serif";
 const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
@@ -26,7 +26,7 @@ const DARK_MODE: &str = r##"<style>@media (prefers-color-scheme: dark) {
 
 #[derive(Clone, Copy)]
 pub enum Scale {
-    /// From zero.
+    /// For bits per key.
     Linear,
     Log,
 }
@@ -68,7 +68,7 @@ impl Ruler {
         let (least, most) = values.fold((f64::MAX, 0.0), widen);
         let margin = (most / least).powf(0.03).max(1.15);
         let range = match scale {
-            Scale::Linear => 0.0..most * 1.02,
+            Scale::Linear => least - 0.5..most + 0.5,
             Scale::Log => least / margin..most * margin,
         };
         Self { scale, range }
@@ -85,8 +85,8 @@ impl Ruler {
             Scale::Linear => {
                 let step = decades(&[1.0, 2.0, 4.0])
                     .into_iter()
-                    .find(|step| end / step <= 10.0);
-                (0..=10)
+                    .find(|&step| step >= 1.0 && (end - start) / step <= 10.0);
+                (0..=64)
                     .map(|index| f64::from(index) * step.unwrap_or(end))
                     .collect()
             }
