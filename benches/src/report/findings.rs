@@ -92,10 +92,7 @@ fn memory(data: &Data) -> Option<String> {
     let honest = peers.filter(|rate| rate.size == 1e-2 && !rate.exceeds(rate.size));
     sentence.extend(honest.min_by_key(|rate| rate.bytes).map(|rate| {
         let bits = text::number(rate.bits_per_key());
-        format!(
-            " At 0.01 the smallest other filter, {}, takes {bits}.",
-            text::name(&rate.contender)
-        )
+        format!(" At 0.01 the other libraries take {bits} or more.")
     }));
     sentence.extend(bits("hashset", 1e-2).map(|bits| format!(" A HashSet takes {bits}.")));
     Some(sentence)
@@ -161,7 +158,7 @@ fn speed(data: &Data) -> Option<String> {
         format!(" That is {}.", text::list(&peers))
     };
     Some(format!(
-        "How fast: a batch lookup in BlockedFilter takes {times} ns a key, depending on the filter's size.{ratios}"
+        "How fast: a batch lookup in BlockedFilter takes {times} ns a key at the sizes measured.{ratios}"
     ))
 }
 
