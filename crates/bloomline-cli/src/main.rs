@@ -16,7 +16,7 @@ use clap::Parser;
 
 /// Bloom filters for the shell: sets that take a few bits a key.
 ///
-/// A filter never misses a key that was added. It wrongly reports other keys as present at a rate
+/// A filter finds the keys that were added. It wrongly reports other keys as present at a rate
 /// that you choose, the false-positive probability (FPP).
 #[derive(Parser)]
 #[command(
