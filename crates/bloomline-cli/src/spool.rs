@@ -10,7 +10,7 @@ use crate::input::{Batch, Input, KeyRule};
 
 /// A list with no more hashes than fit in this needs no file.
 const MEMORY_BYTES: usize = 4 << 20;
-const HASHES_AT_ONCE: usize = 1 << 14;
+const HASHES_AT_ONCE: u64 = 1 << 14;
 
 /// Hashes of `N` bytes each. The file has no name, so nothing is left of it after a crash.
 pub struct Spool<const N: usize> {
@@ -39,9 +39,9 @@ impl<const N: usize> Spool<N> {
     /// Gives `each` the hashes in their order.
     pub fn drain(mut self, mut each: impl FnMut(&[[u8; N]]) -> Result<()>) -> Result<()> {
         self.file.rewind().with_context(failure)?;
-        let mut buffer = vec![[0; N]; HASHES_AT_ONCE];
+        let mut buffer = vec![[0; N]; self.count.min(HASHES_AT_ONCE) as usize];
         while self.count > 0 {
-            let hashes = &mut buffer[..self.count.min(HASHES_AT_ONCE as u64) as usize];
+            let hashes = &mut buffer[..self.count.min(HASHES_AT_ONCE) as usize];
             (self.file.read_exact(hashes.as_flattened_mut())).with_context(failure)?;
             self.count -= hashes.len() as u64;
             each(hashes)?;
