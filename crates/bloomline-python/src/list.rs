@@ -9,8 +9,9 @@ use pyo3::types::PyList;
 use crate::batch::{Batch, ROWS};
 use crate::key;
 
-/// How many objects are on their way from memory.
-const AHEAD: usize = 32;
+/// This many strings are hashed together, while the next ones are on their way from memory.
+const GROUP: usize = 64;
+const _: () = assert!(ROWS.is_multiple_of(GROUP));
 
 /// Fills an empty `batch` with the rows from `start`, up to the first that is refused.
 pub fn hash_rows(
@@ -36,37 +37,42 @@ fn hash_leading_text(
     start: usize,
     hashes: &mut Vec<Prehashed>,
 ) {
-    let rows = start..list.len().min(start + ROWS);
-    // SAFETY: the GIL is held, and each index is within the list.
-    let objects =
-        Vec::from_iter(rows.map(|row| unsafe { ffi::PyList_GetItem(list.as_ptr(), row as isize) }));
-    objects.iter().take(AHEAD).for_each(prefetch_object);
-    let mut texts: Vec<&[u8]> = Vec::with_capacity(objects.len());
-    for (index, &object) in objects.iter().enumerate() {
-        if let Some(later) = objects.get(index + AHEAD) {
-            prefetch_object(later);
-        }
-        // SAFETY: the list keeps the object alive, and a string keeps its UTF-8.
-        unsafe {
-            if ffi::PyUnicode_CheckExact(object) == 0 {
-                break;
+    let length = list.len();
+    // SAFETY: the GIL is held, and each use below is of a row within the list.
+    let object_at = |row: usize| unsafe { ffi::PyList_GetItem(list.as_ptr(), row as isize) };
+    let mut texts: [&[u8]; GROUP] = [&[]; GROUP];
+    let mut is_text = true;
+    while is_text && hashes.len() < ROWS {
+        let (done, mut taken) = (hashes.len(), 0);
+        for (slot, row) in texts.iter_mut().zip(start + done..length) {
+            if row + GROUP < length {
+                prefetch_object(object_at(row + GROUP));
             }
-            let mut length = 0;
-            let text = ffi::PyUnicode_AsUTF8AndSize(object, &mut length);
-            if text.is_null() {
-                // Making the exception may have run finalizers. The caller will meet it again.
-                return ffi::PyErr_Clear();
+            let object = object_at(row);
+            // SAFETY: the list keeps the object alive, and a string keeps its UTF-8.
+            unsafe {
+                if ffi::PyUnicode_CheckExact(object) == 0 {
+                    break;
+                }
+                let mut size = 0;
+                let text = ffi::PyUnicode_AsUTF8AndSize(object, &mut size);
+                if text.is_null() {
+                    // Making the exception may have run finalizers. The caller will meet it again.
+                    return ffi::PyErr_Clear();
+                }
+                *slot = std::slice::from_raw_parts(text.cast(), size as usize);
             }
-            texts.push(std::slice::from_raw_parts(text.cast(), length as usize));
+            taken += 1;
         }
+        hashes.resize(done + taken, Prehashed(0));
+        prehash(hasher, &texts[..taken], &mut hashes[done..]);
+        is_text = taken == GROUP;
     }
-    hashes.resize(texts.len(), Prehashed(0));
-    prehash(hasher, &texts, hashes);
 }
 
 /// The header of a string, which its length and type are in, may straddle two cache lines.
 #[inline(always)]
-fn prefetch_object(object: &*mut PyObject) {
+fn prefetch_object(object: *mut PyObject) {
     for offset in [0, 47] {
         // SAFETY: any address but null is a valid reference to `()`.
         prefetch(unsafe { &*object.wrapping_byte_add(offset).cast::<()>() });

@@ -1,7 +1,7 @@
 """What is a key, and that it hashes as the library's does."""
 
 import enum
-import re
+import struct
 from collections import namedtuple
 from datetime import date
 from decimal import Decimal
@@ -17,24 +17,36 @@ from bloomline import Filter
 
 AN_ID = UUID("67e55044-10b1-426f-9247-bb680e5fe0c8")
 DOCUMENTED = [
-    (0, "No bytes", b""),
-    (0, '`"abc"`', "abc"),
-    (0, '`"abc"`', b"abc"),
-    (0, "`42`", 42),
-    (0, "`-1`", -1),
-    (0, "The address `10.0.0.1`", ip_address("10.0.0.1")),
-    (0, '`(42, "abc")`', (42, "abc")),
-    (7, '`"abc"`', "abc"),
+    ({}, "No bytes", b""),
+    ({}, '`"abc"`', "abc"),
+    ({}, '`"abc"`', b"abc"),
+    ({"seed": 7}, '`"abc"`', "abc"),
+    ({}, "`'é'`", "é"),
+    ({}, "`42`", 42),
+    ({}, "`-1`", -1),
+    ({}, "The address `10.0.0.1`", ip_address("10.0.0.1")),
+    ({}, "The socket address", (ip_address("10.0.0.1"), 80)),
+    ({}, f"The UUID `{AN_ID}`", AN_ID),
+    ({}, '`(42, "abc")`', (42, "abc")),
+    ({"key_type": "ip"}, '`"[::FFFF:a00:1]"`', "[::FFFF:a00:1]"),
+    ({"key_type": "uuid"}, '`"{67E55044', f"{{{AN_ID}}}".upper()),
+    ({"ignore_case": True}, '`"Straße"`', "Straße"),
+    ({"quick_integers": True}, "`42`", 42),
+    ({"quick_integers": True}, "`-1`", -1),
+    ({"normalize": True}, '`"é"`', "é"),
+    ({"ignore_case": True, "trim": True, "normalize": True}, '`" É"`', " É"),
 ]
 
 
-@pytest.mark.parametrize(("seed", "name", "key"), DOCUMENTED)
-def test_a_key_sets_the_bits_of_its_documented_hash(seed, name, key):
+@pytest.mark.parametrize(("options", "name", "key"), DOCUMENTED)
+def test_a_key_sets_the_bits_of_its_documented_hash(options, name, key):
+    data = holding([key], **options).to_bytes()
+    settings, seed = struct.unpack_from("<QQ", data, 24)
+    start = f"| {seed} | `{settings:#x}` | {name}" if settings else f"| {seed} | | {name}"
     page = (ROOT / "docs/format.md").read_text(encoding="utf-8")
-    row = re.search(rf"^\| {seed} \| {re.escape(name)} \| `(\w{{16}})` \|", page, re.MULTILINE)
-    data = holding([key], seed=seed).to_bytes()
+    [row] = [line for line in page.splitlines() if line.startswith(start)]
     header, blocks, k = (int.from_bytes(data[at : at + 4], "little") for at in (12, 104, 112))
-    hashed, bits = int(row[1], 16), 0
+    hashed, bits = int(row.split("`")[-2], 16), 0
     for _ in range(k):
         bits |= 1 << (hashed * 512 * blocks >> 64)
         hashed = (hashed * 0xD1342543DE82EF95 + 1) % 2**64
@@ -128,7 +140,8 @@ def test_what_is_no_key_is_refused_with_advice(key, error, advice):
 
 
 @pytest.mark.parametrize(
-    "null", [None, np.nan, np.float32("nan"), np.datetime64("NaT"), pd.NA, pd.NaT, np.ma.masked]
+    "null",
+    [None, np.nan, np.float32("nan"), np.datetime64("NaT", "s"), pd.NA, pd.NaT, np.ma.masked],
 )
 def test_a_null_is_skipped_in_a_batch_and_refused_alone(null):
     assert_reads_as([null, "a", null, null, 1, null], [None, "a", None, None, 1, None])
