@@ -1,50 +1,51 @@
-//! The hashes that a batch works on at a time.
+//! The keys that a batch works on at a time.
 
-/// Keys in a chunk. Their cache misses overlap, and hashing as many takes about as long as one miss.
-pub(crate) const CHUNK: usize = 64;
+use crate::storage::Places;
+
+/// Keys in a chunk: the 32-bit lanes in a 512-bit vector. So few let the CPU overlap the hashing of
+/// one chunk with the probing of another, which is about 10% faster than chunks of 32 or 64.
+pub(crate) const CHUNK: usize = 16;
 
 /// Keys that a kernel hashes at once: the 64-bit words in a 512-bit vector.
 pub(crate) const GROUP: usize = 8;
 
-/// Up to [`CHUNK`] hashes. The slots past `len` hold leftovers, which a kernel may work on to fill
-/// its vectors as long as it changes no bit for them.
+/// Hashes, and what AVX-512 works out from them between one stage of a batch and the next. The other
+/// kernels use only the hashes.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(crate) struct Chunk {
-    pub(crate) slots: [u64; CHUNK],
-    pub(crate) len: usize,
+    pub(crate) hashes: [u64; CHUNK],
+    /// Each key's row, a bit for each lane, in the low half.
+    pub(crate) lanes_in_use: [u32; CHUNK],
+    pub(crate) places: Places,
+    /// The lanes of each key's block that lack its bit, whether or not they are in use.
+    pub(crate) empty_lanes: [u16; CHUNK],
+    /// Whether the answers are still to be made from `empty_lanes`.
+    pub(crate) is_unsettled: bool,
 }
 
 impl Chunk {
     pub(crate) const EMPTY: Self = Self {
-        slots: [0; CHUNK],
-        len: 0,
+        hashes: [0; CHUNK],
+        lanes_in_use: [0; CHUNK],
+        places: Places::NOWHERE,
+        empty_lanes: [0; CHUNK],
+        is_unsettled: false,
     };
-
-    #[inline(always)]
-    pub(crate) fn hashes(&self) -> &[u64] {
-        &self.slots[..self.len]
-    }
-
-    /// The hashes, and enough leftovers to fill the last group.
-    #[inline(always)]
-    pub(crate) fn groups(&self) -> &[[u64; GROUP]] {
-        &self.slots.as_chunks().0[..self.len.div_ceil(GROUP)]
-    }
 
     /// Sets each of `out` to `answer(its index, its hash)`, in order.
     #[inline(always)]
-    pub(crate) fn answer<A>(&self, out: &mut [A], mut answer: impl FnMut(usize, u64) -> A) {
-        // Whole groups come first, as their loop unrolls.
-        let (groups, rest) = out.as_chunks_mut::<GROUP>();
-        let whole = groups.len() * GROUP;
-        for (group, start) in groups.iter_mut().zip((0..CHUNK).step_by(GROUP)) {
-            for (offset, slot) in group.iter_mut().enumerate() {
-                *slot = answer(start + offset, self.slots[start + offset]);
-            }
-        }
-        for (slot, index) in rest.iter_mut().zip(whole..CHUNK) {
-            *slot = answer(index, self.slots[index]);
+    pub(crate) fn answer<A>(&self, out: &mut [A; CHUNK], mut answer: impl FnMut(usize, u64) -> A) {
+        for (index, slot) in out.iter_mut().enumerate() {
+            *slot = answer(index, self.hashes[index]);
         }
     }
+}
+
+/// Keeps arrays in memory. The compiler would otherwise move their elements to or from a vector
+/// register one by one, which costs several times a load or a store.
+#[inline(always)]
+pub(crate) fn spill<T>(value: &mut T) -> &mut T {
+    core::hint::black_box(&mut *value);
+    value
 }

@@ -45,10 +45,7 @@ impl<K: Kind> Collector<Filter<K>> {
     /// Adds `key` to the filter to come.
     #[inline]
     pub fn insert<Q: Key + ?Sized>(&mut self, key: &Q) {
-        append(
-            &mut self.hashes,
-            &[Prehashed(key.hash_key(&self.builder.hasher))],
-        );
+        grow(&mut self.hashes, 1)[0] = Prehashed(key.hash_key(&self.builder.hasher));
     }
 
     /// A filter of all the keys, inserted in order. Its capacity is their distinct number to within
@@ -68,9 +65,9 @@ impl<K: Kind> Collector<Filter<K>> {
 
 impl<K: Kind, Q: Key> Extend<Q> for Collector<Filter<K>> {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
-        let Builder { kernel, hasher, .. } = self.builder;
-        pipeline::in_batches(kernel, hasher, keys, |hashes| {
-            append(&mut self.hashes, hashes)
+        let hasher = self.builder.hasher;
+        pipeline::in_batches!(hasher, keys, |batch| {
+            pipeline::prehash(&hasher, batch, grow(&mut self.hashes, batch.len()));
         });
     }
 }
@@ -106,13 +103,15 @@ impl<L: Layout> Filter<Fixed<L>> {
     }
 }
 
-/// Grows by an eighth, where a `Vec` would double.
+/// Adds `more` slots, and lends them. The room grows by an eighth, where a `Vec`'s would double.
 #[inline]
-fn append(hashes: &mut Vec<Prehashed>, more: &[Prehashed]) {
-    if hashes.capacity() - hashes.len() < more.len() {
-        hashes.reserve_exact(more.len().max(hashes.len() / 8).max(16));
+fn grow(hashes: &mut Vec<Prehashed>, more: usize) -> &mut [Prehashed] {
+    let len = hashes.len();
+    if hashes.capacity() - len < more {
+        hashes.reserve_exact(more.max(len / 8).max(16));
     }
-    hashes.extend_from_slice(more);
+    hashes.resize(len + more, Prehashed(0));
+    &mut hashes[len..]
 }
 
 /// Counts by the bits that the hashes leave clear in a bitmap, which is many times faster than

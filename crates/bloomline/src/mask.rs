@@ -108,7 +108,7 @@ impl Rows {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, hash: u64) -> &[u32; LANES] {
+    fn row(&self, hash: u64) -> &[u32; LANES] {
         let window = self.windows[hash as usize & ROW_BITS..].first_chunk();
         window.expect("the last window ends inside the table")
     }
@@ -119,8 +119,8 @@ impl Rows {
         allow(dead_code)
     )]
     #[inline(always)]
-    pub(crate) fn lanes_in_use(&self, hash: u64) -> u16 {
-        self.rotated_patterns[hash as usize & ROW_BITS]
+    pub(crate) fn lanes_in_use(&self, hash: u64) -> &u16 {
+        &self.rotated_patterns[hash as usize & ROW_BITS]
     }
 }
 

@@ -130,7 +130,8 @@ impl<L: Layout> Filter<Fixed<L>> {
                 .par_chunks_mut(1 << shift)
                 .enumerate()
                 .for_each(|(index, blocks)| {
-                    for hashes in sorted.iter().map(|bins| &bins[index]) {
+                    let bins = sorted.iter().map(|bins| &bins[index]);
+                    for hashes in bins.filter(|hashes| !hashes.is_empty()) {
                         let region = Region {
                             blocks,
                             first: (index as u64) << shift,
@@ -179,7 +180,7 @@ struct Region<'a> {
 impl Region<'_> {
     #[inline(always)]
     fn index(&self, hash: u64) -> usize {
-        (scale(hash, self.total) - self.first) as usize
+        scale(hash, self.total).wrapping_sub(self.first) as usize
     }
 }
 
@@ -188,10 +189,13 @@ impl Operation for Region<'_> {
     const VECTORIZED: bool = true;
 
     #[inline(always)]
-    fn prefetch<S: Simd>(&self, _: S, chunk: &Chunk) {
-        for &hash in chunk.hashes() {
-            prefetch(&self.blocks[self.index(hash)]);
-        }
+    fn prepare<S: Simd>(&self, _: S, chunk: &mut Chunk) {
+        // Leftovers may lie in another region.
+        let blocks = chunk
+            .hashes
+            .iter()
+            .filter_map(|&hash| self.blocks.get(self.index(hash)));
+        blocks.for_each(prefetch);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::{Filter, shortcut};
-use crate::chunk::Chunk;
+use crate::chunk::{CHUNK, Chunk};
 use crate::kernel::Simd;
 use crate::kind::{Kind, KindOps};
 use crate::pipeline::{self, Batch, Operation};
@@ -170,8 +170,8 @@ impl<K: KindOps, A: Answer> Operation for Insert<'_, K, A> {
     const VECTORIZED: bool = K::VECTORIZED;
 
     #[inline(always)]
-    fn prefetch<S: Simd>(&self, simd: S, chunk: &Chunk) {
-        self.bits.prefetch_chunk(simd, chunk);
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        self.bits.prepare(simd, chunk);
     }
 
     #[inline(always)]
@@ -183,5 +183,14 @@ impl<K: KindOps, A: Answer> Operation for Insert<'_, K, A> {
             }
         }
         A::keep(false)
+    }
+
+    #[inline(always)]
+    fn apply_chunk<S: Simd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [A; CHUNK]) {
+        if self.outcome.is_ok() {
+            *self.outcome = self.bits.insert_chunk(simd, chunk, out);
+        } else {
+            out.fill_with(|| A::keep(false));
+        }
     }
 }

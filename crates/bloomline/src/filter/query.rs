@@ -64,7 +64,7 @@ impl<K: Kind> Filter<K> {
 
     /// Yields each key with its answer, in order and at the speed of a batch. It does not allocate.
     ///
-    /// It is lazy, but takes up to 256 keys ahead and holds them itself. So pass large keys by
+    /// It is lazy, but takes up to 512 keys ahead and holds them itself. So pass large keys by
     /// reference, and do not use it on an iterator that waits for its next key.
     ///
     /// ```
@@ -80,13 +80,28 @@ impl<K: Kind> Filter<K> {
         I: IntoIterator<Item: Key>,
     {
         let mut keys = keys.into_iter().fuse();
-        let batches = core::iter::from_fn(move || {
-            let held: ArrayVec<_, HELD> = keys.by_ref().take(HELD).collect();
-            let mut found = [false; HELD];
-            self.contains_many(&held, &mut found[..held.len()]);
-            (!held.is_empty()).then(|| held.into_iter().zip(found))
-        });
-        batches.flatten()
+        let (mut held, mut found) = (ArrayVec::<_, HELD>::new(), [false; HELD]);
+        core::iter::from_fn(move || {
+            if held.is_empty() {
+                self.hold_and_answer(&mut keys, &mut held, &mut found);
+            }
+            Some((held.pop()?, found[held.len() % HELD]))
+        })
+    }
+
+    /// Holds the next keys last first, so that they pop in order.
+    #[inline(never)]
+    fn hold_and_answer<Q: Key>(
+        &self,
+        keys: &mut impl Iterator<Item = Q>,
+        held: &mut ArrayVec<Q, HELD>,
+        found: &mut [bool; HELD],
+    ) {
+        held.extend(keys.take(HELD));
+        let found = &mut found[..held.len()];
+        self.contains_many(held, found);
+        held.reverse();
+        found.reverse();
     }
 
     /// Writes one bit for each key, and returns how many were found. It does not allocate.
@@ -114,22 +129,25 @@ impl<K: Kind> Filter<K> {
     ) -> usize {
         let (mut keys, bits) = (keys.into_iter().fuse(), bitmap.len().saturating_mul(8));
         let (mut bytes, mut total) = (bitmap.iter_mut(), 0);
-        pipeline::in_batches(
-            self.kernel,
-            self.hasher,
-            keys.by_ref().take(bits),
-            |hashes| {
-                let mut found = [false; 2 * HELD];
-                self.contains_many(hashes, &mut found[..hashes.len()]);
-                let eights = &found.as_chunks::<8>().0[..hashes.len().div_ceil(8)];
-                for (eight, byte) in eights.iter().zip(&mut bytes) {
-                    // The products move each byte's lowest bit to its place in the top byte.
-                    let spread = u64::from_le_bytes(eight.map(u8::from));
-                    *byte = (spread.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-                    total += (spread.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize;
-                }
-            },
-        );
+        let mut write = |eights: &[[bool; 8]]| {
+            for (eight, byte) in eights.iter().zip(&mut bytes) {
+                // The products move each byte's lowest bit to the top byte: to its place, or summed.
+                let spread = u64::from_le_bytes(eight.map(u8::from));
+                *byte = (spread.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+                total += (spread.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize;
+            }
+        };
+        // It starts with the answers that did not yet fill a byte.
+        let (mut found, mut left) = ([false; HELD + 8], 0);
+        pipeline::in_batches!(self.hasher, keys.by_ref().take(bits), |batch| {
+            let end = left + batch.len();
+            self.contains_many(batch, &mut found[left..end]);
+            write(found[..end].as_chunks().0);
+            left = end % 8;
+            found.copy_within(end - left..end, 0);
+        });
+        found[left..8].fill(false);
+        write(&found.as_chunks().0[..left.div_ceil(8)]);
         assert!(
             keys.next().is_none(),
             "`bitmap` has {bits} bits, and there are more keys"
@@ -166,10 +184,13 @@ impl<K: Kind> Filter<K> {
         key: &Q,
         out: &mut [bool],
     ) {
+        // More misses than any CPU has under way.
+        const AT_ONCE: usize = 64;
+
         let (mut filters, slots) = (filters.into_iter(), out.len());
         let mut latest: Option<KeyHash> = None;
-        for out in out.chunks_mut(CHUNK) {
-            let mut started = ArrayVec::<_, CHUNK>::new();
+        for out in out.chunks_mut(AT_ONCE) {
+            let mut started = ArrayVec::<_, AT_ONCE>::new();
             for filter in filters.by_ref().take(out.len()) {
                 // A filter's own fields are as likely to be out of cache as its bits.
                 prefetch(&filter.bits);
@@ -221,8 +242,8 @@ impl<K: KindOps> Operation for Query<'_, K> {
     const VECTORIZED: bool = K::VECTORIZED;
 
     #[inline(always)]
-    fn prefetch<S: Simd>(&self, simd: S, chunk: &Chunk) {
-        self.0.prefetch_chunk(simd, chunk);
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        self.0.prepare(simd, chunk);
     }
 
     #[inline(always)]
@@ -231,7 +252,12 @@ impl<K: KindOps> Operation for Query<'_, K> {
     }
 
     #[inline(always)]
-    fn apply_chunk<S: Simd>(&mut self, simd: S, chunk: &Chunk, out: &mut [bool]) {
+    fn apply_chunk<S: Simd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         self.0.contains_chunk(simd, chunk, out);
+    }
+
+    #[inline(always)]
+    fn settle<S: Simd>(simd: S, chunk: &Chunk, out: &mut [bool; CHUNK]) {
+        simd.settle(chunk, out);
     }
 }

@@ -3,7 +3,8 @@
 use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
 use crate::block::{Block, scale};
-use crate::chunk::Chunk;
+use crate::chunk::{CHUNK, Chunk};
+use crate::filter::Answer;
 use crate::kernel::{Lanes, Portable, Simd};
 use crate::mask::{BIT, Rows};
 use crate::{Filter, FilterKind, Health, Key, Plan};
@@ -56,8 +57,34 @@ impl LayoutOps for Blocked {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &Chunk, out: &mut [bool]) {
+    fn contains_chunk<S: Simd>(
+        array: &Fixed<Self>,
+        simd: S,
+        chunk: &mut Chunk,
+        out: &mut [bool; CHUNK],
+    ) {
         array.find_keys::<BIT, S>(simd, chunk, out);
+    }
+
+    #[inline(always)]
+    fn prepare<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &mut Chunk) {
+        array.locate_keys(simd, chunk);
+    }
+
+    #[inline(always)]
+    fn insert_chunk<S: Simd, A: Answer>(
+        array: &mut Fixed<Self>,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+    ) {
+        array.add_keys::<BIT, S, A>(
+            simd,
+            chunk,
+            out,
+            #[inline(always)]
+            |simd, block, mask| Self::set(simd, block, mask),
+        );
     }
 
     fn health(array: &Fixed<Self>) -> Health {

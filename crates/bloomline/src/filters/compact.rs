@@ -50,11 +50,9 @@ static CROWDING: [u32; Block::BITS as usize + 1] = {
 /// k times the cost of putting `mask` in `block`: its crowding afterwards, plus the share of the
 /// mask that is new to it.
 #[inline(always)]
-fn cost(block: &Block, mask: &Block, k: u32) -> u64 {
-    let after = block
-        .zip_with(mask, |block, mask| block | mask)
-        .count_ones();
-    let added = after - block.count_ones();
+fn cost<S: Simd>(simd: S, block: &Block, mask: S::Lanes, k: u32) -> u64 {
+    let added = mask.without(simd.load(block)).count_nonzero();
+    let after = block.count_ones() + added;
     u64::from(CROWDING[after as usize]) * u64::from(k) + u64::from(added) * ONE
 }
 
@@ -80,9 +78,9 @@ impl LayoutOps for Compact {
             return false;
         }
         let mask = array.rows.mask::<BIT, _>(simd, hash);
-        let (bits, k, other) = (mask.to_block(), array.shape.k, next_hash(hash));
-        let other_is_cheaper =
-            cost(array.blocks.pick(other), &bits, k) < cost(array.blocks.pick(hash), &bits, k);
+        let (k, other) = (array.shape.k, next_hash(hash));
+        let other_is_cheaper = cost(simd, array.blocks.pick(other), mask, k)
+            < cost(simd, array.blocks.pick(hash), mask, k);
         let choice = core::hint::select_unpredictable(other_is_cheaper, other, hash);
         Blocked::set(simd, array.blocks.pick_mut(choice), mask);
         true

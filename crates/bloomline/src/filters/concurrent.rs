@@ -6,7 +6,7 @@ use super::blocked::BlockedFilter;
 use super::fixed::Fixed;
 use super::shared::{Shared, SharedOps};
 use crate::block::Block;
-use crate::chunk::Chunk;
+use crate::chunk::{CHUNK, Chunk};
 use crate::filter::Answer;
 use crate::kernel::{Lanes, Simd, prefetch};
 use crate::kind::KindOps;
@@ -106,13 +106,18 @@ impl KindOps for Shared<Concurrent> {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool]) {
-        let block = self.0.blocks.pick_chunk(simd, chunk);
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        self.0.blocks.prepare(simd, chunk);
+        simd.pick_rows(self.0.rows, chunk);
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         simd.find_keys::<BIT>(
             self.0.rows,
             chunk,
             #[inline(always)]
-            |index| simd.load_shared(block(index)),
+            |chunk, index| simd.load_shared(self.0.blocks.pick_at(simd, chunk, index)),
             out,
         );
     }

@@ -3,7 +3,8 @@
 use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
 use crate::block::Block;
-use crate::chunk::Chunk;
+use crate::chunk::{CHUNK, Chunk};
+use crate::filter::Answer;
 use crate::kernel::{Lanes, Simd};
 use crate::kind::KindOps;
 use crate::mask::{COUNTER, in_use};
@@ -31,6 +32,16 @@ pub type CountingFilter = Filter<Fixed<Counting>>;
 /// The layout of a [`CountingFilter`].
 #[derive(Clone, Debug)]
 pub enum Counting {}
+
+impl Counting {
+    /// Returns whether any of the counters at `ones` was zero.
+    #[inline(always)]
+    fn count_up<S: Simd>(simd: S, block: &mut Block, ones: S::Lanes) -> bool {
+        let counters = simd.load(block);
+        *block = counters.add(ones.without(stuck(counters))).to_block();
+        !in_use::<COUNTER, _>(counters).covers(ones)
+    }
+}
 
 /// Sets the lowest bit of each counter if it is 15. The other bits mean nothing.
 #[inline(always)]
@@ -60,17 +71,40 @@ impl LayoutOps for Counting {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &Chunk, out: &mut [bool]) {
+    fn contains_chunk<S: Simd>(
+        array: &Fixed<Self>,
+        simd: S,
+        chunk: &mut Chunk,
+        out: &mut [bool; CHUNK],
+    ) {
         array.find_keys::<COUNTER, S>(simd, chunk, out);
+    }
+
+    #[inline(always)]
+    fn prepare<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &mut Chunk) {
+        array.locate_keys(simd, chunk);
+    }
+
+    #[inline(always)]
+    fn insert_chunk<S: Simd, A: Answer>(
+        array: &mut Fixed<Self>,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+    ) {
+        array.add_keys::<COUNTER, S, A>(
+            simd,
+            chunk,
+            out,
+            #[inline(always)]
+            |simd, block, mask| Self::count_up(simd, block, mask),
+        );
     }
 
     #[inline(always)]
     fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool {
         let ones = array.rows.mask::<COUNTER, _>(simd, hash);
-        let block = array.blocks.pick_mut(hash);
-        let counters = simd.load(block);
-        *block = counters.add(ones.without(stuck(counters))).to_block();
-        !in_use::<COUNTER, _>(counters).covers(ones)
+        Self::count_up(simd, array.blocks.pick_mut(hash), ones)
     }
 
     fn health(array: &Fixed<Self>) -> Health {
@@ -144,8 +178,8 @@ impl Operation for Remove<'_> {
     const VECTORIZED: bool = true;
 
     #[inline(always)]
-    fn prefetch<S: Simd>(&self, simd: S, chunk: &Chunk) {
-        self.0.prefetch_chunk(simd, chunk);
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        self.0.prepare(simd, chunk);
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use core::convert::Infallible;
 use core::marker::PhantomData;
 
 use crate::block::Block;
-use crate::chunk::Chunk;
+use crate::chunk::{CHUNK, Chunk};
 use crate::filter::{Answer, unwanted};
 use crate::kernel::{Simd, prefetch};
 use crate::kind::KindOps;
@@ -45,7 +45,31 @@ pub(crate) trait LayoutOps: Clone + Send + Sync + 'static {
     fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool;
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &Chunk, out: &mut [bool]) {
+    fn prepare<S: Simd>(array: &Fixed<Self>, _: S, chunk: &mut Chunk) {
+        array.prefetch_each(chunk);
+    }
+
+    #[inline(always)]
+    fn insert_chunk<S: Simd, A: Answer>(
+        array: &mut Fixed<Self>,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+    ) {
+        chunk.answer(
+            out,
+            #[inline(always)]
+            |_, hash| A::keep(Self::insert(array, simd, hash)),
+        );
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(
+        array: &Fixed<Self>,
+        simd: S,
+        chunk: &mut Chunk,
+        out: &mut [bool; CHUNK],
+    ) {
         chunk.answer(
             out,
             #[inline(always)]
@@ -82,21 +106,46 @@ impl<L> Fixed<L> {
         Ok(Self::new(shape, Blocks::zeroed(shape.blocks)?))
     }
 
-    /// `contains_chunk` for the layouts that keep a key in the one block that its hash picks.
+    /// `prepare` for the layouts that keep a key in the one block that its hash picks.
+    #[inline(always)]
+    pub(super) fn locate_keys(&self, simd: impl Simd, chunk: &mut Chunk) {
+        self.blocks.prepare(simd, chunk);
+        simd.pick_rows(self.rows, chunk);
+    }
+
+    /// `contains_chunk` for those layouts.
     #[inline(always)]
     pub(super) fn find_keys<const CELL: u32, S: Simd>(
         &self,
         simd: S,
-        chunk: &Chunk,
-        out: &mut [bool],
+        chunk: &mut Chunk,
+        out: &mut [bool; CHUNK],
     ) {
-        let block = self.blocks.pick_chunk(simd, chunk);
         simd.find_keys::<CELL>(
             self.rows,
             chunk,
             #[inline(always)]
-            |index| simd.load(block(index)),
+            |chunk, index| simd.load(self.blocks.pick_at(simd, chunk, index)),
             out,
+        );
+    }
+
+    /// `insert_chunk` for those layouts, given how a mask goes into a block.
+    #[inline(always)]
+    pub(super) fn add_keys<const CELL: u32, S: Simd, A: Answer>(
+        &mut self,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+        add: impl Fn(S, &mut Block, S::Lanes) -> bool,
+    ) {
+        let rows = self.rows;
+        self.blocks.change_chunk(
+            simd,
+            chunk,
+            out,
+            #[inline(always)]
+            |index, block| A::keep(add(simd, block, simd.mask::<CELL>(rows, chunk, index))),
         );
     }
 }
@@ -139,8 +188,24 @@ impl<L: Layout> KindOps for Fixed<L> {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool]) {
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         L::contains_chunk(self, simd, chunk, out);
+    }
+
+    #[inline(always)]
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        L::prepare(self, simd, chunk);
+    }
+
+    #[inline(always)]
+    fn insert_chunk<S: Simd, A: Answer>(
+        &mut self,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+    ) -> Result<(), Infallible> {
+        L::insert_chunk(self, simd, chunk, out);
+        Ok(())
     }
 }
 
@@ -216,9 +281,7 @@ impl<L: Layout> Filter<Fixed<L>> {
 
 impl<L: Layout, Q: Key> Extend<Q> for Filter<Fixed<L>> {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
-        pipeline::in_batches(self.kernel, self.hasher, keys, |hashes| {
-            self.insert_many(hashes)
-        });
+        pipeline::in_batches!(self.hasher, keys, |batch| self.insert_many(batch));
     }
 }
 

@@ -71,6 +71,13 @@ impl Growth {
 }
 
 impl Scalable {
+    /// Those that do not stay in cache. The smaller ones add up to less than twice the bound.
+    #[inline(always)]
+    fn large_layers(&self) -> impl Iterator<Item = &Fixed<Blocked>> {
+        let large = |layer: &&Fixed<Blocked>| layer.size_in_bytes() > CACHED_BYTES / 4;
+        self.layers.iter().rev().take_while(large)
+    }
+
     #[cold]
     fn grow(&mut self) -> Result<(), Error> {
         let newest = self.layers[self.layers.len() - 1].shape;
@@ -151,9 +158,16 @@ impl KindOps for Scalable {
 
     #[inline(always)]
     fn prefetch(&self, hash: u64) {
-        let large = |layer: &&Fixed<Blocked>| layer.size_in_bytes() > CACHED_BYTES / 2;
-        for layer in self.layers.iter().rev().take_while(large) {
+        for layer in self.large_layers() {
             layer.prefetch(hash);
+        }
+    }
+
+    #[inline(always)]
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        for layer in self.large_layers() {
+            layer.blocks.locate(simd, chunk);
+            layer.blocks.prefetch_chunk(simd, chunk);
         }
     }
 
@@ -175,15 +189,26 @@ impl KindOps for Scalable {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool]) {
-        let (mut in_any, mut in_layer) = ([false; CHUNK], [false; CHUNK]);
-        for layer in &self.layers {
-            layer.contains_chunk(simd, chunk, &mut in_layer[..out.len()]);
-            for (any, found) in in_any.iter_mut().zip(in_layer) {
-                *any |= found;
-            }
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+        if !S::LOCATES_AHEAD {
+            return chunk.answer(
+                out,
+                #[inline(always)]
+                |_, hash| self.contains(simd, hash),
+            );
         }
-        out.copy_from_slice(&in_any[..out.len()]);
+        *out = [false; CHUNK];
+        for layer in &self.layers {
+            layer.blocks.locate(simd, chunk);
+            simd.pick_rows(layer.rows, chunk);
+            simd.mark_keys(
+                layer.rows,
+                chunk,
+                #[inline(always)]
+                |chunk, index| simd.load(layer.blocks.pick_at(simd, chunk, index)),
+                out,
+            );
+        }
     }
 
     #[inline(always)]

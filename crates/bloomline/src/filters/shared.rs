@@ -104,9 +104,7 @@ where
     Shared<S>: SharedOps,
 {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
-        pipeline::in_batches(self.kernel, self.hasher, keys, |hashes| {
-            self.insert_many(hashes)
-        });
+        pipeline::in_batches!(self.hasher, keys, |batch| self.insert_many(batch));
     }
 }
 
@@ -117,8 +115,8 @@ impl<K: SharedOps, A: Answer> Operation for SharedInsert<'_, K, A> {
     const VECTORIZED: bool = K::VECTORIZED;
 
     #[inline(always)]
-    fn prefetch<S: Simd>(&self, simd: S, chunk: &Chunk) {
-        self.0.prefetch_chunk(simd, chunk);
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        self.0.prepare(simd, chunk);
     }
 
     #[inline(always)]

@@ -16,9 +16,13 @@ impl Avx2 {
     pub(super) fn detect() -> Option<Self> {
         cpu_has!("avx2", "bmi1", "bmi2", "popcnt").then_some(Self(()))
     }
+}
+
+impl Simd for Avx2 {
+    type Lanes = Vector;
 
     #[inline(always)]
-    pub(super) fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
+    fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
         #[inline]
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn enter<T, J: Job<T>>(simd: Avx2, job: J, target: T) -> J::Output {
@@ -27,10 +31,6 @@ impl Avx2 {
         // SAFETY: `detect` found these features before it made `self`.
         unsafe { enter(self, job, target) }
     }
-}
-
-impl Simd for Avx2 {
-    type Lanes = Vector;
 
     #[inline(always)]
     fn lanes(self, lanes: [u32; LANES]) -> Vector {
@@ -77,11 +77,6 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn hash_quickly(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
         words::hash_quickly(self, hasher, integers)
-    }
-
-    #[inline(always)]
-    fn block_offsets(self, hashes: [u64; GROUP], count: u32) -> [u64; GROUP] {
-        words::block_offsets(self, hashes, count)
     }
 }
 

@@ -21,9 +21,14 @@ impl Avx512 {
         )
         .then_some(Self(()))
     }
+}
+
+impl Simd for Avx512 {
+    type Lanes = Vector;
+    const LOCATES_AHEAD: bool = true;
 
     #[inline(always)]
-    pub(super) fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
+    fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
         #[inline]
         #[target_feature(enable = "avx512f,avx512vl,avx512dq,avx512bw,bmi1,bmi2,popcnt")]
         fn enter<T, J: Job<T>>(simd: Avx512, job: J, target: T) -> J::Output {
@@ -32,10 +37,6 @@ impl Avx512 {
         // SAFETY: `detect` found these features before it made `self`.
         unsafe { enter(self, job, target) }
     }
-}
-
-impl Simd for Avx512 {
-    type Lanes = Vector;
 
     #[inline(always)]
     fn lanes(self, lanes: [u32; LANES]) -> Vector {
@@ -86,68 +87,68 @@ impl Simd for Avx512 {
         words::block_offsets(self, hashes, count)
     }
 
-    /// It tests all sixteen lanes of each block, and only afterwards asks which of them count, for
-    /// sixteen keys at once. So no key needs its row, a branch or any scalar work.
     #[inline(always)]
-    fn find_keys<const CELL: u32>(
-        self,
-        rows: &Rows,
-        chunk: &Chunk,
-        block: impl Fn(usize) -> Vector,
-        out: &mut [bool],
-    ) {
-        let whole_cell = self.splat((1 << CELL) - 1);
-        let mut empty_lanes = [0; CHUNK];
-        for (group, hashes) in chunk.groups().iter().enumerate() {
-            for (index, &hash) in (group * GROUP..).zip(hashes) {
-                let cells = whole_cell.shift_left_by(cell_starts::<CELL, Self>(self, hash));
-                // SAFETY: `self` proves AVX-512.
-                empty_lanes[index] = unsafe { _mm512_testn_epi32_mask(block(index).0, cells.0) };
-            }
-        }
-        let sixteens = chunk
-            .slots
-            .as_chunks()
-            .0
-            .iter()
-            .zip(empty_lanes.as_chunks().0);
-        for (out, (hashes, empty_lanes)) in out.chunks_mut(LANES).zip(sixteens) {
-            self.store_answers(self.rows_avoid(rows, hashes, empty_lanes), out);
-        }
-    }
-}
-
-impl Avx512 {
-    /// A bit for each hash: whether its row has none of its `lanes`.
-    #[inline(always)]
-    fn rows_avoid(self, rows: &Rows, hashes: &[u64; LANES], lanes: &[u16; LANES]) -> u16 {
-        let [first, second]: [[u32; LANES]; 2] = bytemuck::cast(*hashes);
+    fn pick_rows(self, rows: &Rows, chunk: &mut Chunk) {
+        let [first, second]: [[u32; LANES]; 2] = bytemuck::cast(chunk.hashes);
         let low_digits = self.lanes(core::array::from_fn(|lane| 2 * lane as u32));
         // SAFETY: `self` proves AVX-512.
-        unsafe {
+        let picked = unsafe {
             let hashes =
                 _mm512_permutex2var_epi32(self.lanes(first).0, low_digits.0, self.lanes(second).0);
             let patterns = _mm512_permutexvar_epi32(
                 _mm512_srli_epi32::<5>(hashes),
                 self.lanes(rows.patterns).0,
             );
-            let rows = _mm512_rorv_epi32(patterns, hashes);
-            _mm512_testn_epi32_mask(rows, _mm512_cvtepu16_epi32(bytemuck::cast(*lanes)))
+            Vector(_mm512_rorv_epi32(patterns, hashes))
+        };
+        chunk.lanes_in_use = picked.to_array();
+    }
+
+    /// It tests all sixteen lanes of each block, and only afterwards asks which of them count, for
+    /// the whole chunk at once. So no key needs its row, a branch or any scalar work.
+    #[inline(always)]
+    fn find_keys<const CELL: u32>(
+        self,
+        _: &Rows,
+        chunk: &mut Chunk,
+        block: impl Fn(&Chunk, usize) -> Vector,
+        _: &mut [bool; CHUNK],
+    ) {
+        let whole_cell = self.splat((1 << CELL) - 1);
+        chunk.is_unsettled = true;
+        for index in 0..CHUNK {
+            let starts = cell_starts::<CELL, Self>(self, chunk.hashes[index]);
+            // SAFETY: `self` proves AVX-512.
+            chunk.empty_lanes[index] = unsafe {
+                // The compiler would turn a shift into one of the block, which takes a load of its own.
+                let cells = _mm512_rolv_epi32(whole_cell.0, starts.0);
+                _mm512_testn_epi32_mask(block(chunk, index).0, cells)
+            };
         }
     }
 
-    /// Widens the lowest bits of `answers` into `out`, which has at most sixteen slots.
+    /// One load cannot take its bytes from sixteen stores that are still under way. Right after
+    /// `find_keys` it would stall for them, which costs up to a quarter of the speed.
     #[inline(always)]
-    fn store_answers(self, answers: u16, out: &mut [bool]) {
-        let slots = ((1u32 << out.len().min(LANES)) - 1) as u16;
-        // SAFETY: `self` proves AVX-512. It writes only the bytes of `out`, each as 0 or 1.
-        unsafe {
-            _mm_mask_storeu_epi8(
-                out.as_mut_ptr().cast(),
-                slots,
-                _mm_maskz_set1_epi8(answers, 1),
-            )
+    fn settle(self, chunk: &Chunk, out: &mut [bool; CHUNK]) {
+        if !chunk.is_unsettled {
+            return;
         }
+        // SAFETY: `self` proves AVX-512, and each byte of the answers is 0 or 1.
+        *out = unsafe {
+            let empty_lanes = _mm512_cvtepu16_epi32(bytemuck::cast(chunk.empty_lanes));
+            let found = _mm512_testn_epi32_mask(self.lanes(chunk.lanes_in_use).0, empty_lanes);
+            transmute::<__m128i, [bool; CHUNK]>(_mm_maskz_set1_epi8(found, 1))
+        };
+    }
+
+    /// The row is loaded as a mask register, where its window would straddle two cache lines.
+    #[inline(always)]
+    fn mask<const CELL: u32>(self, _: &Rows, chunk: &Chunk, index: usize) -> Vector {
+        let cells = cell_starts::<CELL, Self>(self, chunk.hashes[index]);
+        let in_use = chunk.lanes_in_use[index] as u16;
+        // SAFETY: `self` proves AVX-512.
+        unsafe { Vector(_mm512_maskz_sllv_epi32(in_use, self.splat(1).0, cells.0)) }
     }
 }
 
@@ -214,6 +215,12 @@ impl Lanes for Vector {
     fn is_zero(self) -> bool {
         // SAFETY: see `Vector`.
         unsafe { _mm512_test_epi32_mask(self.0, self.0) == 0 }
+    }
+
+    #[inline(always)]
+    fn count_nonzero(self) -> u32 {
+        // SAFETY: see `Vector`.
+        unsafe { _mm512_test_epi32_mask(self.0, self.0).count_ones() }
     }
 
     #[inline(always)]

@@ -8,8 +8,8 @@ use core::arch::asm;
 use core::mem::offset_of;
 
 use super::{InstructionSet, Kernel};
-use crate::block::Block;
 use crate::mask::Rows;
+use crate::storage::Blocks;
 
 /// Proof that the kernel in use is AVX-512.
 pub(crate) struct InlineAvx512(());
@@ -21,67 +21,78 @@ impl Kernel {
     }
 }
 
-/// Runs `instructions` with each lane's bit number in zmm16.
-macro_rules! with_bit_numbers {
-    ($rows:expr, $hash:expr, [$($instruction:literal),*], $($operands:tt)*) => {
+/// Runs `instructions` with the key's block at `[{first} + {offset}]`, each lane's bit number in zmm16,
+/// and a 1 in each lane of zmm17.
+///
+/// The block is the one that `Blocks::pick` gives. Picked here, it takes three instructions fewer, in
+/// a loop whose speed follows their number.
+macro_rules! with_block_and_bit_numbers {
+    ($blocks:expr, $rows:expr, $hash:expr, [$($instruction:literal),*], $($operands:tt)*) => {
         asm!(
-            "vpbroadcastd zmm16, {hash:e}",
+            "mulx {offset}, {offset}, {count}",
+            "shl {offset}, 6",
+            "vpbroadcastd zmm16, edx",
             "vpmulld zmm16, zmm16, [{rows} + {salts}]",
             "vpsrld zmm16, zmm16, 27",
+            "vmovdqu32 zmm17, [{rows} + {ones}]",
             $($instruction,)*
-            hash = in(reg) $hash,
+            count = in(reg) $blocks.len(),
+            offset = out(reg) _,
             rows = in(reg) $rows,
             salts = const offset_of!(Rows, salts),
+            ones = const offset_of!(Rows, ones),
+            $($operands)*,
+            in("rdx") $hash,
             out("zmm16") _,
             out("zmm17") _,
-            $($operands)*
+            out("k1") _,
         )
     };
 }
 
 impl InlineAvx512 {
-    /// Whether `block` has every bit of the key's mask.
+    /// Whether the key's block has every bit of its mask.
     #[inline(always)]
-    pub(crate) fn covers(self, block: &Block, rows: &Rows, hash: u64) -> bool {
+    pub(crate) fn covers(self, blocks: &Blocks, rows: &Rows, hash: u64) -> bool {
         let empty_lanes: u16;
-        // SAFETY: `self` proves AVX-512, and each read is of a whole field or referent.
+        // SAFETY: `self` proves AVX-512 and BMI2. It reads whole fields of `rows`, and one of `blocks`,
+        // of which there is at least one.
         unsafe {
-            with_bit_numbers!(
+            with_block_and_bit_numbers!(
+                blocks,
                 rows,
                 hash,
                 [
-                    "vmovdqu32 zmm17, [{rows} + {ones}]",
                     "vpsllvd zmm16, zmm17, zmm16",
-                    "vptestnmd k1, zmm16, [{block}]",
+                    "vptestnmd k1, zmm16, [{first} + {offset}]",
                     "kmovw {lanes:e}, k1"
                 ],
-                ones = const offset_of!(Rows, ones),
-                block = in(reg) block,
+                first = in(reg) blocks.as_ptr(),
                 lanes = lateout(reg) empty_lanes,
-                out("k1") _,
-                options(readonly, nostack, preserves_flags)
+                options(pure, readonly, nostack)
             );
         }
-        empty_lanes & rows.lanes_in_use(hash) == 0
+        empty_lanes & *rows.lanes_in_use(hash) == 0
     }
 
-    /// Sets the key's mask in `block`.
+    /// Sets the key's mask in its block.
     #[inline(always)]
-    pub(crate) fn set(self, block: &mut Block, rows: &Rows, hash: u64) {
-        // SAFETY: as above, and `block` is ours to write.
+    pub(crate) fn set(self, blocks: &mut Blocks, rows: &Rows, hash: u64) {
+        // SAFETY: as above, and `blocks` are ours to write.
         unsafe {
-            with_bit_numbers!(
+            with_block_and_bit_numbers!(
+                blocks,
                 rows,
                 hash,
                 [
-                    "vmovdqu32 zmm17, [{row}]",
-                    "vpsllvd zmm16, zmm17, zmm16",
-                    "vpord zmm16, zmm16, [{block}]",
-                    "vmovdqu32 [{block}], zmm16"
+                    "kmovw k1, [{lanes}]",
+                    "vpsllvd zmm16 {{k1}}{{z}}, zmm17, zmm16",
+                    "vpord zmm16, zmm16, [{first} + {offset}]",
+                    "vmovdqu32 [{first} + {offset}], zmm16"
                 ],
-                row = in(reg) rows.row(hash),
-                block = in(reg) block,
-                options(nostack, preserves_flags)
+                first = in(reg) blocks.as_mut_ptr(),
+                lanes = in(reg) rows.lanes_in_use(hash),
+                options(nostack)
             );
         }
     }

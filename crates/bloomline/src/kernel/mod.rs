@@ -22,8 +22,8 @@ pub(crate) use portable::Portable;
 
 use crate::KeyHasher;
 use crate::block::{Block, LANES, scale};
-use crate::chunk::{Chunk, GROUP};
-use crate::mask::Rows;
+use crate::chunk::{CHUNK, Chunk, GROUP, spill};
+use crate::mask::{BIT, Rows};
 
 /// An instruction set that this CPU has. All kernels set the same bits.
 ///
@@ -122,6 +122,13 @@ pub(crate) trait Job<Target> {
 pub(crate) trait Simd: Copy {
     type Lanes: Lanes;
 
+    /// Whether it pays to find a chunk's blocks ahead of its probes. With narrower vectors, a scalar
+    /// product at each probe is a tenth faster.
+    const LOCATES_AHEAD: bool = false;
+
+    /// The kernel's one entry point.
+    fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output;
+
     fn lanes(self, lanes: [u32; LANES]) -> Self::Lanes;
 
     fn splat(self, value: u32) -> Self::Lanes;
@@ -167,20 +174,53 @@ pub(crate) trait Simd: Copy {
         hashes.map(|hash| scale(hash, count.into()) * Block::BYTES)
     }
 
+    /// Readies `chunk` for the next two.
+    #[inline(always)]
+    fn pick_rows(self, _: &Rows, _: &mut Chunk) {}
+
     /// [`Rows::has_key`] for each hash of `chunk`, in the block that `block` gives for its index.
+    /// The answers are complete after [`settle`](Self::settle).
     #[inline(always)]
     fn find_keys<const CELL: u32>(
         self,
         rows: &Rows,
-        chunk: &Chunk,
-        block: impl Fn(usize) -> Self::Lanes,
-        out: &mut [bool],
+        chunk: &mut Chunk,
+        block: impl Fn(&Chunk, usize) -> Self::Lanes,
+        out: &mut [bool; CHUNK],
     ) {
         chunk.answer(
             out,
             #[inline(always)]
-            |index, hash| rows.has_key::<CELL, Self>(self, block(index), hash),
+            |index, hash| rows.has_key::<CELL, Self>(self, block(chunk, index), hash),
         );
+    }
+
+    /// Writes any answers that `find_keys` left in `chunk`.
+    #[inline(always)]
+    fn settle(self, _: &Chunk, _: &mut [bool; CHUNK]) {}
+
+    /// `find_keys` in one of several arrays: it sets the answers of the keys that it finds, at once.
+    #[inline(always)]
+    fn mark_keys(
+        self,
+        rows: &Rows,
+        chunk: &mut Chunk,
+        block: impl Fn(&Chunk, usize) -> Self::Lanes,
+        out: &mut [bool; CHUNK],
+    ) {
+        let mut here = [false; CHUNK];
+        self.find_keys::<BIT>(rows, spill(chunk), block, &mut here);
+        self.settle(spill(chunk), &mut here);
+        chunk.is_unsettled = false;
+        for (anywhere, here) in out.iter_mut().zip(here) {
+            *anywhere |= here;
+        }
+    }
+
+    /// [`Rows::mask`] for the `index`th hash of `chunk`.
+    #[inline(always)]
+    fn mask<const CELL: u32>(self, rows: &Rows, chunk: &Chunk, index: usize) -> Self::Lanes {
+        rows.mask::<CELL, Self>(self, chunk.hashes[index])
     }
 }
 
@@ -198,6 +238,15 @@ pub(crate) trait Lanes: Copy {
     fn is_zero(self) -> bool;
     fn to_array(self) -> [u32; LANES];
 
+    #[inline(always)]
+    fn count_nonzero(self) -> u32 {
+        let mut count = 0;
+        for lane in self.to_array() {
+            count += u32::from(lane != 0);
+        }
+        count
+    }
+
     /// Whether every bit of `mask` is set.
     #[inline(always)]
     fn covers(self, mask: Self) -> bool {
@@ -211,26 +260,44 @@ pub(crate) trait Lanes: Copy {
 }
 
 /// Starts loading the cache line of `value`, where the CPU has a way to ask.
-///
-/// It asks for L2, which can have several times more lines on their way than L1 can.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
-    prefetch_address(core::ptr::from_ref(value).cast());
+    prefetch_address(core::ptr::from_ref(value).cast(), Cache::L2);
 }
 
-/// The same for any address, valid or not.
+/// How near a prefetch brings its line.
+#[derive(Clone, Copy)]
+pub(crate) enum Cache {
+    /// For the bytes of keys. Asked for L2, a Zen 5 now and then fetches none of them in time.
+    L1,
+    /// For blocks. On most CPUs it can have several times more lines on their way than L1 can.
+    L2,
+}
+
+/// [`prefetch`] for any address, valid or not.
 #[inline(always)]
-pub(crate) fn prefetch_address(_address: *const u8) {
+pub(crate) fn prefetch_address(_address: *const u8, _into: Cache) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
     // SAFETY: the target has SSE, and a prefetch has no effect that a program can see.
     unsafe {
-        use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(_address.cast());
+        use core::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match _into {
+            Cache::L1 => _mm_prefetch::<_MM_HINT_T0>(_address.cast()),
+            Cache::L2 => _mm_prefetch::<_MM_HINT_T1>(_address.cast()),
+        }
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: every AArch64 CPU has PRFM, which has no effect that a program can see.
     unsafe {
-        core::arch::asm!("prfm pldl2keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+        use core::arch::asm;
+        match _into {
+            Cache::L1 => {
+                asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags))
+            }
+            Cache::L2 => {
+                asm!("prfm pldl2keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags))
+            }
+        }
     }
 }
 

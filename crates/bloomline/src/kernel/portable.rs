@@ -8,7 +8,9 @@ use crate::block::LANES;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Portable;
 
-impl Portable {
+impl Simd for Portable {
+    type Lanes = u32x16;
+
     // On x86-64 it seldom runs, and inlined it would only crowd the caller's loop.
     #[cfg_attr(
         all(target_arch = "x86_64", target_feature = "sse2"),
@@ -19,13 +21,9 @@ impl Portable {
         not(all(target_arch = "x86_64", target_feature = "sse2")),
         inline(always)
     )]
-    pub(super) fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
+    fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
         job.run(self, target)
     }
-}
-
-impl Simd for Portable {
-    type Lanes = u32x16;
 
     #[inline(always)]
     fn lanes(self, lanes: [u32; LANES]) -> u32x16 {

@@ -33,7 +33,7 @@ pub use crate::filters::{
     concurrent::Concurrent, dynamic::Dynamic, rotating::Rotating, shared::Shared,
 };
 
-use crate::chunk::Chunk;
+use crate::chunk::{CHUNK, Chunk};
 use crate::filter::{Answer, Insert, Query};
 use crate::format::Stored;
 use crate::kernel::Simd;
@@ -96,22 +96,45 @@ pub(crate) trait KindOps: Clone + Send + Sync + 'static {
     /// The answer is whether the key tested absent before.
     fn insert<S: Simd, A: Answer>(&mut self, simd: S, hash: u64) -> Result<A, Self::Refusal>;
 
+    /// Skips a filter that is likely in cache.
     #[inline(always)]
-    fn prefetch_chunk<S: Simd>(&self, _: S, chunk: &Chunk) {
+    fn prefetch_each(&self, chunk: &Chunk) {
         if self.size_in_bytes() > CACHED_BYTES {
-            for &hash in chunk.hashes() {
+            for &hash in &chunk.hashes {
                 self.prefetch(hash);
             }
         }
     }
 
+    /// This and the next two are `prefetch`, `contains` and `insert` for a chunk. A kind supplies
+    /// its own where vectors can do several keys' work at once.
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool]) {
+    fn prepare<S: Simd>(&self, _: S, chunk: &mut Chunk) {
+        self.prefetch_each(chunk);
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         chunk.answer(
             out,
             #[inline(always)]
             |_, hash| self.contains(simd, hash),
         );
+    }
+
+    /// The keys from the first that is refused on get `false`.
+    #[inline(always)]
+    fn insert_chunk<S: Simd, A: Answer>(
+        &mut self,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+    ) -> Result<(), Self::Refusal> {
+        out.fill_with(|| A::keep(false));
+        for (slot, &hash) in out.iter_mut().zip(&chunk.hashes) {
+            *slot = self.insert(simd, hash)?;
+        }
+        Ok(())
     }
 
     /// This and the next are here for `Dynamic`, which passes on a whole batch at once.

@@ -1,28 +1,158 @@
-//! From a chunk of keys to their hashes, by the fastest way that their type allows.
+//! From keys to their hashes, by the fastest way that their type allows.
 
 use wide::u8x16;
 
-use crate::chunk::{CHUNK, Chunk, GROUP};
+use super::Batch;
+use crate::chunk::{CHUNK, GROUP};
 use crate::hash::fits_a_word;
-use crate::kernel::{Simd, prefetch_address};
+use crate::kernel::{Cache, Job, Simd, prefetch_address};
 use crate::key::Form;
-use crate::{Key, KeyHasher, KeyType};
+use crate::{Kernel, Key, KeyHasher, KeySettings, KeyType, Prehashed};
 
-/// For all but trait objects the compiler settles the tests of `keys`, and keeps only one arm.
-#[inline(always)]
-pub(super) fn fill(simd: impl Simd, hasher: &KeyHasher, keys: &[impl Key], chunk: &mut Chunk) {
-    chunk.len = keys.len();
-    let hashes = &mut chunk.slots[..keys.len()];
-    let keeps_integers = matches!(
-        hasher.settings.key_type,
-        KeyType::Unspecified | KeyType::Integer
-    );
-    if keys.iter().all(is_integer) && keeps_integers {
-        hash_integers(simd, hasher, keys, hashes);
-    } else if keys.iter().all(is_bytes) && !hasher.settings.alters_text() {
-        hash_bytes(hasher, keys, hashes);
+/// Text is hashed so many keys at a time: enough for each class of length to repeat, and for the next
+/// run's bytes to arrive from memory meanwhile.
+pub(super) const RUN: usize = 64;
+
+/// The hashes of a batch's keys, a chunk at a time.
+///
+/// The first key's form picks the way. For all but trait objects the compiler settles that, and keeps
+/// only the code that the type needs.
+pub(super) struct Hashes<'a, Q> {
+    hasher: &'a KeyHasher,
+    /// A copy that nothing else can reach, so that the compiler keeps it in registers.
+    local_hasher: KeyHasher,
+    keys: &'a [Q],
+    /// The chunks that vectors may hash.
+    integers: &'a [[Q; CHUNK]],
+    are_text: bool,
+    /// Neither integers nor text, and with no key settings to apply.
+    are_plain: bool,
+}
+
+impl<'a, Q: Key> Hashes<'a, Q> {
+    /// `keys` must not be empty.
+    #[inline(always)]
+    pub(super) fn new(hasher: &'a KeyHasher, keys: &'a [Q]) -> Self {
+        let (are_integers, are_text) = (is_integer(&keys[0]), is_bytes(&keys[0]));
+        let suit_vectors = are_integers && hasher.settings.key_type != KeyType::Text;
+        Self {
+            hasher,
+            local_hasher: *hasher,
+            keys,
+            integers: &keys.as_chunks().0[..usize::from(suit_vectors) * (keys.len() / CHUNK)],
+            are_text,
+            are_plain: !are_integers && !are_text && hasher.settings == KeySettings::default(),
+        }
+    }
+
+    /// Writes the hashes of the `index`th chunk. Ask for each in turn, with the same `run`.
+    #[inline(always)]
+    pub(super) fn write(
+        &self,
+        simd: impl Simd,
+        index: usize,
+        run: &mut [u64; RUN],
+        hashes: &mut [u64; CHUNK],
+    ) {
+        if let Some(keys) = self.integers.get(index)
+            && hash_integers(simd, &self.local_hasher, keys, hashes)
+        {
+            return;
+        }
+        let rest = &self.keys[index * CHUNK..];
+        let keys = &rest[..rest.len().min(CHUNK)];
+        if self.are_text {
+            let within_run = index % (RUN / CHUNK);
+            if within_run == 0 {
+                let (keys, later) = rest.split_at(rest.len().min(RUN));
+                if index == 0 {
+                    prefetch_bytes(keys);
+                }
+                prefetch_bytes(&later[..later.len().min(RUN)]);
+                simd.run(Run(keys, run), self.hasher);
+            }
+            *hashes = run.as_chunks().0[within_run];
+        } else if self.are_plain {
+            // As constants, the settings cost no test for each key.
+            let mut plain = self.local_hasher;
+            plain.settings = KeySettings::default();
+            hash_each(&plain, keys, hashes);
+        } else {
+            simd.run(Run(keys, hashes), self.hasher);
+        }
+    }
+}
+
+/// Sets `out[i]` to the hash of `keys[i]`, at the speed of a batch.
+#[track_caller]
+pub fn prehash(hasher: &KeyHasher, keys: &[impl Key], out: &mut [Prehashed]) {
+    let batch = Batch::new(hasher, keys, out);
+    if batch.is_short() {
+        batch.one_by_one(Prehashed);
     } else {
-        hash_each(hasher, keys, hashes);
+        Kernel::detect().run(OnlyHash, batch);
+    }
+}
+
+struct OnlyHash;
+
+impl<Q: Key> Job<Batch<'_, Q, Prehashed>> for OnlyHash {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S, batch: Batch<'_, Q, Prehashed>) {
+        let (mut run, mut chunk) = ([0; RUN], [0; CHUNK]);
+        let hashes = Hashes::new(batch.hasher, batch.keys);
+        for (index, out) in batch.out.chunks_mut(CHUNK).enumerate() {
+            hashes.write(simd, index, &mut run, &mut chunk);
+            for (slot, hash) in out.iter_mut().zip(chunk) {
+                *slot = Prehashed(hash);
+            }
+        }
+    }
+}
+
+/// Returns whether they were keys that vectors can hash.
+#[inline(always)]
+fn hash_integers(
+    simd: impl Simd,
+    hasher: &KeyHasher,
+    keys: &[impl Key; CHUNK],
+    hashes: &mut [u64; CHUNK],
+) -> bool {
+    if !keys.iter().all(is_integer) {
+        return false;
+    }
+    let groups = hashes.as_chunks_mut().0.iter_mut().zip(keys.as_chunks().0);
+    if !hasher.settings.quick_integers {
+        for (hashes, keys) in groups {
+            *hashes = simd.hash_integers(hasher, integers(keys));
+        }
+    } else if keys.iter().all(|key| fits_a_word(integer(key))) {
+        for (hashes, keys) in groups {
+            *hashes = simd.hash_quickly(hasher, integers(keys));
+        }
+    } else {
+        return false;
+    }
+    true
+}
+
+/// Up to [`RUN`] keys, and room for their hashes. As a job of its own, this is compiled once for each
+/// type of key, and not again for each filter and operation.
+struct Run<'a, Q>(&'a [Q], &'a mut [u64]);
+
+impl<Q: Key> Job<&KeyHasher> for Run<'_, Q> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S, hasher: &KeyHasher) {
+        let (keys, hashes) = (self.0, &mut self.1[..self.0.len()]);
+        if keys.iter().all(is_bytes) && !hasher.settings.alters_text() {
+            hash_bytes(hasher, keys, hashes);
+        } else {
+            hash_each(hasher, keys, hashes);
+        }
     }
 }
 
@@ -33,66 +163,59 @@ fn hash_each(hasher: &KeyHasher, keys: &[impl Key], hashes: &mut [u64]) {
     }
 }
 
-#[inline(always)]
-fn hash_integers(simd: impl Simd, hasher: &KeyHasher, keys: &[impl Key], hashes: &mut [u64]) {
-    let (key_groups, last_keys) = keys.as_chunks::<GROUP>();
-    let (hash_groups, last_hashes) = hashes.as_chunks_mut::<GROUP>();
-    let groups = hash_groups.iter_mut().zip(key_groups);
-    if !hasher.settings.quick_integers {
-        for (hashes, keys) in groups {
-            *hashes = simd.hash_integers(hasher, integers(keys));
-        }
-    } else if keys.iter().all(|key| fits_a_word(integer(key))) {
-        for (hashes, keys) in groups {
-            *hashes = simd.hash_quickly(hasher, integers(keys));
-        }
-    } else {
-        return hash_each(hasher, keys, hashes);
-    }
-    for (hash, key) in last_hashes.iter_mut().zip(last_keys) {
-        *hash = hasher.hash_integer(integer(key));
-    }
-}
-
 /// The hash branches on every 16 bytes of length, which in mixed text is a coin toss. Taking the
 /// keys by class of length makes those branches repeat.
 #[inline(always)]
 fn hash_bytes(hasher: &KeyHasher, keys: &[impl Key], hashes: &mut [u64]) {
-    const NO_KEY: u8 = u8::MAX;
-    let mut classes = [NO_KEY; CHUNK];
-    let mut classes_seen = 0u32;
-    for (class, key) in classes.iter_mut().zip(keys) {
-        *class = (bytes(key).len().wrapping_sub(1) / 16).min(15) as u8;
-        classes_seen |= 1 << *class;
-    }
-    if classes_seen.is_power_of_two() {
+    let class = |key| bytes(key).len().wrapping_sub(1) / 16;
+    let first = keys.first().map_or(0, class);
+    if keys
+        .iter()
+        .fold(0, |unlike, key| unlike | (class(key) ^ first))
+        == 0
+    {
         for (hash, key) in hashes.iter_mut().zip(keys) {
             *hash = hasher.hash_bytes(bytes(key));
         }
         return;
     }
-    for class in set_bits(classes_seen.into()) {
-        for index in set_bits(positions_of(class as u8, &classes)) {
+    let mut classes = [0; RUN];
+    for (slot, key) in classes.iter_mut().zip(keys) {
+        *slot = class(key) as u8;
+    }
+    let mut left = u64::MAX >> (RUN - keys.len());
+    while left != 0 {
+        let alike = left & positions_of(classes[left.trailing_zeros() as usize], &classes);
+        for index in set_bits(alike) {
             hashes[index] = hasher.hash_bytes(bytes(&keys[index]));
         }
+        left &= !alike;
     }
 }
 
-/// Starts loading text that lies elsewhere than the slice, as that of a `Vec<String>` does.
+/// Starts loading text that is scattered over the heap, as that of a `Vec<String>` may be.
 #[inline(always)]
-pub(super) fn prefetch_bytes(keys: &[impl Key]) {
+fn prefetch_bytes(keys: &[impl Key]) {
+    let ends = (keys.first().map(Key::form), keys.last().map(Key::form));
+    let (Some(Form::Bytes(first)), Some(Form::Bytes(last))) = ends else {
+        return;
+    };
+    // The CPU itself loads ahead through keys that lie side by side, so asking would only add work.
+    if last.as_ptr().addr().wrapping_sub(first.as_ptr().addr()) < 128 * keys.len() {
+        return;
+    }
     for key in keys {
         if let Form::Bytes(bytes) = key.form() {
             // With its middle, these are all the cache lines of a key of up to 128 bytes.
-            prefetch_address(bytes.as_ptr());
-            prefetch_address(bytes.as_ptr().wrapping_add(bytes.len() / 2));
-            prefetch_address(bytes.as_ptr_range().end.wrapping_sub(1));
+            prefetch_address(bytes.as_ptr(), Cache::L1);
+            prefetch_address(bytes.as_ptr().wrapping_add(bytes.len() / 2), Cache::L1);
+            prefetch_address(bytes.as_ptr_range().end.wrapping_sub(1), Cache::L1);
         }
     }
 }
 
 #[inline(always)]
-fn positions_of(class: u8, classes: &[u8; CHUNK]) -> u64 {
+fn positions_of(class: u8, classes: &[u8; RUN]) -> u64 {
     let mut positions = 0;
     for (index, &part) in classes.as_chunks::<16>().0.iter().enumerate() {
         let equal = u8x16::from(part).simd_eq(u8x16::splat(class));

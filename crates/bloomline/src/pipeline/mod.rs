@@ -3,13 +3,14 @@
 mod hashing;
 mod stream;
 
+use arrayvec::ArrayVec;
+use hashing::Hashes;
 #[cfg(feature = "rayon")]
 pub(crate) use hashing::is_integer;
-#[cfg(feature = "std")]
-pub use stream::prehash;
-pub(crate) use stream::{HELD, in_batches};
+pub use hashing::prehash;
+pub(crate) use stream::{HELD, hold, in_batches, is_worth_holding};
 
-use crate::chunk::{CHUNK, Chunk, GROUP};
+use crate::chunk::{CHUNK, Chunk};
 use crate::kernel::{Job, Portable, Simd};
 use crate::{Kernel, Key, KeyHasher};
 
@@ -20,20 +21,30 @@ pub(crate) trait Operation {
     /// False if it has no use for a kernel, so a single key need not pay to enter one.
     const VECTORIZED: bool;
 
-    /// Starts loading what it will need for these hashes.
-    fn prefetch<S: Simd>(&self, simd: S, chunk: &Chunk);
+    /// Does what can be done ahead, such as starting to load these hashes' blocks. A batch's last chunk
+    /// may end in hashes that belong to no key.
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk);
 
     fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> Self::Answer;
 
     /// `apply` to each hash, in order.
     #[inline(always)]
-    fn apply_chunk<S: Simd>(&mut self, simd: S, chunk: &Chunk, out: &mut [Self::Answer]) {
+    fn apply_chunk<S: Simd>(
+        &mut self,
+        simd: S,
+        chunk: &mut Chunk,
+        out: &mut [Self::Answer; CHUNK],
+    ) {
         chunk.answer(
             out,
             #[inline(always)]
             |_, hash| self.apply(simd, hash),
         );
     }
+
+    /// Writes any answers that `apply_chunk` left in the chunk.
+    #[inline(always)]
+    fn settle<S: Simd>(_: S, _: &Chunk, _: &mut [Self::Answer; CHUNK]) {}
 }
 
 /// Keys, and room for an answer to each.
@@ -51,10 +62,10 @@ impl<'a, Q: Key, A> Batch<'a, Q, A> {
         Self { hasher, keys, out }
     }
 
-    /// Whether it has too few keys to repay entering a kernel, so that single calls are faster.
+    /// Whether it has too few keys to fill a chunk. Single calls are then faster by about a third.
     #[inline(always)]
     pub(crate) fn is_short(&self) -> bool {
-        self.keys.len() <= GROUP
+        self.keys.len() < CHUNK
     }
 
     #[inline(always)]
@@ -86,8 +97,9 @@ pub(crate) fn one<O: Operation>(kernel: Kernel, operation: O, hash: u64) -> O::A
     }
 }
 
-/// Applies `operation` to the keys in order.
-#[inline(always)]
+/// Applies `operation` to one or more keys, in order. Out of line, it leaves the caller's registers
+/// to the loop for short batches.
+#[inline(never)]
 pub(crate) fn many<O: Operation>(
     kernel: Kernel,
     operation: O,
@@ -107,34 +119,49 @@ impl<O: Operation> Job<O> for One {
     }
 }
 
-/// Three chunks are under way at once. While one is probed, the next one's blocks are loading, and
-/// so are the bytes of the keys after that.
+/// Steps from hashing a chunk to probing it. They outlast a miss to main memory; with 5, a filter of
+/// 12 MB is a third slower.
+const LAG: usize = 12;
+
+/// Room for the chunks under way, as a power of two.
+const RING: usize = (LAG + 2).next_power_of_two();
+
+/// A chunk is hashed in one step, prepared in the next, probed after the lag, and settled in the step
+/// after that. So each step does four things that do not wait for each other.
 impl<O: Operation, Q: Key> Job<O> for Batch<'_, Q, O::Answer> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, mut operation: O) {
-        let mut buffers = [Chunk::EMPTY; 2];
-        let [mut fresh, mut ready] = buffers.each_mut();
-        let (mut key_chunks, mut answer_chunks) =
-            (self.keys.chunks(CHUNK), self.out.chunks_mut(CHUNK));
-        let mut keys = key_chunks.next().unwrap_or_default();
-        let mut due: &mut [O::Answer] = &mut [];
-        hashing::prefetch_bytes(keys);
-        loop {
-            let upcoming = key_chunks.next().unwrap_or_default();
-            if !keys.is_empty() {
-                hashing::prefetch_bytes(upcoming);
-                hashing::fill(simd, self.hasher, keys, fresh);
-                operation.prefetch(simd, fresh);
+        let (hashes, mut run) = (Hashes::new(self.hasher, self.keys), [0; hashing::RUN]);
+        let chunks = self.keys.len().div_ceil(CHUNK);
+        let (whole, rest) = self.out.as_chunks_mut();
+        // A short batch sets up only as much of the ring as it uses, and waits no longer.
+        let mut ring = ArrayVec::<Chunk, RING>::new();
+        let needed = RING.min(chunks).next_power_of_two();
+        ring.extend(core::iter::repeat_n(Chunk::EMPTY, needed));
+        let (ring, lag) = (&mut ring[..], LAG.min(chunks + 1));
+        let wrap = ring.len().checked_sub(1).expect("the ring has a chunk");
+
+        for step in 0..whole.len() + lag + 1 {
+            if step < chunks {
+                hashes.write(simd, step, &mut run, &mut ring[step & wrap].hashes);
             }
-            if !due.is_empty() {
-                operation.apply_chunk(simd, ready, due);
+            let due = step.wrapping_sub(lag);
+            if let Some(out) = whole.get_mut(due) {
+                operation.apply_chunk(simd, &mut ring[due & wrap], out);
             }
-            let Some(answers) = answer_chunks.next() else {
-                return;
-            };
-            (keys, due, fresh, ready) = (upcoming, answers, ready, fresh);
+            let probed = step.wrapping_sub(lag + 1);
+            if let Some(out) = whole.get_mut(probed) {
+                O::settle(simd, &ring[probed & wrap], out);
+            }
+            let hashed = step.wrapping_sub(1);
+            if hashed < chunks {
+                operation.prepare(simd, &mut ring[hashed & wrap]);
+            }
+        }
+        for (index, slot) in rest.iter_mut().enumerate() {
+            *slot = operation.apply(simd, ring[whole.len() & wrap].hashes[index]);
         }
     }
 }

@@ -2,105 +2,71 @@
 
 use arrayvec::ArrayVec;
 
-use super::{Batch, Operation};
-use crate::chunk::Chunk;
-use crate::kernel::Simd;
+use crate::Key;
 use crate::key::Form;
-use crate::{Kernel, Key, KeyHasher, Prehashed};
 
-/// Keys that are taken from an iterator at a time. The pipeline runs dry after each such batch,
-/// so it is several chunks.
-pub(crate) const HELD: usize = 256;
+/// Keys that are taken from an iterator at a time. The pipeline runs dry after each such batch, so it
+/// is several times the keys under way.
+pub(crate) const HELD: usize = 512;
 
 /// Keys that own their memory are let go once they hold this much.
 const HELD_BYTES: usize = 64 << 10;
 
-/// Hashes `keys`, and hands them on in batches. All but the last are a multiple of 8 long.
-pub(crate) fn in_batches<Q: Key>(
-    kernel: Kernel,
-    hasher: KeyHasher,
-    keys: impl IntoIterator<Item = Q>,
-    mut consume: impl FnMut(&[Prehashed]),
-) {
-    let mut keys = keys.into_iter().fuse();
-    let mut hashes = [Prehashed(0); 2 * HELD];
-    let mut len = 0;
-    loop {
-        // Larger keys would crowd the stack, and are in cache once the iterator has moved them.
-        let hashed = if size_of::<Q>() <= 32 {
-            hash_some_together(kernel, &hasher, &mut keys, &mut hashes[len..])
+/// Evaluates `$consume` for each batch of `$keys`, in order. It is a macro because a batch is a slice
+/// of either the keys themselves or their hashes.
+macro_rules! in_batches {
+    ($hasher:expr, $keys:expr, |$batch:ident| $consume:expr) => {{
+        let (hasher, mut keys) = ($hasher, $keys.into_iter().fuse());
+        let first = keys.next();
+        if first
+            .as_ref()
+            .is_none_or($crate::pipeline::is_worth_holding)
+        {
+            $crate::pipeline::hold(first, keys, |$batch| $consume);
         } else {
-            let slots = hashes[len..].iter_mut().zip(&mut keys);
-            slots
-                .map(|(slot, key)| *slot = Prehashed(key.hash_key(&hasher)))
-                .count()
-        };
-        len += hashed;
-        if hashed == 0 {
-            return consume(&hashes[..len]);
-        } else if len == hashes.len() {
-            consume(&hashes);
-            len = 0;
+            let hash = |key| $crate::Prehashed($crate::Key::hash_key(&key, &hasher));
+            $crate::pipeline::hold(first.map(hash), keys.map(hash), |$batch| $consume);
         }
-    }
+    }};
+}
+pub(crate) use in_batches;
+
+/// Large keys would crowd the stack, and are in cache once the iterator has moved them. Of the keys
+/// that own memory, only text tells how much.
+#[inline(always)]
+pub(crate) fn is_worth_holding<Q: Key>(key: &Q) -> bool {
+    size_of::<Q>() <= 32 && owned_bytes(key).is_some()
 }
 
-/// Returns how many of `hashes` it filled, which is 0 only if there are no more keys.
-fn hash_some_together<Q: Key>(
-    kernel: Kernel,
-    hasher: &KeyHasher,
-    keys: &mut impl Iterator<Item = Q>,
-    hashes: &mut [Prehashed],
-) -> usize {
-    let mut held_bytes = 0;
-    let within_budget = core::iter::from_fn(|| {
-        let key = (held_bytes < HELD_BYTES).then(|| keys.next())??;
-        held_bytes += owned_bytes(&key);
-        Some(key)
-    });
+/// Out of line, so that only the batch that is used takes room on the stack.
+#[inline(never)]
+pub(crate) fn hold<Q: Key>(
+    mut first: Option<Q>,
+    mut rest: impl Iterator<Item = Q>,
+    mut consume: impl FnMut(&[Q]),
+) {
     let mut held = ArrayVec::<Q, HELD>::new();
-    held.extend(within_budget.take(hashes.len().min(HELD)));
-    hash_many(kernel, Batch::new(hasher, &held, &mut hashes[..held.len()]));
-    held.len()
+    while let Some(key) = first {
+        let size = |key: &Q| owned_bytes(key).unwrap_or(HELD_BYTES);
+        let mut bytes = size(&key);
+        held.push(key);
+        let within_budget = core::iter::from_fn(|| {
+            let key = (bytes < HELD_BYTES).then(|| rest.next())??;
+            bytes += size(&key);
+            Some(key)
+        });
+        held.extend(within_budget.take(HELD - 1));
+        consume(&held);
+        held.clear();
+        first = rest.next();
+    }
 }
 
 #[inline(always)]
-fn owned_bytes<Q: Key>(key: &Q) -> usize {
+fn owned_bytes<Q: Key>(key: &Q) -> Option<usize> {
     match key.form() {
-        _ if !core::mem::needs_drop::<Q>() => 0,
-        Form::Bytes(bytes) => bytes.len(),
-        // There is no telling, and nothing to gain from holding it.
-        _ => HELD_BYTES,
-    }
-}
-
-/// Sets `out[i]` to the hash of `keys[i]`, at the speed of a batch.
-#[cfg(feature = "std")]
-#[track_caller]
-pub fn prehash(hasher: &KeyHasher, keys: &[impl Key], out: &mut [Prehashed]) {
-    hash_many(Kernel::detect(), Batch::new(hasher, keys, out));
-}
-
-#[inline(always)]
-fn hash_many(kernel: Kernel, batch: Batch<'_, impl Key, Prehashed>) {
-    if batch.is_short() {
-        batch.one_by_one(Prehashed);
-    } else {
-        super::many(kernel, KeepHash, batch);
-    }
-}
-
-struct KeepHash;
-
-impl Operation for KeepHash {
-    type Answer = Prehashed;
-    const VECTORIZED: bool = false;
-
-    #[inline(always)]
-    fn prefetch<S: Simd>(&self, _: S, _: &Chunk) {}
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, _: S, hash: u64) -> Prehashed {
-        Prehashed(hash)
+        _ if !core::mem::needs_drop::<Q>() => Some(0),
+        Form::Bytes(bytes) => Some(bytes.len()),
+        _ => None,
     }
 }

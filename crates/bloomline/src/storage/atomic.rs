@@ -25,8 +25,8 @@ impl AtomicBlocks {
         Blocks::zeroed(count).map(Self)
     }
 
-    pub(crate) fn new(mut blocks: Blocks) -> Self {
-        blocks.own();
+    pub(crate) fn new(blocks: Blocks) -> Self {
+        blocks.assert_owned();
         Self(blocks)
     }
 
@@ -54,16 +54,26 @@ impl AtomicBlocks {
         unsafe { self.0.address_of(hash).cast().as_ref() }
     }
 
-    /// The block that each hash of `chunk` picks, by its index there.
+    /// The block of the `index`th key of a prepared `chunk`.
     #[inline(always)]
-    pub(crate) fn pick_chunk<'a>(
-        &'a self,
-        simd: impl Simd,
-        chunk: &Chunk,
-    ) -> impl Fn(usize) -> &'a [AtomicU64; 8] {
-        let address = self.0.addresses_of(simd, chunk);
+    pub(crate) fn pick_at<S: Simd>(&self, _: S, chunk: &Chunk, index: usize) -> &[AtomicU64; 8] {
         // SAFETY: as in `pick`.
-        move |index| unsafe { address(index).cast().as_ref() }
+        unsafe { self.0.addresses::<S>(chunk)(index).cast().as_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prepare(&self, simd: impl Simd, chunk: &mut Chunk) {
+        self.0.prepare(simd, chunk);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_chunk(&self, simd: impl Simd, chunk: &mut Chunk) {
+        self.0.prefetch_chunk(simd, chunk);
+    }
+
+    #[inline(always)]
+    pub(crate) fn locate(&self, simd: impl Simd, chunk: &mut Chunk) {
+        self.0.locate(simd, chunk);
     }
 
     /// A copy with at least the bits that were set before the call.

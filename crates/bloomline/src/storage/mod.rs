@@ -2,6 +2,7 @@
 
 #[cfg(feature = "std")]
 mod atomic;
+mod places;
 #[cfg(feature = "std")]
 mod stream;
 
@@ -14,17 +15,17 @@ use core::slice;
 pub use atomic::AtomicBlocks;
 #[cfg(feature = "std")]
 pub(crate) use atomic::SharedWords;
+pub(crate) use places::Places;
 
 use crate::Error;
 use crate::block::{Block, scale};
-use crate::chunk::{CHUNK, Chunk};
-use crate::kernel::Simd;
 
 const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
-/// A filter up to this size stays in L2, where a prefetch costs more than it saves.
-pub(crate) const CACHED_BYTES: usize = 256 << 10;
+/// A filter up to this size stays in the L2 of current servers, where prefetching costs a tenth or more and
+/// saves nothing.
+pub(crate) const CACHED_BYTES: usize = 1 << 20;
 
 // SAFETY: a block is 64 plain bytes, so it has no padding and any bits are valid.
 unsafe impl bytemuck::Zeroable for Block {}
@@ -35,7 +36,7 @@ unsafe impl bytemuck::Pod for Block {}
 pub(crate) struct Blocks {
     first: NonNull<Block>,
     len: usize,
-    /// What `first` points into. Borrowed blocks have none, and every way to write copies them first.
+    /// What `first` points into. Borrowed blocks have none.
     heap: Option<Vec<u8>>,
 }
 
@@ -66,7 +67,7 @@ impl Blocks {
         Self::new(NonNull::from(blocks), Some(bytes))
     }
 
-    /// Reads `blocks` in place. A write would go to a copy.
+    /// Reads `blocks` in place.
     ///
     /// # Safety
     ///
@@ -84,16 +85,10 @@ impl Blocks {
         }
     }
 
-    /// Makes sure that the blocks are our own, aligned and writable.
+    /// Every way to write goes through this. Views lend their blocks only by `&`, so it cannot fail.
     #[inline(always)]
-    fn own(&mut self) {
-        #[cold]
-        fn copy(blocks: &mut Blocks) {
-            *blocks = blocks.clone();
-        }
-        if self.heap.is_none() {
-            copy(self);
-        }
+    fn assert_owned(&self) {
+        assert!(self.heap.is_some(), "borrowed blocks are read-only");
     }
 
     /// The block that `hash` picks.
@@ -105,7 +100,7 @@ impl Blocks {
 
     #[inline(always)]
     pub(crate) fn pick_mut(&mut self, hash: u64) -> &mut Block {
-        self.own();
+        self.assert_owned();
         // SAFETY: as in `pick`. The blocks are ours, and `&mut self` excludes other references.
         unsafe { self.address_of(hash).as_mut() }
     }
@@ -114,36 +109,6 @@ impl Blocks {
     fn address_of(&self, hash: u64) -> NonNull<Block> {
         // SAFETY: `scale` stays below a count that is not zero, which `new` checked.
         unsafe { self.first.add(scale(hash, self.len as u64) as usize) }
-    }
-
-    /// The block that each hash of `chunk` picks, by its index there.
-    #[inline(always)]
-    pub(crate) fn pick_chunk<'a>(
-        &'a self,
-        simd: impl Simd,
-        chunk: &Chunk,
-    ) -> impl Fn(usize) -> &'a Block {
-        let address = self.addresses_of(simd, chunk);
-        // SAFETY: `addresses_of` points at our blocks.
-        move |index| unsafe { address(index).as_ref() }
-    }
-
-    #[inline(always)]
-    fn addresses_of(&self, simd: impl Simd, chunk: &Chunk) -> impl Fn(usize) -> NonNull<Block> {
-        let mut offsets = [0; CHUNK];
-        let groups = offsets.as_chunks_mut().0.iter_mut().zip(chunk.groups());
-        if let Ok(count) = u32::try_from(self.len) {
-            for (offsets, &hashes) in groups {
-                *offsets = simd.block_offsets(hashes, count);
-            }
-        } else {
-            offsets = chunk
-                .slots
-                .map(|hash| scale(hash, self.len as u64) * Block::BYTES);
-        }
-        let first = self.first;
-        // SAFETY: each offset is zero or that of the block which `address_of` would give.
-        move |index| unsafe { first.byte_add(offsets[index] as usize) }
     }
 
     #[inline(always)]
@@ -170,7 +135,7 @@ impl Deref for Blocks {
 impl DerefMut for Blocks {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [Block] {
-        self.own();
+        self.assert_owned();
         // SAFETY: as in `deref`. The blocks are ours, and `&mut self` excludes other references.
         unsafe { slice::from_raw_parts_mut(self.first.as_ptr(), self.len) }
     }

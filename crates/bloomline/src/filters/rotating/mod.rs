@@ -23,6 +23,7 @@ pub(crate) use window::Window;
 use super::concurrent::Concurrent;
 use super::shared::{Shared, SharedOps};
 use crate::block::Block;
+use crate::chunk::{CHUNK, Chunk};
 use crate::filter::Answer;
 use crate::health::either;
 use crate::kernel::{Lanes, Simd, prefetch};
@@ -31,6 +32,7 @@ use crate::mask::BIT;
 use crate::options::Options;
 use crate::sizing::{Request, Shape, Target, checked_fpp, lanes};
 use crate::storage::AtomicBlocks;
+use crate::storage::CACHED_BYTES;
 use crate::{Builder, Error, Filter, FilterKind, Health};
 
 /// A filter that forgets: "seen in the last 24 hours?" in fixed memory, from many threads.
@@ -152,17 +154,66 @@ impl KindOps for Shared<Rotating> {
 
     #[inline(always)]
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool {
-        let mask = self.0.buckets[0].keys.rows.mask::<BIT, S>(simd, hash);
+        self.0.wipes.undisturbed(
+            #[inline(always)]
+            || self.0.scan(simd, hash),
+        )
+    }
+
+    /// The buckets have one shape, so a key has the same place and row in them all.
+    #[inline(always)]
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        let Concurrent {
+            blocks,
+            rows,
+            shape,
+        } = &self.0.buckets[0].keys;
+        blocks.locate(simd, chunk);
+        simd.pick_rows(rows, chunk);
+        if shape.size_in_bytes() * self.0.buckets.len() as u64 > CACHED_BYTES as u64 {
+            for bucket in &self.0.buckets {
+                bucket.keys.blocks.prefetch_chunk(simd, chunk);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         self.0.wipes.undisturbed(
             #[inline(always)]
             || {
-                let mut found = false;
-                for bucket in &self.0.buckets {
-                    found |= simd.load_shared(bucket.keys.blocks.pick(hash)).covers(mask);
+                if !S::LOCATES_AHEAD {
+                    return chunk.answer(
+                        out,
+                        #[inline(always)]
+                        |_, hash| self.0.scan(simd, hash),
+                    );
                 }
-                found
+                *out = [false; CHUNK];
+                for Bucket { keys, .. } in &self.0.buckets {
+                    simd.mark_keys(
+                        keys.rows,
+                        chunk,
+                        #[inline(always)]
+                        |chunk, index| simd.load_shared(keys.blocks.pick_at(simd, chunk, index)),
+                        out,
+                    );
+                }
             },
-        )
+        );
+    }
+}
+
+impl Rotating {
+    /// Whether any bucket has the key, unless one is emptied meanwhile.
+    #[inline(always)]
+    fn scan<S: Simd>(&self, simd: S, hash: u64) -> bool {
+        let mask = self.buckets[0].keys.rows.mask::<BIT, S>(simd, hash);
+        let mut found = false;
+        for bucket in &self.buckets {
+            found |= simd.load_shared(bucket.keys.blocks.pick(hash)).covers(mask);
+        }
+        found
     }
 }
 

@@ -22,7 +22,7 @@ impl Wipes {
     /// Repeats `scan` until no wipe begins during it. It never waits for one to end: the keys that
     /// outlive a wipe were in other buckets before it began.
     #[inline(always)]
-    pub(super) fn undisturbed(&self, scan: impl Fn() -> bool) -> bool {
+    pub(super) fn undisturbed<T>(&self, mut scan: impl FnMut() -> T) -> T {
         loop {
             let begun = self.0.load(Acquire);
             let found = scan();
