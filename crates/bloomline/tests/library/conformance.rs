@@ -174,7 +174,9 @@ fn calls_match_on_random_shapes<K: Kind>() {
 }
 
 fn batches_of_every_length_match<K: Kind>() {
-    let integers = Vec::from_iter((0..=200).map(|length| {
+    // The longer ones go round the ring of chunks.
+    let lengths = (0..=200).chain([255, 256, 257, 271, 272, 273, 1000]);
+    let integers = Vec::from_iter(lengths.map(|length| {
         Vec::from_iter((0..length).map(|index| scramble(scramble(200 * length + index) % 15_000)))
     }));
     let bytes = |&key: &u64| key.to_le_bytes().repeat(25)[..(key % 201) as usize].to_vec();

@@ -50,7 +50,7 @@ fn contains_each_is_lazy() {
     let (filter, taken) = (BlockedFilter::new(10, 0.01).unwrap(), Cell::new(0));
     let mut answers = filter.contains_each((0u64..).inspect(|_| taken.set(taken.get() + 1)));
     assert_eq!(taken.get(), 0);
-    assert_eq!((answers.next(), taken.get()), (Some((0, false)), 256));
+    assert_eq!((answers.next(), taken.get()), (Some((0, false)), 512));
 }
 
 #[test]
