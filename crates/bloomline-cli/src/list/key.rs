@@ -221,7 +221,7 @@ fn admit_value<'k, T>(
 /// Whether `key` is surely not empty, and has no spaces or marks around it.
 #[inline]
 pub fn has_plain_ends(key: &[u8]) -> bool {
-    key.first().is_some_and(u8::is_ascii_graphic) && key.last().is_some_and(u8::is_ascii_graphic)
+    matches!(key, [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'])
 }
 
 /// Says that `key` is not `what` the filter holds, and names the flag that would likely help.

@@ -193,15 +193,19 @@ fn hash_bytes(hasher: &KeyHasher, keys: &[impl Key], hashes: &mut [u64]) {
     }
 }
 
-/// Starts loading text that is scattered over the heap, as that of a `Vec<String>` may be.
+/// Starts loading text, which in a `Vec<String>` may be scattered all over the heap.
 #[inline(always)]
 fn prefetch_bytes(keys: &[impl Key]) {
     let ends = (keys.first().map(Key::form), keys.last().map(Key::form));
     let (Some(Form::Bytes(first)), Some(Form::Bytes(last))) = ends else {
         return;
     };
-    // The CPU itself loads ahead through keys that lie side by side, so asking would only add work.
-    if last.as_ptr().addr().wrapping_sub(first.as_ptr().addr()) < 128 * keys.len() {
+    // Keys that lie side by side share lines, so it takes fewer requests to ask for the whole stretch.
+    let stretch = last.as_ptr().addr().wrapping_sub(first.as_ptr().addr());
+    if stretch < 128 * keys.len() {
+        for offset in (0..stretch).step_by(64) {
+            prefetch_address(first.as_ptr().wrapping_add(offset), Cache::L1);
+        }
         return;
     }
     for key in keys {

@@ -91,7 +91,11 @@ impl Splitter for Lines {
         }
         let takes_any_bytes = sieve.rule.expect == Expect::Bytes;
         lines.for_each(text, sieve, |line, sieve| {
-            // Nearly every line of a plain list is its key as it stands.
+            // Nearly every line of a plain list is its key as it stands, or else without its CR.
+            if takes_any_bytes && has_plain_ends(&text[line.clone()]) {
+                found.push_line(line);
+                return Ok(());
+            }
             let line = lines.without_cr(text, line);
             if takes_any_bytes && has_plain_ends(&text[line.clone()]) {
                 found.push_line(line);
