@@ -6,8 +6,8 @@ use pyo3::prelude::*;
 use crate::error::reserve;
 use crate::locked::Gil;
 
-/// The most rows in a batch: enough to repay a lock, and few enough to stay in the L1 cache.
-pub const ROWS: usize = 1024;
+/// The most rows in a batch: enough to repay a lock and to keep the prefetches under way.
+pub const ROWS: usize = 4096;
 
 /// Takes each batch in turn.
 pub type Sink<'a> = dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send + 'a;

@@ -59,6 +59,24 @@ macro_rules! with_reader {
 }
 
 impl Integers<'_> {
+    /// Aligned 64-bit integers, the usual column, need no copy on their way to the vectors.
+    fn hash_in_place(
+        &self,
+        hasher: &KeyHasher,
+        places: Range<usize>,
+        hashes: &mut Vec<Prehashed>,
+    ) -> Option<()> {
+        let items = (self.width == 8).then(|| &self.bytes.as_chunks::<8>().0[places])?;
+        let keys: &[u64] = bytemuck::try_cast_slice(items).ok()?;
+        hashes.resize(keys.len(), Prehashed(0));
+        if self.signed {
+            prehash(hasher, bytemuck::cast_slice::<_, i64>(keys), hashes);
+        } else {
+            prehash(hasher, keys, hashes);
+        }
+        Some(())
+    }
+
     /// The integer at `place`, unless it is negative or too large to be an index.
     #[inline(always)]
     pub fn index(&self, place: usize) -> Option<usize> {
@@ -77,6 +95,13 @@ impl Column<'_> {
         batch.clear();
         let keys = &self.dictionary.as_deref().unwrap_or(self).values;
         if self.validity.is_none() && self.dictionary.is_none() && !matches!(keys, Values::Nulls) {
+            if let Values::Integers(integers) = keys
+                && integers
+                    .hash_in_place(hasher, places.clone(), &mut batch.hashes)
+                    .is_some()
+            {
+                return Ok(());
+            }
             return keys.hash(hasher, places, &mut batch.hashes);
         }
         let mut key_places = Vec::with_capacity(places.len());

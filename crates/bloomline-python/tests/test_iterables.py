@@ -8,7 +8,7 @@ from support import assert_reads_as, exact, holding, run_python
 from bloomline import Filter
 
 
-@pytest.mark.parametrize("length", [0, 1, 9, 1023, 1024, 1025, 3000])
+@pytest.mark.parametrize("length", [0, 1, 9, 4095, 4096, 4097, 9000])
 @pytest.mark.parametrize("collect", [list, tuple])
 def test_any_length(collect, length):
     texts = [f"é{n % 2000}" * (n % 2000 % 9) for n in range(length)]
