@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::hint::select_unpredictable;
 
-use bloomline::plumbing::prefetch;
+use bloomline::plumbing::{assert_one_answer_each, prefetch};
 
 use crate::bits::{is_set, word_at};
 use crate::probe::Sequence;
@@ -47,8 +47,9 @@ impl<F: Funnel> GuavaFilter<F> {
     /// # Panics
     ///
     /// If `keys` and `out` differ in length.
+    #[track_caller]
     pub fn insert_many_if_new<K: Borrow<F::Key>>(&self, keys: &[K], out: &mut [bool]) {
-        assert_one_answer_per_key(keys, out);
+        assert_one_answer_each(keys, out);
         self.insert_each(keys, |index, new| out[index] = new);
     }
 
@@ -57,8 +58,9 @@ impl<F: Funnel> GuavaFilter<F> {
     /// # Panics
     ///
     /// If `keys` and `out` differ in length.
+    #[track_caller]
     pub fn contains_many<K: Borrow<F::Key>>(&self, keys: &[K], out: &mut [bool]) {
-        assert_one_answer_per_key(keys, out);
+        assert_one_answer_each(keys, out);
         let mut candidates = [Candidate::default(); LOOKUP_GROUP];
         for (keys, out) in keys.chunks(LOOKUP_GROUP).zip(out.chunks_mut(LOOKUP_GROUP)) {
             self.contains_group(keys, out, &mut candidates[..keys.len()]);
@@ -125,9 +127,4 @@ impl<F: Funnel> GuavaFilter<F> {
             out[candidate.index] = is_set(words, candidate.position);
         }
     }
-}
-
-#[track_caller]
-fn assert_one_answer_per_key<K>(keys: &[K], out: &[bool]) {
-    assert_eq!(keys.len(), out.len(), "`out` must be as long as `keys`");
 }

@@ -142,7 +142,7 @@ fn bad_arguments_are_named() {
 }
 
 #[test]
-#[should_panic(expected = "`out` must be as long as `keys`")]
+#[should_panic(expected = "`out` has 1 slots for 2 keys")]
 fn a_batch_needs_room_for_every_answer() {
     let filter = GuavaFilter::new(LongFunnel, 100, 0.01).unwrap();
     filter.contains_many(&[1, 2], &mut [false]);
