@@ -52,7 +52,8 @@ impl<F: Funnel> GuavaFilter<F> {
         self.bits.insert(self.sequence(key))
     }
 
-    /// Guava's `mightContain`: `false` is certain, and `true` may be a false positive.
+    /// Guava's `mightContain`: `true` may be a false positive, and `false` is certain with the right
+    /// [funnel](crate#funnels) and undamaged bits.
     #[inline]
     pub fn contains(&self, key: &F::Key) -> bool {
         self.bits.contains(self.sequence(key))

@@ -88,7 +88,7 @@ impl<F> GuavaFilter<F> {
     ///
     /// # Errors
     ///
-    /// Fails if writing does.
+    /// Fails if writing does, and refuses the files that [`bloomline::Filter::save`] refuses.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         Ok(replace_file(path.as_ref(), |file| self.write(file))?)
     }

@@ -10,7 +10,8 @@ pub struct Health {
     pub fill_ratio: f64,
     /// Guava's `approximateElementCount`. `None` when every bit is set, where Guava throws.
     pub estimated_keys: Option<u64>,
-    /// Guava's `expectedFpp`: the false-positive probability as the filter stands.
+    /// Guava's `expectedFpp`: the false-positive probability as the filter stands, if hashing were
+    /// ideal. Guava's is not, so a small filter with a tight rate passes far more keys than this.
     pub fpp: f64,
 }
 

@@ -92,7 +92,8 @@ impl<K: Kind> Builder<Filter<K>> {
         self.seed(RandomState::new().hash_one(0))
     }
 
-    /// Sets how the filter reads its keys.
+    /// Sets how the filter reads its keys. It replaces every key setting, so call it before
+    /// [`ignore_case`](Self::ignore_case) and its like.
     pub fn key_settings(mut self, settings: KeySettings) -> Self {
         self.hasher.settings = settings;
         self

@@ -81,8 +81,9 @@ pub enum Error {
     },
     /// The data was written by a build whose hash gives other values than this one's.
     HashMismatch,
-    /// Reading or writing failed. If a path was given, the error names it, and the system's own error
-    /// is its [`source`](core::error::Error::source).
+    /// Reading or writing failed. If a path was given, the inner error names it and keeps the kind.
+    /// The system's own error, with its `raw_os_error`, is then the inner one's
+    /// [`source`](core::error::Error::source).
     #[cfg(feature = "std")]
     Io(std::io::Error),
     /// This kind of filter cannot do what was asked of it.

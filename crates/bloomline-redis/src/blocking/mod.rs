@@ -200,10 +200,11 @@ impl RedisFilter {
         self.insert_many(&[key])
     }
 
-    /// Adds `key`, and tells whether it was absent. Across all clients that is `true` at most once.
+    /// Adds `key`, and tells whether it was absent. Across all clients that is `true` at most once,
+    /// until the filter is replaced or Redis loses the insert.
     ///
-    /// It is never sent twice. After a broken connection or a timeout the key may be in, and a
-    /// repeat then gives `false`.
+    /// It is never sent again once it may have counted. After a broken connection or a timeout the
+    /// key may be in, and a repeat then gives `false`.
     ///
     /// ```no_run
     /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
@@ -238,7 +239,8 @@ impl RedisFilter {
         run(self.0.insert_many(keys, Some(out)))
     }
 
-    /// Whether `key` is probably present. `false` is certain.
+    /// Whether `key` is probably present. `false` is certain, unless the server is a replica that
+    /// lags, or a failover or restart has dropped the insert.
     pub fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
         run(self.0.contains(key))
     }
@@ -316,6 +318,9 @@ impl RedisFilter {
 
     /// How full the filter is, and about how many distinct keys it holds. The servers count the
     /// bits, so none of them travel. This checks every shard.
+    ///
+    /// A count cannot show crowded blocks, so `uneven` is always `false` and `fpp` is the rate for
+    /// keys that hash well. To check `Prehashed` keys, ask a [pulled](Self::pull) copy.
     ///
     /// ```no_run
     /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;

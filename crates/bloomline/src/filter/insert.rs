@@ -1,4 +1,5 @@
-//! The write path. Each kind's own `insert` methods are thin calls to it.
+//! The write path. Each kind's own `insert` methods are thin calls to it, except those that take
+//! `&self`, which are in `filters::shared`.
 
 use core::marker::PhantomData;
 

@@ -25,6 +25,7 @@ use crate::{Builder, FilterKind, Health, Kernel, Key, KeyHash, KeyHasher, KeySet
 /// | blocked, classic, compact, counting | `&mut self` | cannot fail |
 /// | concurrent, rotating | `&self` | cannot fail |
 /// | scalable | `&mut self` | return an error if the filter cannot grow |
+/// | any, in a `DynFilter` | `&mut self` | are `try_insert` and its like |
 ///
 /// [`try_insert`](Self::try_insert) and its like are the same on them all, for generic code.
 ///

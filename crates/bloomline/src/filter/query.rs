@@ -10,7 +10,8 @@ use crate::pipeline::{self, Batch, HELD, Operation};
 use crate::{Key, KeyHash};
 
 impl<K: Kind> Filter<K> {
-    /// Whether `key` may have been inserted. `false` is certain.
+    /// Whether `key` may have been inserted. `false` is certain, short of the few
+    /// [ways to lose a key](crate#false-negatives).
     ///
     /// ```
     /// # let mut filter = bloomline::BlockedFilter::new(1000, 0.001)?;

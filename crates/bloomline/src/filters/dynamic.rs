@@ -218,7 +218,8 @@ impl Builder<DynFilter> {
         self
     }
 
-    /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse it.
+    /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse any
+    /// number but the default.
     pub fn buckets(mut self, buckets: u32) -> Self {
         self.options.window.buckets = buckets;
         self

@@ -45,7 +45,8 @@ impl<S> Filter<Shared<S>>
 where
     Shared<S>: SharedOps,
 {
-    /// Adds `key`, without a lock. Every query that happens after this call finds it.
+    /// Adds `key`, without a lock. Every query that happens after this call finds it, until it is
+    /// cleared or rotated out.
     #[inline]
     pub fn insert<Q: Key + ?Sized>(&self, key: &Q) {
         self.write_shared(key.hash_key(&self.hasher))

@@ -27,7 +27,11 @@ impl<K: Kind> Filter<K> {
     }
 
     /// Writes the filter to `path` atomically: if the write fails or the process dies, the path holds
-    /// the old file or the new one, whole. A link is followed, and a file keeps who may use it.
+    /// the old file or the new one, whole. A symbolic link is followed.
+    ///
+    /// On Unix a file keeps its group and mode, and on Linux and macOS its ACL. Only root can keep
+    /// another user as its owner; anyone else becomes the owner, and the old one has only the
+    /// rights of the group or of others. On Windows it gets the permissions of a new file.
     ///
     /// A filter that threads share can be saved while they insert. The file has every key that the
     /// filter held when the call began. It takes no lock, so of two saves the later one wins; to add
@@ -46,7 +50,8 @@ impl<K: Kind> Filter<K> {
     ///
     /// # Errors
     ///
-    /// [`Error::Io`], also if `path` is write-protected or something other than a regular file.
+    /// [`Error::Io`], also if `path` is write-protected or something other than a regular file, or
+    /// if keeping its users would take a group, mode or ACL that the caller may not set.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         at_path(path.as_ref(), |path| {
             let write = |file: &mut File| {

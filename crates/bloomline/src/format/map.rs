@@ -42,7 +42,7 @@ impl<K: Viewable> Filter<K> {
     ///
     /// # Errors
     ///
-    /// As [`load`](Self::load).
+    /// As [`load`](Self::load), and [`Error::Unsupported`] if a `DynFilter` meets a rotating filter.
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Mapped<Self>, Error> {
         let map = at_path(path.as_ref(), |path| {
             // SAFETY: the caller promises that the file does not change.

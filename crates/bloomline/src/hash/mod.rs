@@ -17,6 +17,10 @@ pub(crate) const QUICK: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xbf58_476d_1ce4_e5b9
 
 /// Turns keys into hashes. Filters with the same seed and key settings have the same hasher.
 ///
+/// The exception is a seeded filter that the first release saved on a 32-bit target, or with the
+/// wyhash crate's `mum32bit` feature. Take its [`hasher`](crate::Filter::hasher()) or its
+/// [`plan`](crate::Filter::plan) to match it.
+///
 /// ```
 /// use bloomline::{BlockedFilter, KeyHasher};
 ///

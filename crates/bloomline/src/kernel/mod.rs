@@ -174,7 +174,7 @@ pub(crate) trait Simd: Copy {
         hashes.map(|hash| scale(hash, count.into()) * Block::BYTES)
     }
 
-    /// Readies `chunk` for the next two.
+    /// Readies `chunk` for `find_keys`, `mark_keys` and `mask` with the same rows.
     #[inline(always)]
     fn pick_rows(self, _: &Rows, _: &mut Chunk) {}
 

@@ -20,6 +20,7 @@ pub use settings::{KeySettings, KeyType};
 use crate::KeyHasher;
 
 /// A value that hashes the same in every process, on every platform and in every release.
+/// [`StdHash`] is the one exception.
 ///
 /// | Keys | Are the same key when |
 /// |---|---|
@@ -67,6 +68,9 @@ use crate::KeyHasher;
 )]
 pub trait Key {
     /// This key's hash under `hasher`.
+    ///
+    /// It must not change while a call holds the key, as it could through a `Cell` or a reused
+    /// buffer: calls that take an iterator may draw many keys before they hash the first.
     fn hash_key(&self, hasher: &KeyHasher) -> u64;
 
     /// Lets batch calls hash built-in keys together. No other crate can name what it returns, so

@@ -1,4 +1,5 @@
-//! Runs one operation on one key or on a batch. Every filter's calls come through here.
+//! Runs one operation on one key or on a batch. Every filter's calls come through here, but for
+//! the single keys that take `filter::shortcut`.
 
 mod hashing;
 mod stream;
