@@ -17,7 +17,9 @@ pub(crate) struct InlineAvx512(());
 impl Kernel {
     #[inline(always)]
     pub(crate) fn inline(self) -> Option<InlineAvx512> {
-        matches!(self.0, InstructionSet::Avx512(_)).then_some(InlineAvx512(()))
+        // The assembly takes addresses to fill their registers, which on x32 they do not.
+        (cfg!(target_pointer_width = "64") && matches!(self.0, InstructionSet::Avx512(_)))
+            .then_some(InlineAvx512(()))
     }
 }
 

@@ -70,7 +70,7 @@ pub trait Key {
     /// This key's hash under `hasher`.
     ///
     /// It must not change while a call holds the key, as it could through a `Cell` or a reused
-    /// buffer: calls that take an iterator may draw many keys before they hash the first.
+    /// buffer: `contains_each` draws many keys before it hashes the first.
     fn hash_key(&self, hasher: &KeyHasher) -> u64;
 
     /// Lets batch calls hash built-in keys together. No other crate can name what it returns, so

@@ -9,7 +9,7 @@ use hashing::Hashes;
 #[cfg(feature = "rayon")]
 pub(crate) use hashing::is_integer;
 pub use hashing::prehash;
-pub(crate) use stream::{HELD, hold, in_batches, is_worth_holding};
+pub(crate) use stream::{HELD, hold, in_batches, is_worth_holding, weight};
 
 use crate::chunk::{CHUNK, Chunk};
 use crate::kernel::{Job, Portable, Simd};

@@ -22,20 +22,20 @@ macro_rules! in_batches {
             .as_ref()
             .is_none_or($crate::pipeline::is_worth_holding)
         {
-            $crate::pipeline::hold(first, keys, |$batch| $consume);
+            $crate::pipeline::hold(first, keys, $crate::pipeline::weight, |$batch| $consume);
         } else {
             let hash = |key| $crate::Prehashed($crate::Key::hash_key(&key, &hasher));
-            $crate::pipeline::hold(first.map(hash), keys.map(hash), |$batch| $consume);
+            $crate::pipeline::hold(first.map(hash), keys.map(hash), |_| 0, |$batch| $consume);
         }
     }};
 }
 pub(crate) use in_batches;
 
-/// Large keys would crowd the stack, and are in cache once the iterator has moved them. Of the keys
-/// that own memory, only text tells how much.
+/// Only built-in integers and text gain from being hashed together, and only they are sure not to
+/// change when the iterator moves on. Large keys would crowd the stack.
 #[inline(always)]
 pub(crate) fn is_worth_holding<Q: Key>(key: &Q) -> bool {
-    size_of::<Q>() <= 32 && owned_bytes(key).is_some()
+    size_of::<Q>() <= 32 && !matches!(key.form(), Form::Other)
 }
 
 /// Out of line, so that only the batch that is used takes room on the stack.
@@ -43,16 +43,16 @@ pub(crate) fn is_worth_holding<Q: Key>(key: &Q) -> bool {
 pub(crate) fn hold<Q: Key>(
     mut first: Option<Q>,
     mut rest: impl Iterator<Item = Q>,
+    weight: impl Fn(&Q) -> usize,
     mut consume: impl FnMut(&[Q]),
 ) {
     let mut held = ArrayVec::<Q, HELD>::new();
     while let Some(key) = first {
-        let size = |key: &Q| owned_bytes(key).unwrap_or(HELD_BYTES);
-        let mut bytes = size(&key);
+        let mut bytes = weight(&key);
         held.push(key);
         let within_budget = core::iter::from_fn(|| {
             let key = (bytes < HELD_BYTES).then(|| rest.next())??;
-            bytes += size(&key);
+            bytes += weight(&key);
             Some(key)
         });
         held.extend(within_budget.take(HELD - 1));
@@ -62,11 +62,13 @@ pub(crate) fn hold<Q: Key>(
     }
 }
 
+/// What holding `key` takes of [`HELD_BYTES`].
 #[inline(always)]
-fn owned_bytes<Q: Key>(key: &Q) -> Option<usize> {
+pub(crate) fn weight<Q: Key>(key: &Q) -> usize {
     match key.form() {
-        _ if !core::mem::needs_drop::<Q>() => Some(0),
-        Form::Bytes(bytes) => Some(bytes.len()),
-        _ => None,
+        Form::Bytes(bytes) if core::mem::needs_drop::<Q>() => bytes.len(),
+        Form::Bytes(_) | Form::Integer(_) => 0,
+        // Trait objects may mix such a key with built-in ones. It ends the batch.
+        Form::Other => HELD_BYTES,
     }
 }

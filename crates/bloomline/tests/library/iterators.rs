@@ -113,3 +113,24 @@ fn one_key_is_found_across_filters_of_any_seed() {
         assert!(std::panic::catch_unwind(misuse).is_err());
     }
 }
+
+#[test]
+fn extend_hashes_a_key_of_ones_own_before_it_draws_the_next() {
+    struct Cursor(Cell<u64>);
+    impl Key for Cursor {
+        fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+            self.0.get().hash_key(hasher)
+        }
+    }
+    let cursor = Cursor(Cell::new(0));
+    let rows = || (0..1000).inspect(|&row| cursor.0.set(row)).map(|_| &cursor);
+    let mut filter = BlockedFilter::new(2000, 0.001).unwrap();
+    let mut mixed = filter.clone();
+    filter.extend(rows());
+    mixed.extend(
+        [&5u8 as &dyn Key]
+            .into_iter()
+            .chain(rows().map(|row| row as &dyn Key)),
+    );
+    assert!((0..1000).all(|row| filter.contains(&row) && mixed.contains(&row)));
+}
