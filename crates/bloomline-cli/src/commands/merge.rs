@@ -77,7 +77,7 @@ impl Merge {
                     drop((merged, other));
                     let enough = self.common_capacity(|path| Ok(load(path)?.capacity()))?;
                     error = anyhow!(
-                        "{error}; build each with --capacity {enough} and the same --fpp, and they will merge"
+                        "{error}; build each with --capacity {enough} and the same --fpp and key flags, and they will merge"
                     );
                 }
                 return Err(error.context(format!(

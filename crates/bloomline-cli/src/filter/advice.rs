@@ -25,7 +25,7 @@ pub fn explain(error: &Error) -> String {
                 ""
             };
             format!(
-                "--fpp is out of reach: this {kind} filter stops at {lowest:.1e}; \
+                "--fpp is out of reach: this {kind} filter stops at about {lowest:.1e}; \
                  --kind {other}{capacity} reaches it"
             )
         }

@@ -47,7 +47,7 @@ impl Reader {
         let source = sieve.place.source;
         let (head, bytes) =
             bytes::open(source, self.watcher.advance).with_context(|| source.to_string())?;
-        let encoding = text::encoding(&self.layout, &head);
+        let encoding = text::encoding(&self.layout, &head).with_context(|| source.to_string())?;
         let mut text = text::decode(bytes, encoding)?;
         let doubts = Doubts::new(&self.layout, encoding, sieve);
 

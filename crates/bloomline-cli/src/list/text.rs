@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use anyhow::{Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -12,11 +13,18 @@ use super::layout::Layout;
 pub const MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The encoding to decode from, given the first bytes. With none, bytes stay bytes.
-pub fn encoding(layout: &Layout, head: &[u8]) -> Option<&'static Encoding> {
+pub fn encoding(layout: &Layout, head: &[u8]) -> Result<Option<&'static Encoding>> {
     // Keys that end in NUL may start with any bytes.
     let may_have_mark = !layout.null_data || layout.encoding.is_some();
+    // The first of these starts with UTF-16's mark, and would be read as that.
+    let is_utf_32 = matches!(head, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]);
+    ensure!(
+        !(may_have_mark && is_utf_32),
+        "this list is in UTF-32; pipe it through `iconv -f utf-32 -t utf-8`"
+    );
     let marked = Encoding::for_bom(head).filter(|_| may_have_mark);
-    (marked.map(|(encoding, _)| encoding).or(layout.encoding)).filter(|&named| named != UTF_8)
+    let named = marked.map(|(encoding, _)| encoding).or(layout.encoding);
+    Ok(named.filter(|&named| named != UTF_8))
 }
 
 pub fn decode(bytes: Box<dyn Read>, from: Option<&'static Encoding>) -> io::Result<Box<dyn Read>> {

@@ -129,6 +129,8 @@ fn other_formats_are_refused_by_name() {
     for (file, cause) in [
         (&b"PK\x03\x04\x14\0\0\0\x08\0"[..], "zip"),
         (b"PAR1\x15\x04\x15\x20", "Parquet"),
+        (b"\xff\xfe\0\0a\0\0\0\n\0\0\0", "UTF-32"),
+        (b"\0\0\xfe\xff\0\0\0a\0\0\0\n", "UTF-32"),
         (&pack("gzip", &tar), "tar -xO"),
         (&pack("gzip", pack("xz", "a\n")), "an archive in an archive"),
     ] {

@@ -63,18 +63,20 @@ impl Blocks {
     }
 
     #[inline(always)]
-    pub(crate) fn prefetch_chunk<S: Simd>(&self, _: S, chunk: &mut Chunk) {
-        let mut prefetch_byte = |byte: usize| {
-            let address = self.addresses::<S>(spill(chunk));
-            for index in 0..CHUNK {
-                let block = address(index).as_ptr();
-                prefetch_address(block.cast::<u8>().wrapping_add(byte), Cache::L2);
-            }
-        };
-        prefetch_byte(0);
+    pub(crate) fn prefetch_chunk(&self, simd: impl Simd, chunk: &mut Chunk) {
+        self.prefetch_byte_of_each(simd, chunk, 0);
         // Borrowed blocks may each straddle two lines.
         if !self.first.addr().get().is_multiple_of(CACHE_LINE) {
-            prefetch_byte(CACHE_LINE - 1);
+            self.prefetch_byte_of_each(simd, chunk, CACHE_LINE - 1);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_byte_of_each<S: Simd>(&self, _: S, chunk: &mut Chunk, byte: usize) {
+        let address = self.addresses::<S>(spill(chunk));
+        for index in 0..CHUNK {
+            let block = address(index).as_ptr().cast::<u8>();
+            prefetch_address(block.wrapping_add(byte), Cache::L2);
         }
     }
 
