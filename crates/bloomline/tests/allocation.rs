@@ -138,7 +138,9 @@ fn files_stream() {
 #[test]
 fn a_header_that_claims_a_terabyte_allocates_nothing_to_match() {
     let mut header = BlockedFilter::new(1, 0.1).unwrap().to_bytes()[..128].to_vec();
-    header[104..112].copy_from_slice(&(1u64 << 34).to_le_bytes());
+    // A 32-bit target would refuse a terabyte before it read a stream, so there it is a gigabyte.
+    let blocks: u64 = if usize::BITS == 64 { 1 << 34 } else { 1 << 24 };
+    header[104..112].copy_from_slice(&blocks.to_le_bytes());
     let checksum = crc32fast::hash(&header[..124]);
     header[124..].copy_from_slice(&checksum.to_le_bytes());
     let file = tempfile::NamedTempFile::new().unwrap();
