@@ -100,6 +100,16 @@ impl<K: Kind> Filter<K> {
         if !batch.is_short() {
             return self.bits.insert_batch(self.kernel, batch);
         }
+        self.write_each(keys, out)
+    }
+
+    /// As a function of its own, it knows that writing a block changes none of the filter's fields.
+    #[inline]
+    fn write_each<A: Answer>(
+        &mut self,
+        keys: &[impl Key],
+        out: &mut [A],
+    ) -> Result<(), K::Refusal> {
         out.fill_with(|| A::keep(false));
         for (answer, key) in out.iter_mut().zip(keys) {
             *answer = self.write(key)?;
