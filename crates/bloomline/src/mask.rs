@@ -26,7 +26,7 @@ const LANE_ORDERS: [u64; 16] = [
     0x7593_ebf2_864c_d1a0, 0x7b91_862e_0435_acdf, 0xc130_a98b_7de2_456f, 0xf72a_416c_5bd8_930e,
 ];
 
-/// The width of a cell that is one bit.
+/// The width of a cell that is one bit. Widths are passed as `cell`, and are constants once inlined.
 pub(crate) const BIT: u32 = 1;
 /// The width of a cell that is a counter.
 pub(crate) const COUNTER: u32 = 4;
@@ -91,20 +91,15 @@ impl Rows {
 
     /// The lowest bit of one cell in each of k lanes.
     #[inline(always)]
-    pub(crate) fn mask<const CELL: u32, S: Simd>(&self, simd: S, hash: u64) -> S::Lanes {
+    pub(crate) fn mask<S: Simd>(&self, simd: S, cell: u32, hash: u64) -> S::Lanes {
         simd.lanes(*self.row(hash))
-            .shift_left_by(cell_starts::<CELL, S>(simd, hash))
+            .shift_left_by(cell_starts(simd, cell, hash))
     }
 
     /// Whether none of the key's cells in `block` is zero.
     #[inline(always)]
-    pub(crate) fn has_key<const CELL: u32, S: Simd>(
-        &self,
-        simd: S,
-        block: S::Lanes,
-        hash: u64,
-    ) -> bool {
-        in_use::<CELL, _>(block).covers(self.mask::<CELL, S>(simd, hash))
+    pub(crate) fn has_key<S: Simd>(&self, simd: S, cell: u32, block: S::Lanes, hash: u64) -> bool {
+        in_use(cell, block).covers(self.mask(simd, cell, hash))
     }
 
     #[inline(always)]
@@ -126,21 +121,21 @@ impl Rows {
 
 /// Where the key's cell starts in each lane, whether or not its row uses that lane.
 #[inline(always)]
-pub(crate) fn cell_starts<const CELL: u32, S: Simd>(simd: S, hash: u64) -> S::Lanes {
+pub(crate) fn cell_starts<S: Simd>(simd: S, cell: u32, hash: u64) -> S::Lanes {
     let bits = simd
         .splat(hash as u32)
         .mul(simd.lanes(SALTS))
         .shift_right(27);
-    match CELL {
+    match cell {
         BIT => bits,
-        _ => bits.and(simd.splat(!(CELL - 1))),
+        _ => bits.and(simd.splat(!(cell - 1))),
     }
 }
 
 /// Sets the lowest bit of each cell if it is not zero. A counter's other bits mean nothing.
 #[inline(always)]
-pub(crate) fn in_use<const CELL: u32, V: Lanes>(cells: V) -> V {
-    if CELL == BIT {
+pub(crate) fn in_use<V: Lanes>(cell: u32, cells: V) -> V {
+    if cell == BIT {
         return cells;
     }
     let pairs = cells.or(cells.shift_right(1));

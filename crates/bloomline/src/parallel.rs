@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::block::{Block, scale};
 use crate::chunk::Chunk;
 use crate::filter::unwanted;
+use crate::filters::fixed::LayoutOps;
 use crate::filters::shared::{Shared, SharedOps};
 use crate::kernel::{Simd, prefetch};
 use crate::kind::{Blocked, Fixed, Kind, Layout};
@@ -200,10 +201,10 @@ impl Operation for Region<'_> {
 
     #[inline(always)]
     fn apply<S: Simd>(&mut self, simd: S, hash: u64) {
-        Blocked::set(
+        Blocked::add(
             simd,
             &mut self.blocks[self.index(hash)],
-            self.rows.mask::<BIT, S>(simd, hash),
+            self.rows.mask(simd, BIT, hash),
         );
     }
 }

@@ -11,6 +11,7 @@ use crate::Filter;
 use crate::block::Block;
 #[cfg(feature = "std")]
 use crate::filters::dynamic::{Dynamic, OneOf};
+use crate::filters::fixed::LayoutOps;
 use crate::kernel::{Job, Simd};
 use crate::kind::{Blocked, Fixed, Kind};
 use crate::mask::{BIT, Rows};
@@ -63,7 +64,7 @@ impl Job<&Block> for Mask {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, block: &Block) -> bool {
-        self.0.has_key::<BIT, S>(simd, simd.load(block), self.1)
+        self.0.has_key(simd, BIT, simd.load(block), self.1)
     }
 }
 
@@ -72,7 +73,7 @@ impl Job<&mut Block> for Mask {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, block: &mut Block) {
-        Blocked::set(simd, block, self.0.mask::<BIT, S>(simd, self.1));
+        Blocked::add(simd, block, self.0.mask(simd, BIT, self.1));
     }
 }
 

@@ -2,12 +2,10 @@
 
 use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
-use crate::block::{Block, scale};
-use crate::chunk::{CHUNK, Chunk};
-use crate::filter::Answer;
-use crate::kernel::{Lanes, Portable, Simd};
+use crate::block::scale;
+use crate::kernel::{Lanes, Portable};
 use crate::mask::{BIT, Rows};
-use crate::{Filter, FilterKind, Health, Key, Plan};
+use crate::{Filter, FilterKind, Key, Plan};
 
 /// The fastest filter: a key's k bits share one cache line, and one SIMD mask tests them all.
 ///
@@ -27,71 +25,9 @@ pub type BlockedFilter = Filter<Fixed<Blocked>>;
 #[derive(Clone, Debug)]
 pub enum Blocked {}
 
-impl Blocked {
-    /// Returns whether any bit of `mask` was missing.
-    #[inline(always)]
-    pub(crate) fn set<S: Simd>(simd: S, block: &mut Block, mask: S::Lanes) -> bool {
-        let before = simd.load(block);
-        *block = before.or(mask).to_block();
-        !before.covers(mask)
-    }
-}
-
 impl LayoutOps for Blocked {
     const KIND: FilterKind = FilterKind::Blocked;
-
-    #[inline(always)]
-    fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
-        array
-            .rows
-            .has_key::<BIT, S>(simd, simd.load(array.blocks.pick(hash)), hash)
-    }
-
-    #[inline(always)]
-    fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool {
-        Self::set(
-            simd,
-            array.blocks.pick_mut(hash),
-            array.rows.mask::<BIT, _>(simd, hash),
-        )
-    }
-
-    #[inline(always)]
-    fn contains_chunk<S: Simd>(
-        array: &Fixed<Self>,
-        simd: S,
-        chunk: &mut Chunk,
-        out: &mut [bool; CHUNK],
-    ) {
-        array.find_keys::<BIT, S>(simd, chunk, out);
-    }
-
-    #[inline(always)]
-    fn prepare<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &mut Chunk) {
-        array.locate_keys(simd, chunk);
-    }
-
-    #[inline(always)]
-    fn insert_chunk<S: Simd, A: Answer>(
-        array: &mut Fixed<Self>,
-        simd: S,
-        chunk: &Chunk,
-        out: &mut [A; CHUNK],
-    ) {
-        array.add_keys::<BIT, S, A>(
-            simd,
-            chunk,
-            out,
-            #[inline(always)]
-            |simd, block, mask| Self::set(simd, block, mask),
-        );
-    }
-
-    fn health(array: &Fixed<Self>) -> Health {
-        Health::of_lanes(array.shape, Self::CELLS_PER_BLOCK, |index| {
-            array.blocks[index]
-        })
-    }
+    const IN_ONE_BLOCK: bool = true;
 }
 
 impl Intersecting for Blocked {}
@@ -128,7 +64,7 @@ impl Plan<BlockedFilter> {
     pub fn locate<Q: Key + ?Sized>(&self, key: &Q) -> Location {
         let hash = key.hash_key(&self.hasher);
         let mask = Rows::for_k(self.shape.k)
-            .mask::<BIT, _>(Portable, hash)
+            .mask(Portable, BIT, hash)
             .to_block()
             .0;
         Location {

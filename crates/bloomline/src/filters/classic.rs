@@ -40,6 +40,7 @@ fn positions(array: &Fixed<Classic>, mut hash: u64) -> impl Iterator<Item = (usi
 
 impl LayoutOps for Classic {
     const KIND: FilterKind = FilterKind::Classic;
+    const IN_ONE_BLOCK: bool = false;
     const VECTORIZED: bool = false;
 
     #[inline(always)]

@@ -3,7 +3,6 @@
 //! The idea and the cost are from Schmitz, Zentgraf and Rahmann, "Blocked Bloom Filters with
 //! Choices" (SEA 2025).
 
-use super::blocked::Blocked;
 use super::fixed::{Fixed, LayoutOps};
 use crate::block::{Block, next_hash};
 use crate::health::Census;
@@ -58,6 +57,7 @@ fn cost<S: Simd>(simd: S, block: &Block, mask: S::Lanes, k: u32) -> u64 {
 
 impl LayoutOps for Compact {
     const KIND: FilterKind = FilterKind::Compact;
+    const IN_ONE_BLOCK: bool = false;
 
     #[inline(always)]
     fn prefetch(array: &Fixed<Self>, hash: u64) {
@@ -67,7 +67,7 @@ impl LayoutOps for Compact {
 
     #[inline(always)]
     fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
-        let mask = array.rows.mask::<BIT, _>(simd, hash);
+        let mask = array.rows.mask(simd, BIT, hash);
         let (first, second) = (array.blocks.pick(hash), array.blocks.pick(next_hash(hash)));
         simd.load(first).covers(mask) | simd.load(second).covers(mask)
     }
@@ -77,12 +77,12 @@ impl LayoutOps for Compact {
         if Self::contains(array, simd, hash) {
             return false;
         }
-        let mask = array.rows.mask::<BIT, _>(simd, hash);
+        let mask = array.rows.mask(simd, BIT, hash);
         let (k, other) = (array.shape.k, next_hash(hash));
         let other_is_cheaper = cost(simd, array.blocks.pick(other), mask, k)
             < cost(simd, array.blocks.pick(hash), mask, k);
         let choice = core::hint::select_unpredictable(other_is_cheaper, other, hash);
-        Blocked::set(simd, array.blocks.pick_mut(choice), mask);
+        Self::add(simd, array.blocks.pick_mut(choice), mask);
         true
     }
 

@@ -57,7 +57,7 @@ impl Concurrent {
     pub(crate) fn insert<S: Simd>(&self, simd: S, hash: u64) {
         self.blocks
             .pick(hash)
-            .set(&self.rows.mask::<BIT, _>(simd, hash).to_block());
+            .set(&self.rows.mask(simd, BIT, hash).to_block());
     }
 
     pub(crate) fn health(&self) -> Health {
@@ -102,7 +102,7 @@ impl KindOps for Shared<Concurrent> {
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool {
         self.0
             .rows
-            .has_key::<BIT, S>(simd, simd.load_shared(self.0.blocks.pick(hash)), hash)
+            .has_key(simd, BIT, simd.load_shared(self.0.blocks.pick(hash)), hash)
     }
 
     #[inline(always)]
@@ -113,8 +113,9 @@ impl KindOps for Shared<Concurrent> {
 
     #[inline(always)]
     fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
-        simd.find_keys::<BIT>(
+        simd.find_keys(
             self.0.rows,
+            BIT,
             chunk,
             #[inline(always)]
             |chunk, index| simd.load_shared(self.0.blocks.pick_at(simd, chunk, index)),

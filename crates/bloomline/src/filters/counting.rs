@@ -3,13 +3,12 @@
 use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
 use crate::block::Block;
-use crate::chunk::{CHUNK, Chunk};
-use crate::filter::Answer;
+use crate::chunk::Chunk;
 use crate::kernel::{Lanes, Simd};
 use crate::kind::KindOps;
 use crate::mask::{COUNTER, in_use};
 use crate::pipeline::{self, Batch, Operation};
-use crate::{Filter, FilterKind, Health, Kernel, Key};
+use crate::{Filter, FilterKind, Kernel, Key};
 
 /// A filter that can [`remove`](Filter::remove) keys, for a little over four times the memory.
 ///
@@ -33,16 +32,6 @@ pub type CountingFilter = Filter<Fixed<Counting>>;
 #[derive(Clone, Debug)]
 pub enum Counting {}
 
-impl Counting {
-    /// Returns whether any of the counters at `ones` was zero.
-    #[inline(always)]
-    fn count_up<S: Simd>(simd: S, block: &mut Block, ones: S::Lanes) -> bool {
-        let counters = simd.load(block);
-        *block = counters.add(ones.without(stuck(counters))).to_block();
-        !in_use::<COUNTER, _>(counters).covers(ones)
-    }
-}
-
 /// Sets the lowest bit of each counter if it is 15. The other bits mean nothing.
 #[inline(always)]
 fn stuck<V: Lanes>(counters: V) -> V {
@@ -61,55 +50,14 @@ fn zip_counters(ours: u64, theirs: u64, combine: impl Fn(u8, u8) -> u8) -> u64 {
 
 impl LayoutOps for Counting {
     const KIND: FilterKind = FilterKind::Counting;
-    const CELLS_PER_BLOCK: u64 = Block::BITS / 4;
+    const IN_ONE_BLOCK: bool = true;
+    const CELL: u32 = COUNTER;
 
     #[inline(always)]
-    fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
-        array
-            .rows
-            .has_key::<COUNTER, S>(simd, simd.load(array.blocks.pick(hash)), hash)
-    }
-
-    #[inline(always)]
-    fn contains_chunk<S: Simd>(
-        array: &Fixed<Self>,
-        simd: S,
-        chunk: &mut Chunk,
-        out: &mut [bool; CHUNK],
-    ) {
-        array.find_keys::<COUNTER, S>(simd, chunk, out);
-    }
-
-    #[inline(always)]
-    fn prepare<S: Simd>(array: &Fixed<Self>, simd: S, chunk: &mut Chunk) {
-        array.locate_keys(simd, chunk);
-    }
-
-    #[inline(always)]
-    fn insert_chunk<S: Simd, A: Answer>(
-        array: &mut Fixed<Self>,
-        simd: S,
-        chunk: &Chunk,
-        out: &mut [A; CHUNK],
-    ) {
-        array.add_keys::<COUNTER, S, A>(
-            simd,
-            chunk,
-            out,
-            #[inline(always)]
-            |simd, block, mask| Self::count_up(simd, block, mask),
-        );
-    }
-
-    #[inline(always)]
-    fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool {
-        let ones = array.rows.mask::<COUNTER, _>(simd, hash);
-        Self::count_up(simd, array.blocks.pick_mut(hash), ones)
-    }
-
-    fn health(array: &Fixed<Self>) -> Health {
-        let cells = |index: usize| Self::cells_in_use(&array.blocks[index]);
-        Health::of_lanes(array.shape, Self::CELLS_PER_BLOCK, cells)
+    fn add<S: Simd>(simd: S, block: &mut Block, ones: S::Lanes) -> bool {
+        let counters = simd.load(block);
+        *block = counters.add(ones.without(stuck(counters))).to_block();
+        !in_use(COUNTER, counters).covers(ones)
     }
 
     #[inline(always)]
@@ -120,7 +68,7 @@ impl LayoutOps for Counting {
     #[inline(always)]
     fn cells_in_use(block: &Block) -> Block {
         let simd = crate::kernel::Portable;
-        in_use::<COUNTER, _>(simd.load(block))
+        in_use(COUNTER, simd.load(block))
             .and(simd.splat(0x1111_1111))
             .to_block()
     }
@@ -184,10 +132,10 @@ impl Operation for Remove<'_> {
 
     #[inline(always)]
     fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        let ones = self.0.rows.mask::<COUNTER, _>(simd, hash);
+        let ones = self.0.rows.mask(simd, COUNTER, hash);
         let block = self.0.blocks.pick_mut(hash);
         let counters = simd.load(block);
-        let present = in_use::<COUNTER, _>(counters).covers(ones);
+        let present = in_use(COUNTER, counters).covers(ones);
         if present {
             *block = counters.sub(ones.without(stuck(counters))).to_block();
         }

@@ -6,9 +6,9 @@ use core::marker::PhantomData;
 use crate::block::Block;
 use crate::chunk::{CHUNK, Chunk};
 use crate::filter::{Answer, unwanted};
-use crate::kernel::{Simd, prefetch};
+use crate::kernel::{Lanes, Simd, prefetch};
 use crate::kind::KindOps;
-use crate::mask::Rows;
+use crate::mask::{BIT, Rows};
 use crate::options::Options;
 use crate::sizing::Shape;
 use crate::storage::Blocks;
@@ -28,56 +28,47 @@ pub trait Layout: LayoutOps {}
 
 impl<L: LayoutOps> Layout for L {}
 
-/// The private half of [`Layout`].
+/// The private half of [`Layout`]. Its defaults describe the blocked layout.
 pub(crate) trait LayoutOps: Clone + Send + Sync + 'static {
     const KIND: FilterKind;
+    /// Whether a key's cells are all in the block that its hash picks, so that vectors can work on
+    /// a chunk of keys at once. Any other layout has its own `prefetch`, `contains` and `insert`.
+    const IN_ONE_BLOCK: bool;
     const VECTORIZED: bool = true;
-    const CELLS_PER_BLOCK: u64 = Block::BITS;
+    /// The bits in a cell.
+    const CELL: u32 = BIT;
+    const CELLS_PER_BLOCK: u64 = Block::BITS / Self::CELL as u64;
+
+    /// Puts a key's mask in its block, and returns whether any of its cells was empty.
+    #[inline(always)]
+    fn add<S: Simd>(simd: S, block: &mut Block, mask: S::Lanes) -> bool {
+        let before = simd.load(block);
+        *block = before.or(mask).to_block();
+        !before.covers(mask)
+    }
 
     #[inline(always)]
     fn prefetch(array: &Fixed<Self>, hash: u64) {
         prefetch(array.blocks.pick(hash));
     }
 
-    fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool;
+    #[inline(always)]
+    fn contains<S: Simd>(array: &Fixed<Self>, simd: S, hash: u64) -> bool {
+        let block = simd.load(array.blocks.pick(hash));
+        array.rows.has_key(simd, Self::CELL, block, hash)
+    }
 
     /// Returns whether the key tested absent before.
-    fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool;
-
     #[inline(always)]
-    fn prepare<S: Simd>(array: &Fixed<Self>, _: S, chunk: &mut Chunk) {
-        array.prefetch_each(chunk);
+    fn insert<S: Simd>(array: &mut Fixed<Self>, simd: S, hash: u64) -> bool {
+        let mask = array.rows.mask(simd, Self::CELL, hash);
+        Self::add(simd, array.blocks.pick_mut(hash), mask)
     }
 
-    #[inline(always)]
-    fn insert_chunk<S: Simd, A: Answer>(
-        array: &mut Fixed<Self>,
-        simd: S,
-        chunk: &Chunk,
-        out: &mut [A; CHUNK],
-    ) {
-        chunk.answer(
-            out,
-            #[inline(always)]
-            |_, hash| A::keep(Self::insert(array, simd, hash)),
-        );
+    fn health(array: &Fixed<Self>) -> Health {
+        let cells = |index: usize| Self::cells_in_use(&array.blocks[index]);
+        Health::of_lanes(array.shape, Self::CELLS_PER_BLOCK, cells)
     }
-
-    #[inline(always)]
-    fn contains_chunk<S: Simd>(
-        array: &Fixed<Self>,
-        simd: S,
-        chunk: &mut Chunk,
-        out: &mut [bool; CHUNK],
-    ) {
-        chunk.answer(
-            out,
-            #[inline(always)]
-            |_, hash| Self::contains(array, simd, hash),
-        );
-    }
-
-    fn health(array: &Fixed<Self>) -> Health;
 
     /// A word of the union of two arrays.
     #[inline(always)]
@@ -104,49 +95,6 @@ impl<L> Fixed<L> {
 
     pub(crate) fn zeroed(shape: Shape) -> Result<Self, Error> {
         Ok(Self::new(shape, Blocks::zeroed(shape.blocks)?))
-    }
-
-    /// `prepare` for the layouts that keep a key in the one block that its hash picks.
-    #[inline(always)]
-    pub(super) fn locate_keys(&self, simd: impl Simd, chunk: &mut Chunk) {
-        self.blocks.prepare(simd, chunk);
-        simd.pick_rows(self.rows, chunk);
-    }
-
-    /// `contains_chunk` for those layouts.
-    #[inline(always)]
-    pub(super) fn find_keys<const CELL: u32, S: Simd>(
-        &self,
-        simd: S,
-        chunk: &mut Chunk,
-        out: &mut [bool; CHUNK],
-    ) {
-        simd.find_keys::<CELL>(
-            self.rows,
-            chunk,
-            #[inline(always)]
-            |chunk, index| simd.load(self.blocks.pick_at(simd, chunk, index)),
-            out,
-        );
-    }
-
-    /// `insert_chunk` for those layouts, given how a mask goes into a block.
-    #[inline(always)]
-    pub(super) fn add_keys<const CELL: u32, S: Simd, A: Answer>(
-        &mut self,
-        simd: S,
-        chunk: &Chunk,
-        out: &mut [A; CHUNK],
-        add: impl Fn(S, &mut Block, S::Lanes) -> bool,
-    ) {
-        let rows = self.rows;
-        self.blocks.change_chunk(
-            simd,
-            chunk,
-            out,
-            #[inline(always)]
-            |index, block| A::keep(add(simd, block, simd.mask::<CELL>(rows, chunk, index))),
-        );
     }
 }
 
@@ -188,13 +136,27 @@ impl<L: Layout> KindOps for Fixed<L> {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
-        L::contains_chunk(self, simd, chunk, out);
+    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+        if !L::IN_ONE_BLOCK {
+            return self.prefetch_each(chunk);
+        }
+        self.blocks.prepare(simd, chunk);
+        simd.pick_rows(self.rows, chunk);
     }
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
-        L::prepare(self, simd, chunk);
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+        if !L::IN_ONE_BLOCK {
+            return self.contains_each(simd, chunk, out);
+        }
+        simd.find_keys(
+            self.rows,
+            L::CELL,
+            chunk,
+            #[inline(always)]
+            |chunk, index| simd.load(self.blocks.pick_at(simd, chunk, index)),
+            out,
+        );
     }
 
     #[inline(always)]
@@ -204,7 +166,17 @@ impl<L: Layout> KindOps for Fixed<L> {
         chunk: &Chunk,
         out: &mut [A; CHUNK],
     ) -> Result<(), Infallible> {
-        L::insert_chunk(self, simd, chunk, out);
+        if !L::IN_ONE_BLOCK {
+            return self.insert_each(simd, chunk, out);
+        }
+        let rows = self.rows;
+        self.blocks.change_chunk(
+            simd,
+            chunk,
+            out,
+            #[inline(always)]
+            |index, block| A::keep(L::add(simd, block, simd.mask(rows, L::CELL, chunk, index))),
+        );
         Ok(())
     }
 }

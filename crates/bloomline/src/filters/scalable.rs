@@ -191,11 +191,7 @@ impl KindOps for Scalable {
     #[inline(always)]
     fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         if !S::LOCATES_AHEAD {
-            return chunk.answer(
-                out,
-                #[inline(always)]
-                |_, hash| self.contains(simd, hash),
-            );
+            return self.contains_each(simd, chunk, out);
         }
         *out = [false; CHUNK];
         for layer in &self.layers {

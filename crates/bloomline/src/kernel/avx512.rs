@@ -107,17 +107,18 @@ impl Simd for Avx512 {
     /// It tests all sixteen lanes of each block, and only afterwards asks which of them count, for
     /// the whole chunk at once. So no key needs its row, a branch or any scalar work.
     #[inline(always)]
-    fn find_keys<const CELL: u32>(
+    fn find_keys(
         self,
         _: &Rows,
+        cell: u32,
         chunk: &mut Chunk,
         block: impl Fn(&Chunk, usize) -> Vector,
         _: &mut [bool; CHUNK],
     ) {
-        let whole_cell = self.splat((1 << CELL) - 1);
+        let whole_cell = self.splat((1 << cell) - 1);
         chunk.is_unsettled = true;
         for index in 0..CHUNK {
-            let starts = cell_starts::<CELL, Self>(self, chunk.hashes[index]);
+            let starts = cell_starts(self, cell, chunk.hashes[index]);
             // SAFETY: `self` proves AVX-512.
             chunk.empty_lanes[index] = unsafe {
                 // The compiler would turn a shift into one of the block, which takes a load of its own.
@@ -144,8 +145,8 @@ impl Simd for Avx512 {
 
     /// The row is loaded as a mask register, where its window would straddle two cache lines.
     #[inline(always)]
-    fn mask<const CELL: u32>(self, _: &Rows, chunk: &Chunk, index: usize) -> Vector {
-        let cells = cell_starts::<CELL, Self>(self, chunk.hashes[index]);
+    fn mask(self, _: &Rows, cell: u32, chunk: &Chunk, index: usize) -> Vector {
+        let cells = cell_starts(self, cell, chunk.hashes[index]);
         let in_use = chunk.lanes_in_use[index] as u16;
         // SAFETY: `self` proves AVX-512.
         unsafe { Vector(_mm512_maskz_sllv_epi32(in_use, self.splat(1).0, cells.0)) }

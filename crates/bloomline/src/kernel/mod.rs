@@ -181,9 +181,10 @@ pub(crate) trait Simd: Copy {
     /// [`Rows::has_key`] for each hash of `chunk`, in the block that `block` gives for its index.
     /// The answers are complete after [`settle`](Self::settle).
     #[inline(always)]
-    fn find_keys<const CELL: u32>(
+    fn find_keys(
         self,
         rows: &Rows,
+        cell: u32,
         chunk: &mut Chunk,
         block: impl Fn(&Chunk, usize) -> Self::Lanes,
         out: &mut [bool; CHUNK],
@@ -191,7 +192,7 @@ pub(crate) trait Simd: Copy {
         chunk.answer(
             out,
             #[inline(always)]
-            |index, hash| rows.has_key::<CELL, Self>(self, block(chunk, index), hash),
+            |index, hash| rows.has_key(self, cell, block(chunk, index), hash),
         );
     }
 
@@ -209,7 +210,7 @@ pub(crate) trait Simd: Copy {
         out: &mut [bool; CHUNK],
     ) {
         let mut here = [false; CHUNK];
-        self.find_keys::<BIT>(rows, spill(chunk), block, &mut here);
+        self.find_keys(rows, BIT, spill(chunk), block, &mut here);
         self.settle(spill(chunk), &mut here);
         chunk.is_unsettled = false;
         for (anywhere, here) in out.iter_mut().zip(here) {
@@ -219,8 +220,8 @@ pub(crate) trait Simd: Copy {
 
     /// [`Rows::mask`] for the `index`th hash of `chunk`.
     #[inline(always)]
-    fn mask<const CELL: u32>(self, rows: &Rows, chunk: &Chunk, index: usize) -> Self::Lanes {
-        rows.mask::<CELL, Self>(self, chunk.hashes[index])
+    fn mask(self, rows: &Rows, cell: u32, chunk: &Chunk, index: usize) -> Self::Lanes {
+        rows.mask(self, cell, chunk.hashes[index])
     }
 }
 

@@ -96,7 +96,8 @@ pub(crate) trait KindOps: Clone + Send + Sync + 'static {
     /// The answer is whether the key tested absent before.
     fn insert<S: Simd, A: Answer>(&mut self, simd: S, hash: u64) -> Result<A, Self::Refusal>;
 
-    /// Skips a filter that is likely in cache.
+    /// This and the next two are `prefetch`, `contains` and `insert` for a chunk, a key at a time.
+    /// It skips a filter that is likely in cache.
     #[inline(always)]
     fn prefetch_each(&self, chunk: &Chunk) {
         if self.size_in_bytes() > CACHED_BYTES {
@@ -106,15 +107,8 @@ pub(crate) trait KindOps: Clone + Send + Sync + 'static {
         }
     }
 
-    /// This and the next two are `prefetch`, `contains` and `insert` for a chunk. A kind supplies
-    /// its own where vectors can do several keys' work at once.
     #[inline(always)]
-    fn prepare<S: Simd>(&self, _: S, chunk: &mut Chunk) {
-        self.prefetch_each(chunk);
-    }
-
-    #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+    fn contains_each<S: Simd>(&self, simd: S, chunk: &Chunk, out: &mut [bool; CHUNK]) {
         chunk.answer(
             out,
             #[inline(always)]
@@ -124,7 +118,7 @@ pub(crate) trait KindOps: Clone + Send + Sync + 'static {
 
     /// The keys from the first that is refused on get `false`.
     #[inline(always)]
-    fn insert_chunk<S: Simd, A: Answer>(
+    fn insert_each<S: Simd, A: Answer>(
         &mut self,
         simd: S,
         chunk: &Chunk,
@@ -135,6 +129,27 @@ pub(crate) trait KindOps: Clone + Send + Sync + 'static {
             *slot = self.insert(simd, hash)?;
         }
         Ok(())
+    }
+
+    /// A kind replaces this and the next two where vectors can do several keys' work at once.
+    #[inline(always)]
+    fn prepare<S: Simd>(&self, _: S, chunk: &mut Chunk) {
+        self.prefetch_each(chunk);
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+        self.contains_each(simd, chunk, out);
+    }
+
+    #[inline(always)]
+    fn insert_chunk<S: Simd, A: Answer>(
+        &mut self,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+    ) -> Result<(), Self::Refusal> {
+        self.insert_each(simd, chunk, out)
     }
 
     /// This and the next are here for `Dynamic`, which passes on a whole batch at once.

@@ -208,7 +208,7 @@ impl Rotating {
     /// Whether any bucket has the key, unless one is emptied meanwhile.
     #[inline(always)]
     fn scan<S: Simd>(&self, simd: S, hash: u64) -> bool {
-        let mask = self.buckets[0].keys.rows.mask::<BIT, S>(simd, hash);
+        let mask = self.buckets[0].keys.rows.mask(simd, BIT, hash);
         let mut found = false;
         for bucket in &self.buckets {
             found |= simd.load_shared(bucket.keys.blocks.pick(hash)).covers(mask);
