@@ -6,6 +6,7 @@ Each directory holds rustdoc's JSON. A promise is a line of text, such as "Plan:
 
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 
 # Traits that rustdoc lists but stable Rust cannot name.
@@ -67,13 +68,17 @@ class Crate:
             yield f"{path} has exactly {{{', '.join(names)}}}"
 
     def of_impls(self, path, ids):
+        definitions = Counter()
         for impl in (item["inner"]["impl"] for item in self.items(ids)):
             if impl["trait"] is None:
+                definitions.update(item["name"] for item in self.items(impl["items"]))
                 yield from self.of_items(path, impl["items"])
             elif not impl["is_negative"] and impl["blanket_impl"] is None:
                 name = impl["trait"]["path"].rpartition("::")[2]
                 if name not in UNSTABLE_TRAITS:
                     yield f"{path}: {name}"
+        # A program may leave the type's parameters to be inferred from such a name.
+        yield from (f"{path}::{name} is defined once" for name, n in definitions.items() if n == 1)
 
 
 def fields(shape):

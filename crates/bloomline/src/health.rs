@@ -22,6 +22,7 @@ pub struct Health {
     pub saturated: bool,
     /// Whether its keys crowd into some blocks far more than chance allows, as `Prehashed` values
     /// that are not random do. `fpp` is then the rate for keys like those, and `estimated_keys` is too low.
+    /// A compact filter spreads such keys by its second choice of block, so it may not show them.
     pub uneven: bool,
 }
 

@@ -1,8 +1,5 @@
 //! Any one of the other kinds, picked at run time.
 
-use core::time::Duration;
-use std::time::SystemTime;
-
 use super::rotating::Window;
 use crate::filter::Answer;
 use crate::kernel::Simd;
@@ -19,9 +16,11 @@ use crate::{
 /// A filter whose kind is known only at run time, from a setting or from the file that it is in.
 ///
 /// It has all the methods that every [`Filter`] has, and picks the kind's code once for each batch.
-/// What its kind cannot do is an [`Error::Unsupported`]. `From` and `TryFrom` convert from and to
-/// the typed filters without a copy; a failed conversion drops the filter, so ask
-/// [`kind`](Filter::kind) first if you would keep it.
+/// It dereferences to [`KindSpecific`](crate::kind::KindSpecific) for `remove`, `intersect` and
+/// `rotate`. What its kind cannot do is an [`Error::Unsupported`].
+///
+/// `From` and `TryFrom` convert from and to the typed filters without a copy; a failed conversion
+/// drops the filter, so ask [`kind`](Filter::kind) first if you would keep it.
 ///
 /// ```
 /// use bloomline::{CountingFilter, DynFilter};
@@ -203,7 +202,8 @@ impl KindOps for Dynamic {
 }
 
 impl Builder<DynFilter> {
-    /// Sets the kind; the default is blocked.
+    /// Sets the kind; the default is blocked. The builder dereferences to
+    /// [`KindSpecific`](crate::kind::KindSpecific) for `buckets`, `window` and `memory_limit`.
     ///
     /// ```
     /// use bloomline::{DynFilter, FilterKind};
@@ -215,25 +215,6 @@ impl Builder<DynFilter> {
     /// ```
     pub fn kind(mut self, kind: FilterKind) -> Self {
         self.options.kind = kind;
-        self
-    }
-
-    /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse any
-    /// number but the default.
-    pub fn buckets(mut self, buckets: u32) -> Self {
-        self.options.window.buckets = buckets;
-        self
-    }
-
-    /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse it.
-    pub fn window(mut self, window: Duration) -> Self {
-        self.options.window.length = Some(window);
-        self
-    }
-
-    /// As a [`ScalableFilter`](crate::ScalableFilter)'s builder has it. Other kinds refuse it.
-    pub fn memory_limit(mut self, bytes: u64) -> Self {
-        self.options.growth.memory_limit = Some(bytes);
         self
     }
 }
@@ -253,35 +234,6 @@ impl DynFilter {
         self.bits.clear();
     }
 
-    /// Undoes one insert of `key`, as a [`CountingFilter`](crate::CountingFilter) does. Remove only
-    /// keys that you inserted.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Unsupported`] unless it is a counting filter.
-    pub fn remove<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<bool, Error> {
-        let mut removed = [false];
-        self.remove_many(&[key], &mut removed).map(|()| removed[0])
-    }
-
-    /// Sets `out[i]` to whether `keys[i]` was removed, in order.
-    ///
-    /// # Errors
-    ///
-    /// As [`remove`](Self::remove), even with no keys.
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
-    #[track_caller]
-    pub fn remove_many<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) -> Result<(), Error> {
-        let OneOf::Counting(array) = &mut self.bits.0 else {
-            return Err(self.kind().cannot("remove keys"));
-        };
-        array.remove_batch(self.kernel, Batch::new(&self.hasher, keys, out));
-        Ok(())
-    }
-
     /// Adds every key of `other`.
     ///
     /// # Errors
@@ -297,55 +249,6 @@ impl DynFilter {
             (OneOf::Counting(ours), OneOf::Counting(theirs)) => fits.map(|()| ours.unite(theirs)),
             _ if kind != other.kind() => fits,
             _ => Err(kind.cannot("be merged")),
-        }
-    }
-
-    /// Keeps the keys that are also in `other`.
-    ///
-    /// # Errors
-    ///
-    /// As [`union`](Self::union), and [`Error::Unsupported`] if they are compact.
-    pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
-        let (kind, fits) = (self.kind(), self.check_mergeable(other));
-        match (&mut self.bits.0, &other.bits.0) {
-            (OneOf::Blocked(ours), OneOf::Blocked(theirs)) => fits.map(|()| ours.intersect(theirs)),
-            (OneOf::Classic(ours), OneOf::Classic(theirs)) => fits.map(|()| ours.intersect(theirs)),
-            (OneOf::Counting(ours), OneOf::Counting(theirs)) => {
-                fits.map(|()| ours.intersect(theirs))
-            }
-            _ if kind != other.kind() => fits,
-            _ => Err(kind.cannot("be intersected")),
-        }
-    }
-
-    /// The time that each bucket covers, if it is a rotating filter with a window.
-    pub fn period(&self) -> Option<Duration> {
-        self.bits.parameters().1.window.period()
-    }
-
-    /// Drops the oldest bucket, as a [`RotatingFilter`](crate::RotatingFilter) does.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Unsupported`] unless it is a rotating filter.
-    pub fn rotate(&self) -> Result<(), Error> {
-        self.ring().map(Rotating::rotate_once)
-    }
-
-    /// Rotates up to `now`, as a [`RotatingFilter`](crate::RotatingFilter) does. If there is a
-    /// [`period`](Self::period), call it before you insert: a key's age counts from that time.
-    ///
-    /// # Errors
-    ///
-    /// If it is not a rotating filter with a window.
-    pub fn rotate_to(&self, now: SystemTime) -> Result<(), Error> {
-        self.ring()?.rotate_to(now)
-    }
-
-    fn ring(&self) -> Result<&Rotating, Error> {
-        match &self.bits.0 {
-            OneOf::Rotating(Shared(ring)) => Ok(ring),
-            _ => Err(self.kind().cannot("rotate")),
         }
     }
 }

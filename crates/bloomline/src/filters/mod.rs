@@ -9,6 +9,8 @@ pub(crate) mod counting;
 #[cfg(feature = "std")]
 pub(crate) mod dynamic;
 pub(crate) mod fixed;
+#[cfg(feature = "std")]
+pub(crate) mod kind_specific;
 pub(crate) mod merge;
 #[cfg(feature = "std")]
 pub(crate) mod rotating;

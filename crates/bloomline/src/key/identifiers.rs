@@ -17,15 +17,18 @@ impl Key for IpAddr {
     }
 }
 
-/// The pair of its address and port. IPv6 flow and scope are no part of the key.
+/// The pair of its address and port, or in a filter of [`KeyType::Ip`] its address alone. IPv6 flow
+/// and scope are no part of the key.
 impl Key for SocketAddr {
     #[inline]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         let pair = (self.ip().to_canonical(), self.port());
-        if hasher.settings.key_type == KeyType::Text {
-            return hash_as_text(*hasher, Self::from(pair));
+        match hasher.settings.key_type {
+            KeyType::Text => hash_as_text(*hasher, Self::from(pair)),
+            // Otherwise a blacklist that is asked for a peer's socket would let every peer through.
+            KeyType::Ip => pair.0.hash_key(hasher),
+            _ => pair.hash_key(hasher),
         }
-        pair.hash_key(hasher)
     }
 }
 

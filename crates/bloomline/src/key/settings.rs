@@ -51,13 +51,15 @@ pub enum KeyType {
     /// Any mix of keys, each hashed as it is given.
     #[default]
     Unspecified,
-    /// Text. An integer, a `bool`, an address or a UUID stands for the text that it prints as.
+    /// Text. An integer, a `bool`, an address or a UUID stands for the text that it prints as. An
+    /// IPv4-mapped address prints as IPv4 here, and a socket address without its zone.
     #[cfg_attr(feature = "serde", serde(alias = "string"))]
     Text,
     /// Integers. Text that [spells one](KeySettings::parse_integer) stands for it.
     #[cfg_attr(feature = "serde", serde(alias = "int"))]
     Integer,
-    /// IP addresses. Text that [spells one](KeySettings::parse_ip) stands for it.
+    /// IP addresses. Text that [spells one](KeySettings::parse_ip) stands for it, as does a socket
+    /// address at any port.
     Ip,
     /// UUIDs. Text that [spells one](KeySettings::parse_uuid) stands for it, as do its 16 bytes.
     Uuid,

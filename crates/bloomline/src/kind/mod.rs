@@ -30,7 +30,8 @@ pub use crate::filters::fixed::{Fixed, Layout};
 pub use crate::filters::scalable::Scalable;
 #[cfg(feature = "std")]
 pub use crate::filters::{
-    concurrent::Concurrent, dynamic::Dynamic, rotating::Rotating, shared::Shared,
+    concurrent::Concurrent, dynamic::Dynamic, kind_specific::KindSpecific, rotating::Rotating,
+    shared::Shared,
 };
 
 use crate::chunk::{CHUNK, Chunk};

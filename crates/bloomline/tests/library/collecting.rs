@@ -21,6 +21,14 @@ fn the_capacity_is_the_distinct_keys_to_within_two_percent() {
 }
 
 #[test]
+fn a_few_keys_are_counted_exactly() {
+    for first in (0..120_000).step_by(40) {
+        let keys = (0..120).map(|index| first + index % 40);
+        assert_eq!(BlockedFilter::from_keys(keys, 0.01).unwrap().capacity(), 40);
+    }
+}
+
+#[test]
 fn no_keys_give_an_empty_filter_that_saves() {
     let filter = BlockedFilter::from_keys([0u64; 0], 0.01).unwrap();
     assert_eq!(

@@ -40,6 +40,7 @@ fn the_formats_examples_hold() {
         ("5452996f6562106c", hash(Sequence([0; 0]))),
         ("4c2e8041a4abde5e", hash(Sequence([1, 2]))),
         ("9ca6c59df42a74f5", under(1, &socket)),
+        ("55a9c46c1c4a7443", under(3, &socket)),
         ("55a9c46c1c4a7443", under(3, &"[::FFFF:a00:1]")),
         (
             "b6ed4c83a6091f62",

@@ -141,6 +141,7 @@ impl Hasher {
         match (self.settings & 255, address.to_canonical()) {
             (1, IpAddr::V4(address)) => self.hash(format!("{address}:{port}").as_bytes(), 0),
             (1, IpAddr::V6(address)) => self.hash(format!("[{address}]:{port}").as_bytes(), 0),
+            (3, address) => self.hash_key(&Value::Address(address)),
             _ => {
                 let parts = (Value::Address(address), Value::Integer(port.into()));
                 self.hash_key(&Value::Pair(parts.into()))

@@ -52,14 +52,13 @@ fn an_io_error_names_its_path_and_keeps_its_kind() {
 #[test]
 fn a_pipe_loads_by_its_path() {
     use std::os::fd::AsRawFd;
-    let (reader, writer) = std::io::pipe().unwrap();
-    BlockedFilter::from_keys(["ada"], 0.01)
-        .unwrap()
-        .write_to(writer)
-        .unwrap();
-    assert!(
+    let load = |bytes: &[u8]| {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        std::io::Write::write_all(&mut writer, bytes).unwrap();
+        drop(writer);
         DynFilter::load(format!("/dev/fd/{}", reader.as_raw_fd()))
-            .unwrap()
-            .contains("ada")
-    );
+    };
+    let file = BlockedFilter::from_keys(["ada"], 0.01).unwrap().to_bytes();
+    assert!(load(&file).unwrap().contains("ada"));
+    crate::kinds::assert_refused(load(&file.repeat(2)), "stray bytes");
 }
