@@ -12,7 +12,7 @@ pub const ROWS: usize = 4096;
 /// Takes each batch in turn.
 pub type Sink<'a> = dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send + 'a;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Batch {
     /// One for each row that is not null.
     pub hashes: Vec<Prehashed>,
@@ -31,6 +31,16 @@ impl Batch {
             Some(hash) => self.hashes.push(hash),
             None => self.nulls.push(self.rows()),
         }
+    }
+
+    /// A clone, or a `MemoryError`.
+    pub fn copy(&self) -> PyResult<Self> {
+        let mut copy = Self::default();
+        reserve(&mut copy.hashes, self.hashes.len())?;
+        reserve(&mut copy.nulls, self.nulls.len())?;
+        copy.hashes.extend_from_slice(&self.hashes);
+        copy.nulls.extend_from_slice(&self.nulls);
+        Ok(copy)
     }
 
     pub fn clear(&mut self) {

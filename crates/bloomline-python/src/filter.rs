@@ -138,16 +138,17 @@ impl Filter {
     /// Add `keys` in order, and return a numpy bool array that says which were new.
     ///
     /// It takes the keys that `update` does. A null gets False. A new key gets False at the
-    /// false-positive rate. If a key is refused, none is added.
+    /// false-positive rate. If a key is refused, none is added. If Ctrl-C stops it, or a scalable
+    /// filter cannot grow, the keys added so far stay, and a second try takes them for repeats.
     #[pyo3(signature = (keys, /))]
     fn add_many_if_new<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         // A key that went in without its answer would pass for a repeat when the caller tried
-        // again. So what may fail comes before the first insert.
+        // again. So all keys are read before the first insert.
         let numpy = keys.py().import("numpy")?;
         let mut batches = Vec::new();
         source::read(keys, &self.0.hasher, &mut |_, batch| {
             reserve(&mut batches, 1)?;
-            batches.push(batch.clone());
+            batches.push(batch.copy()?);
             Ok(())
         })?;
         let mut answers = Vec::new();
@@ -169,7 +170,7 @@ impl Filter {
     }
 
     fn __and__(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {
-        self.merged(py, other, DynFilter::intersect)
+        self.merged(py, other, |ours, theirs| ours.intersect(theirs))
     }
 
     fn __ior__(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
@@ -177,7 +178,7 @@ impl Filter {
     }
 
     fn __iand__(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
-        self.merge(py, other, DynFilter::intersect)
+        self.merge(py, other, |ours, theirs| ours.intersect(theirs))
     }
 
     /// Return an independent filter with the same keys and options.
@@ -194,7 +195,7 @@ impl Filter {
     /// Forget the oldest bucket of a rotating filter. One with a window also does so by itself.
     fn rotate(&self, py: Python<'_>) -> PyResult<()> {
         self.0
-            .detach(py, |locked| locked.read(None, DynFilter::rotate))
+            .detach(py, |locked| locked.read(None, |filter| filter.rotate()))
             .map_err(to_python)
     }
 

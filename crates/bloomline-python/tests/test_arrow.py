@@ -80,7 +80,7 @@ def test_each_chunk_has_its_own_dictionary_and_unused_values_stay_out():
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (pa.array([1.0]), "floats"),
+        (pa.array([1.0]), "floats.*lost digits"),
         (pa.array([1.0]).dictionary_encode(), "floats"),
         (pa.array([True]), "booleans"),
         (pa.array([1], pa.timestamp("s")), "cast the column"),

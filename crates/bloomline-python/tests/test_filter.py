@@ -170,3 +170,22 @@ def test_lack_of_memory_is_an_exception():
                 print("refused")
     """
     assert run_python(code).split() == ["refused"] * 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
+def test_more_hashes_than_memory_holds_are_an_exception():
+    code = """
+        import resource
+        import numpy as np
+        from bloomline import Filter
+        keys = np.zeros(4_000_000, np.int8)
+        with open("/proc/self/statm") as status:
+            limit = int(status.read().split()[0]) * resource.getpagesize() + (8 << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        for call in Filter.from_keys, Filter(10).add_many_if_new:
+            try:
+                call(keys)
+            except MemoryError:
+                print("refused")
+    """
+    assert run_python(code).split() == ["refused"] * 2

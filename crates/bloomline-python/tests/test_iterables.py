@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+import numpy as np
 import pytest
 from support import assert_reads_as, exact, holding, run_python
 
@@ -24,7 +25,9 @@ def test_any_iterable(collect):
     assert bloom.to_bytes() == holding(range(3000)).to_bytes()
 
 
-@pytest.mark.parametrize("keys", ["ada", b"ada", bytearray(b"ada"), memoryview(b"ada"), 7, None])
+@pytest.mark.parametrize(
+    "keys", ["ada", b"ada", bytearray(b"ada"), memoryview(b"ada"), np.void(b"ada"), 7, None]
+)
 def test_one_key_is_not_taken_for_many(keys):
     bloom = exact()
     for call in bloom.update, bloom.contains_many, bloom.add_many_if_new, Filter.from_keys:

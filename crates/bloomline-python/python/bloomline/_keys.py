@@ -46,7 +46,7 @@ def refusal(value: object) -> TypeError:
         )
     elif isinstance(value, bool) or is_from("numpy", value, "bool_"):
         advice = "True is 1 in Python but not in Rust, so pass int(key) or str(key)"
-    elif isinstance(value, bytearray | memoryview):
+    elif isinstance(value, bytearray | memoryview) or is_from("numpy", value, "void"):
         advice = "pass bytes(key)"
     elif isinstance(value, list | set | frozenset) or is_from("numpy", value, "ndarray"):
         advice = "pass many keys to update or contains_many, or make one key with tuple(parts)"

@@ -12,7 +12,7 @@ ROWS = 1 << 16
 
 
 def parts(keys: Any) -> Iterator[Part]:
-    if isinstance(keys, str | bytes | bytearray | memoryview):
+    if isinstance(keys, str | bytes | bytearray | memoryview) or is_from("numpy", keys, "void"):
         raise TypeError(
             f"expected many keys, but got one {type(keys).__name__}: put it in a list, "
             "or use add or `in`"

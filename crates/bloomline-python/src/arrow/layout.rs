@@ -60,7 +60,11 @@ impl Schema {
             "u" | "z" => Layout::Offsets { width: 4 },
             "U" | "Z" => Layout::Offsets { width: 8 },
             "vu" | "vz" => Layout::Views,
-            "e" | "f" | "g" => return Err(refusal("floats", CAST)),
+            "e" | "f" | "g" => {
+                let advice = "if these were integers with nulls, large values have lost digits, so \
+                              read them again as integers; otherwise cast the column to strings";
+                return Err(refusal("floats", advice));
+            }
             "b" => return Err(refusal("booleans", CAST)),
             "+s" => {
                 let advice = "pass one column, or zip several into tuples";
