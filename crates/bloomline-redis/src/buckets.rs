@@ -101,6 +101,11 @@ impl<T: Transport> Buckets<T> {
         {
             return Ok(handle.clone());
         }
+        // One that was seen and is gone must not come back empty.
+        let seen = lock(&self.seen).get(&start).cloned();
+        if let Some(handle) = seen {
+            handle.refresh().await?;
+        }
         let handle =
             Handle::create(self.store(start)?, &self.plan, self.schedule.expiry(start)).await?;
         *lock(&self.current) = Some((start, handle.clone()));
@@ -132,10 +137,7 @@ impl<T: Transport> Buckets<T> {
     ) -> Result<()> {
         loop {
             let now = SystemTime::now();
-            match self
-                .try_contains_many(self.schedule.recent(now, periods)?, keys, found)
-                .await
-            {
+            match self.try_contains_many(now, periods, keys, found).await {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
                 // The period ended during the call, and took the oldest bucket with it.
@@ -149,13 +151,15 @@ impl<T: Transport> Buckets<T> {
     /// Gives `false` if it came upon buckets that it had not seen. It has then opened them.
     async fn try_contains_many<K: Key>(
         &self,
-        starts: impl Iterator<Item = u64>,
+        now: SystemTime,
+        periods: u32,
         keys: &[K],
         found: &mut [bool],
     ) -> Result<bool> {
         let (mut handles, mut unseen, mut names) = (Vec::new(), Vec::new(), Vec::new());
-        for start in starts {
+        for start in self.schedule.recent(now, periods)? {
             if let Some(handle) = lock(&self.seen).get(&start) {
+                self.require_retention(handle, start, periods)?;
                 handles.push(handle.clone());
             } else {
                 unseen.push(start);
@@ -168,6 +172,22 @@ impl<T: Transport> Buckets<T> {
             self.open(unseen[index]).await?;
         }
         Ok(appeared.is_empty())
+    }
+
+    /// If writers keep buckets for fewer periods than are asked, the expired ones would count as empty.
+    fn require_retention(&self, bucket: &Handle<T>, start: u64, periods: u32) -> Result<()> {
+        let needed =
+            Expiry((start + u64::from(periods) * self.schedule.period).saturating_mul(1000));
+        if bucket
+            .expires_at()
+            .is_none_or(|time| Some(time) >= needed.time())
+        {
+            return Ok(());
+        }
+        Err(Error::InvalidArgument(format!(
+            "bucket {:?} was created with a retention too short for a lookup of {periods} periods",
+            bucket.name()
+        )))
     }
 
     async fn open(&self, start: u64) -> Result<Arc<Handle<T>>> {

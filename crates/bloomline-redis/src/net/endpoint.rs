@@ -94,6 +94,10 @@ impl Endpoint {
         {
             cause = without_password(&cause, password);
         }
+        if cause.contains("UnknownIssuer") {
+            cause +=
+                "; a private authority must be named, by --cacert or `Server::ca_certificates`";
+        }
         Error::Connection { address, cause }
     }
 

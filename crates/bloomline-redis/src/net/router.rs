@@ -121,7 +121,11 @@ impl<T: Transport> Router<T> {
         let suspect = lock(&self.suspect).take().unwrap_or(Node::Seed);
         self.ask_any_for_topology(&suspect).await?;
         let primaries = lock(&self.topology).primaries();
-        for node in &primaries.ok_or_else(|| self.endpoint.unknown_node(&Node::Seed))? {
+        let primaries = primaries.ok_or_else(|| self.endpoint.unknown_node(&Node::Seed))?;
+        if let Some(node) = primaries.first() {
+            self.refuse_hidden_cluster(node).await?;
+        }
+        for node in &primaries {
             let mut cursor = 0_u64;
             loop {
                 let scan = cmd("SCAN")
@@ -145,6 +149,21 @@ impl<T: Transport> Router<T> {
             }
         }
         Ok(())
+    }
+
+    /// Fails in a cluster whose nodes this user may not list, where a scan would miss some.
+    async fn refuse_hidden_cluster(&self, node: &Node) -> Result<()> {
+        let denial = match self.ask(node, cmd("CLUSTER").arg("SLOTS").take()).await? {
+            Value::ServerError(error) if error.code() == "NOPERM" => error,
+            _ => return Ok(()),
+        };
+        let in_two_slots = ("return 0", 2, "bloomline:{a}", "bloomline:{b}");
+        match self.ask(node, cmd("EVAL").arg(in_two_slots).take()).await? {
+            Value::ServerError(error) if error.code() == "CROSSSLOT" => {
+                Err(self.endpoint.server_error(node, &denial))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Makes a pipeline for each node that has work, and lists the requests that went into each.

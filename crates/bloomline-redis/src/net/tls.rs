@@ -22,6 +22,9 @@ pub(super) fn prepare(
     };
     let unusable =
         |reason: &str| Error::InvalidArgument(format!("cannot use the CA certificates: {reason}"));
+    if !matches!(seed.addr(), ConnectionAddr::TcpTls { .. }) {
+        return Err(unusable("they need a rediss:// URL"));
+    }
     if CertificateDer::from_pem_slice(pem).is_err() {
         return Err(unusable("expected PEM, which has a BEGIN CERTIFICATE line"));
     }

@@ -43,6 +43,10 @@ impl Record {
         self.pushed || self.lineage == earlier.lineage
     }
 
+    pub fn has_this_format(text: &[u8]) -> bool {
+        text.starts_with(format!("{MAGIC}={VERSION} ").as_bytes())
+    }
+
     /// The error is a reason, to follow "cannot be read:".
     pub fn parse(text: &str) -> Result<Self, String> {
         let fields = Fields(

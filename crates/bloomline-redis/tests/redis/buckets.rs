@@ -173,6 +173,17 @@ fn a_lost_bucket_is_an_error_to_whoever_can_know() {
 }
 
 #[test]
+#[ignore = "needs redis-server"]
+fn a_lookup_cannot_span_more_than_the_writers_retain() {
+    let redis = Redis::start();
+    let brief = Schedule::new(DECADE, DECADE).unwrap();
+    RedisBuckets::create(redis.url(), "b", plan(), brief).unwrap();
+    let reader = decades(&redis.url());
+    assert_eq!(count_recent(&reader, 2), 0);
+    assert!(assert_fails!(reader.contains_recent(&1, 3), InvalidArgument).contains("retention"));
+}
+
+#[test]
 fn a_schedule_needs_whole_seconds() {
     for bad in [Duration::ZERO, Duration::from_millis(1500), Duration::MAX] {
         assert!(assert_fails!(Schedule::new(bad, SECOND), InvalidArgument).contains("period"));

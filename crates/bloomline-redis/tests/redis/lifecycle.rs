@@ -120,3 +120,29 @@ fn scans_take_small_steps_and_work_on_a_full_server() {
     );
     assert_eq!(redis.query::<u64>("DBSIZE"), 20_000);
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_damaged_record_can_be_purged_but_not_another_programs_key() {
+    let redis = Redis::start();
+    RedisFilter::push(redis.url(), "f", &local(0..10)).unwrap();
+    redis.run(("SET", "bloomline:{f}", "bloomline=1 k=0"));
+    assert!(RedisFilter::purge(redis.url(), "f").unwrap());
+    assert_eq!(redis.keys("*"), [""; 0]);
+
+    redis.run(("SET", "bloomline:{f}", "precious"));
+    assert_fails!(RedisFilter::purge(redis.url(), "f"), Unreadable);
+    assert_eq!(redis.keys("*").len(), 1);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_cluster_that_hides_its_nodes_is_not_listed_in_part() {
+    let (cluster, standalone) = (Cluster::start(), Redis::start());
+    for redis in cluster.nodes.iter().chain([&standalone]) {
+        redis.run(("ACL", "SETUSER", "default", "-cluster"));
+    }
+    assert!(assert_fails!(RedisFilter::list(cluster.url()), Refused).contains("cluster"));
+    assert_fails!(RedisFilter::purge(cluster.url(), "f"), Refused);
+    assert_eq!(RedisFilter::list(standalone.url()).unwrap(), [""; 0]);
+}
