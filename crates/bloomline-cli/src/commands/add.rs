@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::filter::{FileOptions, Purpose, lock};
+use crate::filter::{FileOptions, lock};
 use crate::input::Input;
 
 /// Add keys to a filter
@@ -32,7 +32,7 @@ impl Add {
         self.input.ensure_distinct_from(&self.file)?;
         let _lock = lock(&self.file)?;
         let mut filter = self.options.load(&self.file)?;
-        filter.insert_all(&self.input, filter.rule(Purpose::Write))?;
+        filter.insert_all(&self.input)?;
         filter.save(&self.file)
     }
 }

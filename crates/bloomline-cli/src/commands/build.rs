@@ -105,11 +105,7 @@ impl Build {
             Format::Bloomline => Box::new(Native::create(self.plan(capacity)?)?),
             Format::Guava(funnel) => Box::new(self.guava(funnel, capacity)?),
         };
-        let rule = KeyRule {
-            hasher: filter.rule(Purpose::Write).hasher,
-            ..self.rule(format)
-        };
-        let inserted = filter.insert_all(&self.input, rule)?;
+        let inserted = filter.insert_all(&self.input)?;
         Ok((filter, inserted))
     }
 
@@ -152,13 +148,8 @@ impl Build {
     }
 
     fn rule(&self, format: Format) -> KeyRule {
-        let settings = self.options.keys.for_new_filter();
         match format {
-            Format::Bloomline => KeyRule {
-                warn_of_spaces: true,
-                warn_of_decomposed: !settings.normalize,
-                ..rule_for(settings, Purpose::Write)
-            },
+            Format::Bloomline => rule_for(self.options.keys.for_new_filter(), Purpose::Write),
             Format::Guava(funnel) => funnel.rule(),
         }
     }

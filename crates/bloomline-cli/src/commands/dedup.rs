@@ -133,6 +133,9 @@ impl Dedup {
             filter.store.target_fpp(),
         );
         let grows = kind == FilterKind::Scalable;
+        if grows {
+            warn_if_growth_ends(&filter.store.plan());
+        }
         let asks_for_more = (!grows && self.capacity.is_some_and(|wanted| wanted > capacity))
             || self.fpp.is_some_and(|wanted| wanted < fpp)
             || self.kind.is_some_and(|wanted| wanted != kind);

@@ -70,12 +70,18 @@ impl Merge {
     ) -> Result<()> {
         let _lock = lock(&self.output)?;
         let mut merged = load(&self.first)?;
-        for path in &self.others {
+        let mut capacities = vec![merged.capacity()];
+        let mut unread = self.others.iter();
+        while let Some(path) = unread.next() {
             let mut other = load(path)?;
+            capacities.push(other.capacity());
             if let Err(mut error) = merge(&mut merged, &mut other) {
                 if is_about_size(&error) && merged.capacity() != other.capacity() {
                     drop((merged, other));
-                    let enough = self.common_capacity(|path| Ok(load(path)?.capacity()))?;
+                    for path in unread {
+                        capacities.push(load(path)?.capacity());
+                    }
+                    let enough = self.common_capacity(capacities);
                     error = anyhow!(
                         "{error}; build each with --capacity {enough} and the same --fpp and key flags, and they will merge"
                     );
@@ -91,15 +97,13 @@ impl Merge {
     }
 
     /// A capacity that holds each of the filters' keys, and those of the result.
-    fn common_capacity(&self, capacity_of: impl Fn(&Path) -> Result<u64>) -> Result<u64> {
+    fn common_capacity(&self, capacities: Vec<u64>) -> u64 {
         let combine = if self.intersect {
             u64::max
         } else {
             u64::saturating_add
         };
-        (self.others.iter()).try_fold(capacity_of(&self.first)?, |so_far, path| {
-            Ok(combine(so_far, capacity_of(path)?))
-        })
+        capacities.into_iter().fold(0, combine)
     }
 }
 

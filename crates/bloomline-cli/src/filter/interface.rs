@@ -23,9 +23,9 @@ pub trait LineFilter {
     fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()>;
 
     /// Inserts all of `input`, and returns how many keys that was.
-    fn insert_all(&mut self, input: &Input, rule: KeyRule) -> Result<u64> {
+    fn insert_all(&mut self, input: &Input) -> Result<u64> {
         let mut count = 0;
-        input.for_each_batch("Adding", rule, |batch| {
+        input.for_each_batch("Adding", self.rule(Purpose::Write), |batch| {
             count += batch.len() as u64;
             self.insert(batch)
         })?;

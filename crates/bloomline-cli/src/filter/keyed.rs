@@ -3,6 +3,8 @@
 //! A filter that has a key type reads lines by it. A service may have left the type open, and then
 //! `42` or `10.0.0.1` may be in the filter as text or as a value, which hash differently.
 
+use std::net::IpAddr;
+
 use anyhow::{Result, ensure};
 use bloomline::{Key, KeyHasher, KeySettings, KeyType, Prehashed};
 use uuid::Uuid;
@@ -23,6 +25,9 @@ pub enum Operation {
 
 /// Where the bits are.
 pub trait Store {
+    /// Whether keys may be hashed ahead. In Redis a push can change the hasher at any time.
+    const KEEPS_ITS_HASHER: bool = true;
+
     fn hasher(&self) -> KeyHasher;
     fn apply(
         &mut self,
@@ -30,6 +35,36 @@ pub trait Store {
         keys: &[impl Key],
         answers: &mut [bool],
     ) -> Result<()>;
+}
+
+/// What a line spells.
+enum Value {
+    Integer(i128),
+    Ip(IpAddr),
+    Uuid(Uuid),
+}
+
+impl Value {
+    fn parse(text: &[u8], key_type: KeyType) -> Option<Self> {
+        match key_type {
+            KeyType::Integer => KeySettings::parse_integer(text).map(Self::Integer),
+            KeyType::Ip => KeySettings::parse_ip(text).map(Self::Ip),
+            KeyType::Uuid => {
+                KeySettings::parse_uuid(text).map(|id| Self::Uuid(Uuid::from_bytes(id)))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Key for Value {
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        match self {
+            Self::Integer(integer) => integer.hash_key(hasher),
+            Self::Ip(address) => address.hash_key(hasher),
+            Self::Uuid(id) => id.hash_key(hasher),
+        }
+    }
 }
 
 pub struct Keyed<S> {
@@ -117,7 +152,7 @@ impl<S: Store> Keyed<S> {
         }
         self.apply_to_lines(operation, batch, answers)?;
         if operation == Operation::Insert {
-            return self.insert_hashes(&values);
+            return self.pass_on(operation, &values, answers);
         }
         // Only a line that was unknown as text is in doubt. So of several processes that meet a
         // line at once, the one that found it new is the one that tries its value.
@@ -135,25 +170,20 @@ impl<S: Store> Keyed<S> {
         Ok(())
     }
 
-    /// Each line that spells a value of one of `types`, and that value's hash.
-    fn values(&self, batch: &Batch, types: &[KeyType]) -> (Vec<usize>, Vec<Prehashed>) {
-        let (hasher, rule) = (self.store.hasher(), self.rule(Purpose::Read));
-        let hash = |key: &[u8], key_type| match key_type {
-            KeyType::Integer => Some(KeySettings::parse_integer(key)?.hash_key(&hasher)),
-            KeyType::Ip => Some(KeySettings::parse_ip(key)?.hash_key(&hasher)),
-            KeyType::Uuid => {
-                Some(Uuid::from_bytes(KeySettings::parse_uuid(key)?).hash_key(&hasher))
-            }
-            _ => None,
-        };
-        (batch.keys_iter().map(|key| rule.trimmed(key)).enumerate())
-            .flat_map(|(line, key)| {
-                let hashes = types
-                    .iter()
-                    .filter_map(move |&key_type| hash(key, key_type));
-                hashes.map(move |hash| (line, Prehashed(hash)))
-            })
-            .unzip()
+    /// Each line that spells a value of one of `types`, and that value.
+    fn values(&self, batch: &Batch, types: &[KeyType]) -> (Vec<usize>, Vec<Value>) {
+        let rule = self.rule(Purpose::Read);
+        (batch
+            .keys_iter()
+            .map(|key| rule.trimmed(key.trim_ascii()))
+            .enumerate())
+        .flat_map(|(line, key)| {
+            let values = types
+                .iter()
+                .filter_map(|&key_type| Value::parse(key, key_type));
+            values.map(move |value| (line, value))
+        })
+        .unzip()
     }
 
     fn pass_on(
@@ -170,7 +200,7 @@ impl<S: Store> Keyed<S> {
 impl<S: Store> LineFilter for Keyed<S> {
     fn rule(&self, purpose: Purpose) -> KeyRule {
         KeyRule {
-            hasher: Some(self.store.hasher()),
+            hasher: S::KEEPS_ITS_HASHER.then(|| self.store.hasher()),
             ..rule_for(self.settings, purpose)
         }
     }

@@ -129,6 +129,7 @@ pub fn rule_for(settings: KeySettings, purpose: Purpose) -> KeyRule {
     KeyRule {
         expect,
         trims: settings.trim,
+        normalizes: settings.normalize,
         ..KeyRule::default()
     }
 }

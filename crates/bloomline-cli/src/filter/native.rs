@@ -60,12 +60,11 @@ impl Native {
             self.store_key_type("the result");
             other.store_key_type("the result");
         }
-        let merge = if intersect {
-            DynFilter::intersect
+        Ok(if intersect {
+            self.store.intersect(&other.store)
         } else {
-            DynFilter::union
-        };
-        Ok(merge(&mut self.store, &other.store)?)
+            self.store.union(&other.store)
+        }?)
     }
 
     /// Returns whether it warned.

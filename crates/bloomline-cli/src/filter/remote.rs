@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use bloomline::{Key, KeyHasher};
 use bloomline_redis::RedisFilter;
 
@@ -37,6 +37,8 @@ impl Remote {
 }
 
 impl Store for RedisFilter {
+    const KEEPS_ITS_HASHER: bool = false;
+
     fn hasher(&self) -> KeyHasher {
         self.plan().hasher()
     }
@@ -47,11 +49,19 @@ impl Store for RedisFilter {
         keys: &[impl Key],
         answers: &mut [bool],
     ) -> Result<()> {
-        Ok(match operation {
+        let key_type = || self.hasher().key_settings().key_type;
+        let before = key_type();
+        match operation {
             Operation::Contains => self.contains_many(keys, answers),
             Operation::Insert => self.insert_many(keys),
             Operation::InsertIfNew => self.insert_many_if_new(keys, answers),
             Operation::Remove => bail!("a filter in Redis cannot remove keys"),
-        }?)
+        }?;
+        // The lines were read as keys of the old type, so the answers could be false negatives.
+        ensure!(
+            key_type() == before,
+            "a push has changed the filter's key type; run the command again"
+        );
+        Ok(())
     }
 }

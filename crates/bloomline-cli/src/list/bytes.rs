@@ -88,6 +88,9 @@ fn other_format(head: &[u8]) -> Option<&'static str> {
         [b'P', b'A', b'R', b'1', 0x15, ..] => "a Parquet file; export the keys as text or CSV",
         [b'7', b'z', 0xbc, 0xaf, 0x27, ..] => "a 7z archive; pipe it through `7z e -so`",
         [0x04, 0x22, 0x4d, 0x18, ..] => "an LZ4 archive; pipe it through `lz4 -dc`",
+        _ if head.starts_with(b"\x89BLMLN") => {
+            "a filter, which holds no keys to read; `merge` combines filters"
+        }
         _ if head.starts_with(b"SQLite format 3\0") => "a database; export the keys as text or CSV",
         _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) && head.contains(&0) => {
             "a tar archive; pipe it through `tar -xO`"

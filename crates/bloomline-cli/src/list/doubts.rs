@@ -9,13 +9,12 @@ use super::key::{KeyRule, Sieve};
 use super::layout::Layout;
 use super::message::{Topic, excerpt};
 use super::number;
+use super::shapes::Shapes;
 use super::source::Place;
+use super::text::MARK;
 
 /// What would slow a plain list down is looked for only in this many keys from a source's start.
 const KEYS_LOOKED_AT: usize = 1000;
-/// Enough for the rows of a table to outnumber its titles.
-const LINES_COMPARED: usize = 100;
-const SEPARATORS: [u8; 4] = *b",\t;|";
 
 /// Looks over the batches of one source.
 pub struct Doubts<'a> {
@@ -27,8 +26,7 @@ pub struct Doubts<'a> {
     keys_seen: usize,
     /// How many keys that are not ASCII were checked for their normal form.
     accented_seen: usize,
-    /// How many of each separator the first lines have.
-    shapes: Vec<[usize; SEPARATORS.len()]>,
+    shapes: Shapes,
 }
 
 impl<'a> Doubts<'a> {
@@ -44,13 +42,14 @@ impl<'a> Doubts<'a> {
             start: sieve.place,
             keys_seen: 0,
             accented_seen: 0,
-            shapes: Vec::new(),
+            shapes: Shapes::default(),
         }
     }
 
     pub fn look_at(&mut self, batch: &Batch, sieve: &mut Sieve<'a>) {
         if !self.rule.expect.is_value() {
             self.check_text(batch, sieve);
+            self.check_line_ends(batch, sieve);
             self.check_numbers(batch, sieve);
             if !self.layout.has_fields() && !self.rule.takes_any_line {
                 self.check_lines(batch, sieve);
@@ -73,38 +72,59 @@ impl<'a> Doubts<'a> {
                 key.contains(&0)
             });
         }
-        let bytes = batch.key_bytes();
-        if bytes.is_ascii() {
+        if batch.key_bytes().is_ascii() {
             return;
         }
         if let Some(encoding) = self.decoded_from {
-            let is_lossy = |text: &[u8]| memmem::find(text, "\u{fffd}".as_bytes()).is_some();
-            if is_lossy(bytes) {
-                let advice = format!("is not valid {}; check --encoding", encoding.name());
-                self.warn_of(
-                    Topic::Encoding,
-                    batch,
-                    batch.keys_iter(),
-                    sieve,
-                    &advice,
-                    is_lossy,
-                );
+            let advice = format!("is not valid {}; check --encoding", encoding.name());
+            self.warn_of_any(Topic::Encoding, batch, sieve, &advice, |text| {
+                memmem::find(text, "\u{fffd}".as_bytes()).is_some()
+            });
+            // Nearly any bytes are valid UTF-16, but the wrong ones have no line end.
+            if !encoding.is_ascii_compatible() && self.is_one_open_line(batch) {
+                let advice = "is all of the list, with no line end; check --encoding";
+                self.warn_of_any(Topic::Encoding, batch, sieve, advice, |_| true);
             }
-        } else if sieve.warnings.is_open(Topic::Encoding) && !is_utf8(bytes) {
+        } else {
             let advice = "is not UTF-8, so its bytes are the key; if the list is text, \
                           name its encoding, as in --encoding windows-1252";
-            self.warn_of(
-                Topic::Encoding,
-                batch,
-                batch.keys_iter(),
-                sieve,
-                advice,
-                |key| !is_utf8(key),
-            );
+            self.warn_of_any(Topic::Encoding, batch, sieve, advice, |text| {
+                Encoding::utf8_valid_up_to(text) < text.len()
+            });
         }
-        if self.rule.warn_of_decomposed {
+        if !self.layout.null_data {
+            let advice = "has a byte-order mark in it; if files were joined, \
+                          the one before lacked its last line end";
+            self.warn_of_any(Topic::LineEnds, batch, sieve, advice, |text| {
+                memmem::find(text, MARK).is_some()
+            });
+        }
+        if !self.rule.normalizes && !self.rule.takes_any_line {
             self.check_normal_form(batch, sieve);
         }
+    }
+
+    /// Warns of a key that is probably several.
+    fn check_line_ends(&self, batch: &Batch, sieve: &mut Sieve) {
+        let has_line_end = |text: &[u8]| memchr2(b'\n', b'\r', text).is_some();
+        if self.layout.null_data {
+            if self.is_one_open_line(batch) {
+                let advice = "is all of the list, which has no NUL; leave out -z if it has lines";
+                self.warn_of_any(Topic::LineEnds, batch, sieve, advice, has_line_end);
+            }
+        } else if !self.layout.has_fields() {
+            let advice =
+                "has a CR in it; if that ends a line, convert the list with: tr '\\r' '\\n'";
+            let sample = self.sample(batch);
+            self.warn_of(Topic::LineEnds, batch, sample, sieve, advice, has_line_end);
+        } else if self.layout.json_field.is_none() {
+            let advice = "is one key, as its quotes span lines; check them if it should be several";
+            self.warn_of_any(Topic::LineEnds, batch, sieve, advice, has_line_end);
+        }
+    }
+
+    fn is_one_open_line(&self, batch: &Batch) -> bool {
+        self.start.line == 1 && batch.lacks_line_end
     }
 
     fn check_normal_form(&mut self, batch: &Batch, sieve: &mut Sieve) {
@@ -115,7 +135,8 @@ impl<'a> Doubts<'a> {
             return;
         }
         let advice = "has a character that Unicode also spells another way, \
-                      which would be another key; --normalize makes them the same";
+                      which would be another key; a bloomline filter built with --normalize \
+                      takes them for the same";
         self.warn_of(
             Topic::Decomposed,
             batch,
@@ -176,22 +197,13 @@ impl<'a> Doubts<'a> {
                 },
             );
         }
-        let wanted = LINES_COMPARED - self.shapes.len();
-        let shape = |line| SEPARATORS.map(|separator| memchr_iter(separator, line).count());
-        self.shapes
-            .extend(batch.keys_iter().take(wanted).map(shape));
-        if wanted > 0 && self.shapes.len() == LINES_COMPARED {
+        if self.shapes.note(batch.keys_iter()) {
             self.check_shapes(sieve);
         }
     }
 
-    /// Warns if most lines have the same number of some separator.
     fn check_shapes(&self, sieve: &mut Sieve) {
-        let is_usual = |(separator, &count): (usize, &usize)| {
-            let alike = self.shapes.iter().filter(|other| other[separator] == count);
-            count > 0 && alike.count() > (self.shapes.len() / 2).max(1)
-        };
-        if (self.shapes.iter()).any(|shape| shape.iter().enumerate().any(is_usual)) {
+        if self.shapes.are_rows() {
             let message = "this looks like a table, and each whole row is a key; \
                            --column NAME or --field N takes the keys from one column";
             sieve
@@ -206,6 +218,20 @@ impl<'a> Doubts<'a> {
 
     fn sample<'b>(&self, batch: &'b Batch) -> impl Iterator<Item = &'b [u8]> + use<'b> {
         batch.keys_iter().take(self.sample_len())
+    }
+
+    /// Looks at every key, but only if `is_odd` holds for all their bytes at once, which is quick.
+    fn warn_of_any(
+        &self,
+        topic: Topic,
+        batch: &Batch,
+        sieve: &mut Sieve,
+        advice: &str,
+        is_odd: impl Fn(&[u8]) -> bool,
+    ) {
+        if sieve.warnings.is_open(topic) && is_odd(batch.key_bytes()) {
+            self.warn_of(topic, batch, batch.keys_iter(), sieve, advice, is_odd);
+        }
     }
 
     /// Quotes the first of `keys`, which start `batch`, that `is_odd`.
@@ -235,8 +261,4 @@ impl<'a> Doubts<'a> {
                 .give(topic, Place { line, ..self.start }, message);
         }
     }
-}
-
-fn is_utf8(bytes: &[u8]) -> bool {
-    Encoding::utf8_valid_up_to(bytes) == bytes.len()
 }

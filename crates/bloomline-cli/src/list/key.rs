@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 use bloomline::{KeyHasher, KeySettings};
 
 use super::batch::Found;
+use super::layout::SEPARATORS;
 use super::message::{Topic, Warnings, excerpt};
 use super::number;
 use super::source::Place;
@@ -37,11 +38,9 @@ pub struct KeyRule {
     pub expect: Expect,
     /// The filter ignores the spaces around a key, so a line of spaces is an empty line.
     pub trims: bool,
-    /// Point out the first key with spaces around it.
-    pub warn_of_spaces: bool,
-    /// Point out the first key that Unicode's normal form C spells differently.
-    pub warn_of_decomposed: bool,
-    /// Any line is a likely key, be it a table's row, JSON or a comment.
+    /// The filter takes Unicode's spellings of a character for the same.
+    pub normalizes: bool,
+    /// Any line is a likely key, be it a table's row, JSON, a comment or indented text.
     pub takes_any_line: bool,
     /// Lets the reading thread hash keys when it would otherwise wait.
     pub hasher: Option<KeyHasher>,
@@ -152,15 +151,18 @@ impl<'a> Sieve<'a> {
                 excerpt(key)
             ),
         }
-        if rule.warn_of_spaces
-            && !rule.trims
-            && key.trim_ascii().len() < key.len()
+        if !rule.trims
+            && !rule.takes_any_line
+            && has_spaces_around(key)
             && self.warnings.is_open(Topic::Spaces)
         {
             let key = excerpt(key);
             self.warn(
                 Topic::Spaces,
-                format_args!("the spaces around {key} are part of the key; --trim ignores them"),
+                format_args!(
+                    "the spaces around {key} are part of the key; \
+                     a bloomline filter built with --trim ignores them"
+                ),
             );
         }
         Ok(Some(key.into()))
@@ -224,6 +226,13 @@ pub fn has_plain_ends(key: &[u8]) -> bool {
     matches!(key, [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'])
 }
 
+/// Whether `key` starts or ends with a tab, or a plain, no-break or ideographic space.
+#[inline]
+fn has_spaces_around(key: &[u8]) -> bool {
+    (["\t", " ", "\u{a0}", "\u{3000}"].map(str::as_bytes).iter())
+        .any(|space| key.starts_with(space) || key.ends_with(space))
+}
+
 /// Says that `key` is not `what` the filter holds, and names the flag that would likely help.
 fn refuse<T>(key: &[u8], what: &str) -> Result<T> {
     let has_any = |marks: &[u8]| key.iter().any(|byte| marks.contains(byte));
@@ -231,7 +240,7 @@ fn refuse<T>(key: &[u8], what: &str) -> Result<T> {
         _ if has_any(b"\0") => "; if the list is UTF-16, pass --encoding utf-16le or utf-16be",
         [b'{', b'"', ..] => "; --json-field takes the keys from JSON Lines",
         _ if has_any(b"#") => "; --comment '#' skips comments",
-        _ if has_any(b",\t;|") => {
+        _ if has_any(&SEPARATORS) => {
             "; a key has no separators, and --column or --field picks one from a row"
         }
         _ => "",

@@ -5,6 +5,9 @@ use std::num::NonZeroUsize;
 use clap::ArgGroup;
 use encoding_rs::Encoding;
 
+/// What tables usually have between their cells.
+pub(super) const SEPARATORS: [u8; 4] = *b",\t;|";
+
 /// The default is a key on each line.
 #[derive(clap::Args, Clone, Default)]
 #[command(group = ArgGroup::new("cell").args(["column", "field"]).conflicts_with_all(["json_field", "null_data"]))]

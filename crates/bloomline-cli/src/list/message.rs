@@ -26,6 +26,7 @@ pub enum Topic {
     EmptyKeys,
     Encoding,
     Layout,
+    LineEnds,
     RewrittenNumber,
     Spaces,
 }

@@ -15,6 +15,7 @@ mod message;
 mod number;
 mod reader;
 mod records;
+mod shapes;
 mod source;
 mod text;
 

@@ -17,7 +17,8 @@ pub fn parse(text: &[u8]) -> Option<Rewritten> {
     }
     let text = str::from_utf8(text).ok()?;
     let (mantissa, exponent) = match text.split_once(['e', 'E']) {
-        // Without its sign, "12e4" is more likely hexadecimal.
+        // Java writes no sign. With no point either, "12e4" is more likely hexadecimal.
+        Some((mantissa, exponent)) if mantissa.contains('.') => (mantissa, Some(exponent)),
         Some((mantissa, exponent)) => (mantissa, Some(exponent.strip_prefix('+')?)),
         None => (text, None),
     };
@@ -53,6 +54,7 @@ mod tests {
             ("1001.000", 1001, false),
             ("1.001E+03", 1001, false),
             ("1.001000e+03", 1001, false),
+            ("1.0000001E7", 10_000_001, false),
             ("1E+3", 1000, true),
             ("1,23457E+15", 1_234_570_000_000_000, true),
             ("9007199254740992.0", 1 << 53, true),
@@ -69,8 +71,8 @@ mod tests {
     #[test]
     fn anything_else_is_not() {
         for text in [
-            "1001", "1.5", "1.000", "12,000", "1.0.0", "12e4", "1.25E+1", "1E+99", "1E-3", "-.0",
-            "1.",
+            "1001", "1.5", "1.000", "12,000", "1.0.0", "12e4", "1.25E+1", "1E+99", "1E-3",
+            "1.0E-3", "-.0", "1.",
         ] {
             assert!(parse(text.as_bytes()).is_none(), "{text}");
         }

@@ -82,3 +82,53 @@ fn rows_without_a_key_are_counted() {
     );
     build_warns("1,a\n2, \n", "--field 2", "keys:2: skipped 2 rows");
 }
+
+#[test]
+fn utf_16_of_the_wrong_kind_points_to_the_flag() {
+    let little_endian = &utf16("ada\nbob\n", u16::to_le_bytes)[2..];
+    for list in [little_endian, b"ada\nbob\n"] {
+        build_warns(list, "--encoding utf-16be", "check --encoding");
+    }
+}
+
+#[test]
+fn a_key_that_is_probably_several_is_quoted() {
+    build_warns("ada\nbob\rcy\n", "", r#"keys:2: "bob\rcy" has a CR"#);
+    build_warns("ada\nbob\n", "-z", "leave out -z");
+    build_warns("\u{feff}ada\u{feff}bob\n", "", "byte-order mark");
+    let stray_quotes = "ada:1\n\"bob:2\ncy\":3\n";
+    build_warns(stray_quotes, "--field 1 --delimiter :", "quotes span lines");
+}
+
+#[test]
+fn quotes_do_not_hide_a_table() {
+    build_warns("\"ada\"\n\"bob\"\n", "", "--column NAME");
+    build_warns("1,\"a,b\"\n2,c\n3,\"d,e,f\"\n", "", "--column NAME");
+    let unquoted = Sandbox::new().pipe("\"ada\"\n\"bob\"\nada\n", "dedup --field 1");
+    assert_eq!(unquoted.ok(), "\"ada\"\n\"bob\"\n");
+}
+
+#[test]
+fn a_separator_or_header_that_one_row_suggests_is_in_doubt() {
+    build_warns("a:1\nb,c:2\nd:3\n", "--field 1", "--delimiter");
+    build_warns("1,ada\n2,name\n3,bob\n", "--column name", "--field N");
+    let joined = Sandbox::new().pipe("id,name\n1,ada\nname,id\nbob,2\n", "dedup --column name");
+    joined.fails("another order");
+}
+
+#[test]
+fn spaces_and_loose_accents_are_pointed_out_in_later_lists_too() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("ada\n", "build -n 99 -o f").ok();
+    for command in [
+        "add f",
+        "query f",
+        "build --format guava --funnel string -o g",
+    ] {
+        sandbox.pipe("ada \n", command).warns("--trim");
+        sandbox.pipe("ada\u{a0}\n", command).warns("--trim");
+        sandbox.pipe("e\u{301}\n", command).warns("--normalize");
+    }
+    sandbox.pipe("ada \ne\u{301}\n", "dedup").ok();
+    sandbox.run("build f -o g").fails("not a list but a filter");
+}

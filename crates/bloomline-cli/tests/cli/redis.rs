@@ -1,6 +1,6 @@
 //! `bloomline redis`, against a server that each test starts on loopback.
 
-use bloomline::BlockedFilter;
+use bloomline::{BlockedFilter, KeyType};
 use bloomline_redis::RedisFilter;
 
 use crate::compressed::pack;
@@ -386,4 +386,41 @@ fn the_url_and_name_are_required() {
     sandbox
         .run("redis info --url nonsense --name banned")
         .fails("invalid Redis URL");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_running_query_follows_a_push_with_another_seed() {
+    let (sandbox, server) = (Sandbox::new(), Server::start());
+    let push = |seed, key_type| {
+        let builder = BlockedFilter::builder(100_000).seed(seed);
+        let mut filter = builder.key_type(key_type).build().unwrap();
+        filter.extend(0..100_000);
+        RedisFilter::push(&server.url, "banned", &filter).unwrap();
+    };
+    let lines: String = (0..100_000).map(|key| format!("{key}\n")).collect();
+    let query_across = |before, after| {
+        push(1, before);
+        let mut query = sandbox.converse(&server.redis("query -v --key-type int"));
+        assert_eq!(query.ask("-1\n"), "-1");
+        push(2, after);
+        query.end_with(&lines)
+    };
+    for key_type in [KeyType::Unspecified, KeyType::Integer] {
+        assert_eq!(query_across(key_type, key_type).ok(), "");
+    }
+    query_across(KeyType::Integer, KeyType::Unspecified).fails("changed the filter's key type");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn flags_that_an_existing_filter_overrules_are_named() {
+    let (sandbox, server) = (Sandbox::new(), Server::start());
+    for _ in 0..2 {
+        sandbox.run(&server.redis("create -n 1000 --ttl 1h")).ok();
+    }
+    let longer = sandbox.run(&server.redis("create -n 1000 --ttl 7d"));
+    longer.warns("keeps its expiry");
+    let tighter = sandbox.run(&server.redis("dedup -n 1000"));
+    tighter.fails("leave out --capacity");
 }

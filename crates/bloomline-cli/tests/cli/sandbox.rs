@@ -1,7 +1,7 @@
 //! A scratch folder to run the command in.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
@@ -147,6 +147,21 @@ impl Conversation {
         self.replies
             .recv_timeout(Duration::from_secs(60))
             .expect("no reply on an open pipe")
+    }
+
+    /// Sends `text` and closes the pipe. The outcome has the lines that were not yet waited for.
+    pub fn end_with(mut self, text: &str) -> Outcome {
+        // The command may stop reading, when it fails.
+        write!(self.child.stdin.take().unwrap(), "{text}").ok();
+        let mut stderr = Vec::new();
+        let mut pipe = self.child.stderr.take().unwrap();
+        pipe.read_to_end(&mut stderr).unwrap();
+        let stdout: String = self.replies.iter().map(|line| line + "\n").collect();
+        Outcome(Output {
+            status: self.child.wait().unwrap(),
+            stdout: stdout.into(),
+            stderr,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! `bloomline redis create`
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use bloomline::{BlockedFilter, Plan};
@@ -10,6 +10,9 @@ use super::address::Address;
 use super::ttl;
 use crate::filter::{DEFAULT_FPP, KeyOptions, parse_seed};
 use crate::{console, quantity};
+
+/// Instances that start together each create the filter, and need no warning for that.
+const LEEWAY: Duration = Duration::from_secs(60);
 
 /// Create an empty filter; one that is there with the same parameters stays as it is
 #[derive(clap::Args)]
@@ -38,7 +41,16 @@ pub struct Create {
 impl Create {
     pub fn run(self, address: &Address) -> Result<()> {
         let plan = plan(self.capacity, self.fpp, self.seed, &self.keys)?;
-        create(address, plan, self.ttl).map(drop)
+        let asked = self.ttl.and_then(|ttl| SystemTime::now().checked_add(ttl));
+        let filter = create(address, plan, self.ttl)?;
+        if let (Some(asked), Some(expiry)) = (asked, filter.expires_at())
+            && (asked.duration_since(expiry)).unwrap_or_else(|late| late.duration()) > LEEWAY
+        {
+            console::warn(
+                "the filter was there already, and keeps its expiry; `push --ttl` sets a new one",
+            );
+        }
+        Ok(())
     }
 }
 

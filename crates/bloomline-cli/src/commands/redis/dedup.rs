@@ -28,7 +28,7 @@ pub struct Dedup {
     #[arg(short = 'n', long, value_name = "N", value_parser = quantity::parse_count)]
     capacity: Option<u64>,
 
-    /// The chance that a new line is dropped [default: 0.01%]
+    /// The chance that a new filter drops a new line [default: 0.01%]
     #[arg(short = 'p', long, value_name = "P", value_parser = quantity::parse_rate)]
     #[arg(requires = "capacity")]
     fpp: Option<f64>,
@@ -73,7 +73,15 @@ impl Dedup {
     fn open(&self, address: &Address) -> Result<RedisFilter> {
         if let Some(capacity) = self.capacity {
             let plan = create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), 0, &self.keys)?;
-            return create::create(address, plan, self.ttl);
+            return create::create(address, plan, self.ttl).map_err(|error| {
+                match error.downcast_ref() {
+                    Some(Error::Mismatch { .. }) => anyhow::anyhow!(
+                        "{error}; leave out --capacity to use the filter as it is, or pass the \
+                         --fpp and key flags that it was created with"
+                    ),
+                    _ => error,
+                }
+            });
         }
         match RedisFilter::open(address.server()?, address.name()?) {
             Err(error @ Error::NotFound { .. }) => {

@@ -14,7 +14,7 @@ use bloomline_redis::RedisFilter;
 
 use super::query::Selection;
 use crate::console;
-use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose, Remote, lock};
+use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Remote, lock};
 use crate::input::Input;
 use crate::report::Report;
 use address::Address;
@@ -93,7 +93,7 @@ impl Redis {
             }
             Action::Add { input, keys } => {
                 let mut filter = Remote::new(address.open()?, &keys)?;
-                filter.insert_all(&input, filter.rule(Purpose::Write))?;
+                filter.insert_all(&input)?;
                 filter.warn_if_overfull()?;
             }
             Action::Query { selection, keys } => {

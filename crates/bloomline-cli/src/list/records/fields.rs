@@ -17,7 +17,9 @@ pub struct Fields {
     parser: RowParser,
     /// The one that split a row first, as an index into the parser's.
     separator: Option<usize>,
-    saw_a_row: bool,
+    rows: u64,
+    /// Those that are one cell with no quotes, so that `--field` changes nothing.
+    whole_rows: u64,
     key: Vec<u8>,
 }
 
@@ -27,7 +29,8 @@ impl Fields {
             field,
             parser,
             separator: None,
-            saw_a_row: false,
+            rows: 0,
+            whole_rows: 0,
             key: Vec::new(),
         }
     }
@@ -79,15 +82,18 @@ impl RowReader for Fields {
                 "{} has no field {field}; check --delimiter, or skip such lines with --comment",
                 excerpt(&rest[..row.length])
             );
-            self.saw_a_row = true;
+            self.rows += 1;
+            self.whole_rows += u64::from(row.cells == 1 && rest[0] != b'"');
             sieve.take_field(found, line.start..line.start + row.length, &self.key)?;
         }
         Ok(Some(row.length))
     }
 
     fn finish(&self, sieve: &mut Sieve) -> Result<()> {
-        if self.saw_a_row && self.separator.is_none() {
-            let message = "no row has a second field, so whole rows are the keys; \
+        // A guessed separator may be a stray one, from a title or a single key.
+        let is_in_doubt = self.separator.is_none() || self.parser.separators.len() > 1;
+        if is_in_doubt && self.whole_rows > self.rows / 2 {
+            let message = "most rows have no second field, so whole rows are the keys; \
                            --delimiter C names what separates the fields";
             sieve
                 .warnings

@@ -1,6 +1,9 @@
 //! Finds a table's header: a row that names the column, under whichever separator makes it so.
 
+use std::collections::BinaryHeap;
+
 use anyhow::{Error, anyhow};
+use memchr::memmem;
 
 use super::row::RowParser;
 use crate::list::message::excerpt;
@@ -26,6 +29,15 @@ impl Header {
     /// Whether this row was only a title that happens to hold the column's name.
     pub fn is_title_of(&self, next: &Header) -> bool {
         next.cells > self.cells || (self.named_cells == 1 && next.named_cells > 1)
+    }
+
+    /// Whether `row` is this header with another of its names, `key`, in the key's column.
+    pub fn is_reordered_in(&self, row: &[u8], key: &[u8]) -> bool {
+        let sorted = |bytes: &[u8]| BinaryHeap::from(bytes.to_vec()).into_sorted_vec();
+        row.len() == self.text.len()
+            && self.named_cells > 1
+            && memmem::find(&self.text, key).is_some()
+            && sorted(row) == sorted(&self.text)
     }
 }
 

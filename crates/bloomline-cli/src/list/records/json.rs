@@ -50,7 +50,13 @@ impl JsonLines {
         Ok(match value.map_or("null", RawValue::get).as_bytes() {
             b"null" => Cow::default(),
             [b'"', text @ .., b'"'] if !text.contains(&b'\\') => text.into(),
-            escaped @ [b'"', ..] => serde_json::from_slice::<String>(escaped)?
+            escaped @ [b'"', ..] => serde_json::from_slice::<String>(escaped)
+                .map_err(|_| {
+                    anyhow!(
+                        "{} has half of a surrogate pair, so it is not text",
+                        excerpt(escaped)
+                    )
+                })?
                 .into_bytes()
                 .into(),
             nested @ [b'{' | b'[', ..] => bail!(

@@ -5,11 +5,12 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 use memchr::{memchr_iter, memchr2};
 
 use crate::list::batch::MAX_TEXT_BYTES;
+use crate::list::layout::SEPARATORS;
 
 pub const UNCLOSED_QUOTE: &str = "a quote opens in this row and does not close at a cell's end";
 
-/// Text does not contain the first. It is for a table of one column, and keeps its rows whole.
-const USUAL_SEPARATORS: [u8; 5] = [0x1f, b',', b'\t', b';', b'|'];
+/// Text does not contain it. Tried first, it keeps the rows of a table of one column whole.
+const UNIT_SEPARATOR: u8 = 0x1f;
 
 /// The measures of a row.
 pub struct Row {
@@ -30,7 +31,8 @@ pub struct RowParser {
 
 impl RowParser {
     pub fn new(delimiter: Option<u8>, comment: Option<u8>) -> Self {
-        let mut separators = delimiter.map_or(USUAL_SEPARATORS.to_vec(), |given| vec![given]);
+        let usual = || [&[UNIT_SEPARATOR][..], &SEPARATORS].concat();
+        let mut separators = delimiter.map_or_else(usual, |given| vec![given]);
         separators.retain(|&separator| Some(separator) != comment);
         let csv = |&separator| ReaderBuilder::new().delimiter(separator).build();
         Self {

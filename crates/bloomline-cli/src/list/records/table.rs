@@ -38,7 +38,7 @@ impl Table {
             (Verdict::Header(next), old)
                 if old.as_ref().is_none_or(|old| old.is_title_of(&next)) =>
             {
-                self.check_name_is_no_position(&next, sieve)?;
+                self.check_is_no_data(&next, sieve)?;
                 Ok(Some(self.header.insert(next).text.len()))
             }
             (_, Some(_)) => {
@@ -52,8 +52,9 @@ impl Table {
         }
     }
 
-    /// `--column 2` may mean the second column of a table that has no header, and a 2 in some row.
-    fn check_name_is_no_position(&self, header: &Header, sieve: &mut Sieve) -> Result<()> {
+    /// In a table with no header, some row may hold the name by chance. Most likely that is a
+    /// number, as in `--column 2`.
+    fn check_is_no_data(&self, header: &Header, sieve: &mut Sieve) -> Result<()> {
         let name = &self.search.column;
         if name
             .parse()
@@ -69,6 +70,14 @@ impl Table {
                 Topic::Layout,
                 format_args!(
                     "this row is taken for the header, as it has a cell {name:?}; {advice}"
+                ),
+            );
+        } else if header.has_like_above && header.named_cells > 1 {
+            sieve.warn(
+                Topic::Layout,
+                format_args!(
+                    "this row is taken for the header, as it has a cell {name:?}, and rows like it \
+                     above are skipped; --field N reads a table with no header"
                 ),
             );
         }
@@ -113,6 +122,11 @@ impl Table {
         // Files joined by `cat` each bring the header. In a single column it could be a key.
         let repeats_header = header.named_cells > 1 && text[record.clone()] == header.text;
         if row.filled_cells > 0 && !repeats_header {
+            ensure!(
+                !header.is_reordered_in(&text[record.clone()], &self.key),
+                "this is the header again, with its columns in another order; \
+                 pass each table as a file of its own"
+            );
             ensure!(
                 header.key_cell < row.cells && row.filled_cells <= header.cells,
                 "the header has {} cells but this row has {}, so its {:?} is in doubt",
