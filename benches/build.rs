@@ -27,7 +27,10 @@ fn peer_versions() -> String {
     let lock = fs::read_to_string(LOCK_FILE).unwrap_or_default();
     let describe = |peer| {
         let heading = format!("name = \"{peer}\"");
-        let version_line = lock.lines().skip_while(|line| *line != heading).nth(1);
+        // Another crate may bring in an older version, which the file lists first.
+        let version_line = lock
+            .rsplit_once(&heading)
+            .and_then(|(_, rest)| rest.lines().nth(1));
         let version = version_line.and_then(|line| line.split('"').nth(1));
         format!("{peer} {}", version.unwrap_or("of unknown version"))
     };

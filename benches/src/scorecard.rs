@@ -130,7 +130,7 @@ impl Yardstick {
                 ratio.value,
                 verdict.unwrap_or_default()
             ),
-            loss: !is_floor && ratio.value < 1.0,
+            loss: !is_floor && ratio.high < 1.0,
         }
     }
 }

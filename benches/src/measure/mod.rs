@@ -29,7 +29,7 @@ pub fn run(options: &Options) -> Result<Data> {
     let keys = options.file.map_or("generated", |file| file.description());
     let effort = &options.effort;
     let run = format!(
-        "{}; {} rounds of {:?} per arm",
+        "{}; {} rounds of {:?} for each call timed",
         effort.name, effort.rounds, effort.turn
     );
     let mut data = Data {

@@ -2,7 +2,7 @@
 
 use super::document::Document;
 use super::plots;
-use crate::contenders::{Contender, Role};
+use crate::contenders::{Call, Contender, Role};
 use crate::data::{Data, HEAD_TO_HEAD, Rate, SKIPPED, Section, Sweep, Timing, distinct};
 use crate::scorecard::{BATCH, SINGLE, Yardstick};
 use crate::stats::Estimate;
@@ -19,7 +19,7 @@ pub fn write(data: &Data, document: &mut Document) {
         note += "This run lacks Boost.Bloom, the fastest peer. Run scripts/fetch-boost to add it. ";
     }
     note += "This is bloomline's own benchmark. FPP is the false-positive probability.";
-    for name in ["CPU", "Keys", "Run"] {
+    for name in ["CPU", "Kernel in use", "Keys", "Run"] {
         note.extend(data.fact(name).map(|value| format!(" {name}: {value}.")));
     }
     document.section("In short", &note, |section| {
@@ -45,10 +45,10 @@ pub fn write(data: &Data, document: &mut Document) {
     });
 
     let note = "Each ratio is the median of interleaved rounds, give or take half the distance \
-                between its quartiles. Bold cells are losses. Boost has its default hash, huge \
-                pages and its fastest layout, and its batch is the faster of its bulk call and a \
-                plain loop. A chained lookup waits for the answer before it. Quick integers are \
-                our cheaper hash for integer keys, which is off by default.";
+                between its quartiles. Bold cells are clear losses: slower in three quarters of the \
+                rounds. Boost has its default hash, huge pages and its fastest layout, and its \
+                batch is the faster of its bulk call and a plain loop. Quick integers are our \
+                cheaper hash for integer keys, which is off by default.";
     document.section("BlockedFilter against Boost.Bloom", note, |section| {
         let boost = Yardstick::Boost;
         section.table(boost.caption(), boost.table(data, &HEAD_TO_HEAD, false));
@@ -81,7 +81,7 @@ fn advice(data: &Data) -> Option<String> {
 fn memory(data: &Data) -> Option<String> {
     let bits = |id, fpp| Some(text::number(requested(data, id, fpp)?.bits_per_key()));
     let mut sentence = format!(
-        "How much memory: BlockedFilter takes {} bits a key at an FPP of 0.01, {} at 1e-3 and {} at 1e-4.",
+        "How much memory: BlockedFilter takes {} bits a key at an FPP of 1e-2, {} at 1e-3 and {} at 1e-4.",
         bits("blocked", 1e-2)?,
         bits("blocked", 1e-3)?,
         bits("blocked", 1e-4)?,
@@ -89,11 +89,17 @@ fn memory(data: &Data) -> Option<String> {
     let peers = data
         .sweep(Sweep::Request)
         .filter(|rate| text::role(&rate.contender) == Some(Role::Peer));
-    let honest = peers.filter(|rate| rate.size == 1e-2 && !rate.exceeds(rate.size));
-    sentence.extend(honest.min_by_key(|rate| rate.bytes).map(|rate| {
-        let bits = text::number(rate.bits_per_key());
-        format!(" At 0.01 the other libraries take {bits} or more.")
-    }));
+    let honest: Vec<_> = peers.filter(|rate| !rate.exceeds(rate.size)).collect();
+    let least = |fpp| {
+        let rates = honest.iter().filter(|rate| rate.size == fpp);
+        Some(text::number(
+            rates.min_by_key(|rate| rate.bytes)?.bits_per_key(),
+        ))
+    };
+    if let [Some(first), Some(second), Some(third)] = [1e-2, 1e-3, 1e-4].map(least) {
+        sentence +=
+            &format!(" The smallest of the other libraries take {first}, {second} and {third}.");
+    }
     sentence.extend(bits("hashset", 1e-2).map(|bits| format!(" A HashSet takes {bits}.")));
     Some(sentence)
 }
@@ -152,13 +158,14 @@ fn speed(data: &Data) -> Option<String> {
         .filter_map(against)
         .collect();
     let times = span(duels.iter().map(|duel| duel.ours.median()))?;
+    let keys = &duels.first()?.ours.shape;
     let ratios = if peers.is_empty() {
         String::new()
     } else {
         format!(" That is {}.", text::list(&peers))
     };
     Some(format!(
-        "How fast: a batch lookup in BlockedFilter takes {times} ns a key at the sizes measured.{ratios}"
+        "How fast: a batch lookup of {keys} keys in BlockedFilter takes {times} ns a key at the sizes measured.{ratios}"
     ))
 }
 
@@ -168,8 +175,12 @@ fn losses(data: &Data) -> Option<String> {
     let describe = |call: &str| {
         let lost = || lost.iter().filter(|duel| duel.ours.call == call);
         let worst = lost().min_by(|a, b| a.speedup.value.total_cmp(&b.speedup.value))?;
+        let which = match call == Call::Chained.name() {
+            true => ", where each waits for the last,",
+            false => "",
+        };
         Some(format!(
-            " In {call} calls it loses {}, at worst with {}× the speed of {} ({}, {}).",
+            " In {call} calls{which} it loses {}, at worst with {}× the speed of {} ({}, {}).",
             lost().count(),
             text::number(worst.speedup.value),
             text::name(worst.peer),
