@@ -1,4 +1,4 @@
-//! The keys that a batch works on at a time.
+//! The keys that a batch works on at a time with AVX-512.
 
 use crate::storage::Places;
 
@@ -9,8 +9,7 @@ pub(crate) const CHUNK: usize = 16;
 /// Keys that a kernel hashes at once: the 64-bit words in a 512-bit vector.
 pub(crate) const GROUP: usize = 8;
 
-/// Hashes, and what AVX-512 works out from them between one stage of a batch and the next. The other
-/// kernels use only the hashes.
+/// Hashes, and what AVX-512 works out from them between one stage of a batch and the next.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(crate) struct Chunk {
@@ -42,8 +41,8 @@ impl Chunk {
     }
 }
 
-/// Keeps arrays in memory. The compiler would otherwise move their elements to or from a vector
-/// register one by one, which costs several times a load or a store.
+/// Keeps a value in memory. The compiler would otherwise move an array's elements to or from a vector
+/// register one by one, or vectorize a loop of hashes, and either is several times slower.
 #[inline(always)]
 pub(crate) fn spill<T>(value: &mut T) -> &mut T {
     core::hint::black_box(&mut *value);

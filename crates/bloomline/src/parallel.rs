@@ -11,7 +11,7 @@ use crate::chunk::Chunk;
 use crate::filter::unwanted;
 use crate::filters::fixed::LayoutOps;
 use crate::filters::shared::{Shared, SharedOps};
-use crate::kernel::{Simd, prefetch};
+use crate::kernel::{ChunkSimd, Simd, prefetch};
 use crate::kind::{Blocked, Fixed, Kind, Layout};
 use crate::mask::{BIT, Rows};
 use crate::pipeline::{self, Batch, Operation};
@@ -190,13 +190,23 @@ impl Operation for Region<'_> {
     const VECTORIZED: bool = true;
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, _: S, chunk: &mut Chunk) {
-        // Leftovers may lie in another region.
-        let blocks = chunk
-            .hashes
-            .iter()
-            .filter_map(|&hash| self.blocks.get(self.index(hash)));
-        blocks.for_each(prefetch);
+    fn size_in_bytes(&self) -> usize {
+        (self.total * Block::BYTES) as usize
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        // A chunk's leftovers may lie in another region.
+        self.blocks
+            .get(self.index(hash))
+            .inspect(|block| prefetch(*block));
+    }
+
+    #[inline(always)]
+    fn prepare<S: ChunkSimd>(&self, _: S, chunk: &mut Chunk) {
+        for &hash in &chunk.hashes {
+            self.prefetch(hash);
+        }
     }
 
     #[inline(always)]

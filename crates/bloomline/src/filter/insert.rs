@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use super::{Filter, shortcut};
 use crate::chunk::{CHUNK, Chunk};
-use crate::kernel::Simd;
+use crate::kernel::{ChunkSimd, Simd};
 use crate::kind::{Kind, KindOps};
 use crate::pipeline::{self, Batch, Operation};
 use crate::{Error, Kernel, Key};
@@ -181,7 +181,17 @@ impl<K: KindOps, A: Answer> Operation for Insert<'_, K, A> {
     const VECTORIZED: bool = K::VECTORIZED;
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn size_in_bytes(&self) -> usize {
+        self.bits.size_in_bytes()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.bits.prefetch(hash);
+    }
+
+    #[inline(always)]
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         self.bits.prepare(simd, chunk);
     }
 
@@ -197,7 +207,7 @@ impl<K: KindOps, A: Answer> Operation for Insert<'_, K, A> {
     }
 
     #[inline(always)]
-    fn apply_chunk<S: Simd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [A; CHUNK]) {
+    fn apply_chunk<S: ChunkSimd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [A; CHUNK]) {
         if self.outcome.is_ok() {
             *self.outcome = self.bits.insert_chunk(simd, chunk, out);
         } else {

@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::{Filter, shortcut};
 use crate::chunk::{CHUNK, Chunk};
-use crate::kernel::{Simd, prefetch};
+use crate::kernel::{ChunkSimd, Simd, prefetch};
 use crate::kind::{Kind, KindOps};
 use crate::pipeline::{self, Batch, HELD, Operation};
 use crate::{Key, KeyHash};
@@ -243,7 +243,17 @@ impl<K: KindOps> Operation for Query<'_, K> {
     const VECTORIZED: bool = K::VECTORIZED;
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn size_in_bytes(&self) -> usize {
+        self.0.size_in_bytes()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.0.prefetch(hash);
+    }
+
+    #[inline(always)]
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         self.0.prepare(simd, chunk);
     }
 
@@ -253,12 +263,12 @@ impl<K: KindOps> Operation for Query<'_, K> {
     }
 
     #[inline(always)]
-    fn apply_chunk<S: Simd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+    fn apply_chunk<S: ChunkSimd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         self.0.contains_chunk(simd, chunk, out);
     }
 
     #[inline(always)]
-    fn settle<S: Simd>(simd: S, chunk: &Chunk, out: &mut [bool; CHUNK]) {
+    fn settle<S: ChunkSimd>(simd: S, chunk: &Chunk, out: &mut [bool; CHUNK]) {
         simd.settle(chunk, out);
     }
 }

@@ -8,7 +8,7 @@ use super::shared::{Shared, SharedOps};
 use crate::block::Block;
 use crate::chunk::{CHUNK, Chunk};
 use crate::filter::Answer;
-use crate::kernel::{Lanes, Simd, prefetch};
+use crate::kernel::{ChunkSimd, Lanes, Simd, prefetch};
 use crate::kind::KindOps;
 use crate::mask::{BIT, Rows};
 use crate::options::Options;
@@ -106,20 +106,18 @@ impl KindOps for Shared<Concurrent> {
     }
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         self.0.blocks.prepare(simd, chunk);
         simd.pick_rows(self.0.rows, chunk);
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+    fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, _: &mut [bool; CHUNK]) {
         simd.find_keys(
-            self.0.rows,
             BIT,
             chunk,
             #[inline(always)]
-            |chunk, index| simd.load_shared(self.0.blocks.pick_at(simd, chunk, index)),
-            out,
+            |chunk, index| simd.load_shared(self.0.blocks.pick_at(chunk, index)),
         );
     }
 }

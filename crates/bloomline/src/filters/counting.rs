@@ -4,7 +4,7 @@ use super::fixed::{Fixed, LayoutOps};
 use super::merge::Intersecting;
 use crate::block::Block;
 use crate::chunk::Chunk;
-use crate::kernel::{Lanes, Simd};
+use crate::kernel::{ChunkSimd, Lanes, Simd};
 use crate::kind::KindOps;
 use crate::mask::{COUNTER, in_use};
 use crate::pipeline::{self, Batch, Operation};
@@ -126,7 +126,17 @@ impl Operation for Remove<'_> {
     const VECTORIZED: bool = true;
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn size_in_bytes(&self) -> usize {
+        self.0.size_in_bytes()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.0.prefetch(hash);
+    }
+
+    #[inline(always)]
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         self.0.prepare(simd, chunk);
     }
 

@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use crate::block::Block;
 use crate::chunk::{CHUNK, Chunk};
 use crate::filter::{Answer, unwanted};
-use crate::kernel::{Lanes, Simd, prefetch};
+use crate::kernel::{ChunkSimd, Lanes, Simd};
 use crate::kind::KindOps;
 use crate::mask::{BIT, Rows};
 use crate::options::Options;
@@ -49,7 +49,7 @@ pub(crate) trait LayoutOps: Clone + Send + Sync + 'static {
 
     #[inline(always)]
     fn prefetch(array: &Fixed<Self>, hash: u64) {
-        prefetch(array.blocks.pick(hash));
+        array.blocks.prefetch(hash);
     }
 
     #[inline(always)]
@@ -136,7 +136,7 @@ impl<L: Layout> KindOps for Fixed<L> {
     }
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         if !L::IN_ONE_BLOCK {
             return self.prefetch_each(chunk);
         }
@@ -145,22 +145,20 @@ impl<L: Layout> KindOps for Fixed<L> {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+    fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         if !L::IN_ONE_BLOCK {
             return self.contains_each(simd, chunk, out);
         }
         simd.find_keys(
-            self.rows,
             L::CELL,
             chunk,
             #[inline(always)]
-            |chunk, index| simd.load(self.blocks.pick_at(simd, chunk, index)),
-            out,
+            |chunk, index| simd.load(self.blocks.pick_at(chunk, index)),
         );
     }
 
     #[inline(always)]
-    fn insert_chunk<S: Simd, A: Answer>(
+    fn insert_chunk<S: ChunkSimd, A: Answer>(
         &mut self,
         simd: S,
         chunk: &Chunk,
@@ -169,13 +167,11 @@ impl<L: Layout> KindOps for Fixed<L> {
         if !L::IN_ONE_BLOCK {
             return self.insert_each(simd, chunk, out);
         }
-        let rows = self.rows;
         self.blocks.change_chunk(
-            simd,
             chunk,
             out,
             #[inline(always)]
-            |index, block| A::keep(L::add(simd, block, simd.mask(rows, L::CELL, chunk, index))),
+            |index, block| A::keep(L::add(simd, block, simd.mask(L::CELL, chunk, index))),
         );
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::fixed::{Fixed, LayoutOps};
 use crate::chunk::{CHUNK, Chunk};
 use crate::filter::Answer;
 use crate::health::either;
-use crate::kernel::Simd;
+use crate::kernel::{ChunkSimd, Simd};
 use crate::kind::KindOps;
 use crate::options::Options;
 use crate::sizing::{Request, Shape, Target, checked_fpp, lanes};
@@ -164,10 +164,10 @@ impl KindOps for Scalable {
     }
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         for layer in self.large_layers() {
             layer.blocks.locate(simd, chunk);
-            layer.blocks.prefetch_chunk(simd, chunk);
+            layer.blocks.prefetch_chunk(chunk);
         }
     }
 
@@ -189,19 +189,15 @@ impl KindOps for Scalable {
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
-        if !S::LOCATES_AHEAD {
-            return self.contains_each(simd, chunk, out);
-        }
+    fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         *out = [false; CHUNK];
         for layer in &self.layers {
             layer.blocks.locate(simd, chunk);
             simd.pick_rows(layer.rows, chunk);
             simd.mark_keys(
-                layer.rows,
                 chunk,
                 #[inline(always)]
-                |chunk, index| simd.load(layer.blocks.pick_at(simd, chunk, index)),
+                |chunk, index| simd.load(layer.blocks.pick_at(chunk, index)),
                 out,
             );
         }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::chunk::Chunk;
 use crate::filter::{Answer, unwanted};
-use crate::kernel::Simd;
+use crate::kernel::{ChunkSimd, Simd};
 use crate::kind::Kind;
 use crate::pipeline::{self, Batch, Operation};
 use crate::{Filter, Key};
@@ -116,7 +116,17 @@ impl<K: SharedOps, A: Answer> Operation for SharedInsert<'_, K, A> {
     const VECTORIZED: bool = K::VECTORIZED;
 
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn size_in_bytes(&self) -> usize {
+        self.0.size_in_bytes()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        self.0.prefetch(hash);
+    }
+
+    #[inline(always)]
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         self.0.prepare(simd, chunk);
     }
 

@@ -2,11 +2,8 @@
 
 use core::arch::x86_64::*;
 
-use super::words::{self, Words};
 use super::{Job, Lanes, Simd, cpu_has};
-use crate::KeyHasher;
 use crate::block::LANES;
-use crate::chunk::GROUP;
 
 /// Exists only on a CPU with the features that `run` enables.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,16 +64,6 @@ impl Simd for Avx2 {
         }
         // SAFETY: `self` proves AVX2.
         unsafe { load(block) }
-    }
-
-    #[inline(always)]
-    fn hash_integers(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
-        words::hash_integers(self, hasher, integers)
-    }
-
-    #[inline(always)]
-    fn hash_quickly(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
-        words::hash_quickly(self, hasher, integers)
     }
 }
 
@@ -146,48 +133,5 @@ impl Lanes for Vector {
     #[inline(always)]
     fn to_array(self) -> [u32; LANES] {
         bytemuck::cast([self.0, self.1])
-    }
-}
-
-impl Words for Vector {
-    #[inline(always)]
-    fn xor(self, other: Self) -> Self {
-        on_halves!(_mm256_xor_si256, self, other)
-    }
-
-    #[inline(always)]
-    fn add_words(self, other: Self) -> Self {
-        on_halves!(_mm256_add_epi64, self, other)
-    }
-
-    #[inline(always)]
-    fn mul_low_digits(self, other: Self) -> Self {
-        on_halves!(_mm256_mul_epu32, self, other)
-    }
-
-    #[inline(always)]
-    fn mul_words(self, other: Self) -> Self {
-        let cross = self
-            .high_digits()
-            .mul_low_digits(other)
-            .add_words(self.mul_low_digits(other.high_digits()));
-        self.mul_low_digits(other)
-            .add_words(on_halves!(_mm256_slli_epi64::<32>, cross))
-    }
-
-    #[inline(always)]
-    fn shift_words_right<const COUNT: u32>(self) -> Self {
-        let counts = Avx2(()).lanes(bytemuck::cast([u64::from(COUNT); GROUP]));
-        on_halves!(_mm256_srlv_epi64, self, counts)
-    }
-
-    #[inline(always)]
-    fn swap_digits(self) -> Self {
-        on_halves!(_mm256_shuffle_epi32::<_MM_PERM_CDAB>, self)
-    }
-
-    #[inline(always)]
-    fn with_high_digits(self, other: Self) -> Self {
-        on_halves!(_mm256_blend_epi32::<0xaa>, self, other)
     }
 }

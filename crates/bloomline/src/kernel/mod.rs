@@ -8,22 +8,19 @@
 mod avx2;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx512;
+mod chunked;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod inline;
 mod portable;
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-mod words;
 
 use core::fmt;
 #[cfg(feature = "std")]
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub(crate) use chunked::ChunkSimd;
 pub(crate) use portable::Portable;
 
-use crate::KeyHasher;
-use crate::block::{Block, LANES, scale};
-use crate::chunk::{CHUNK, Chunk, GROUP, spill};
-use crate::mask::{BIT, Rows};
+use crate::block::{Block, LANES};
 
 /// An instruction set that this CPU has. All kernels set the same bits.
 ///
@@ -112,19 +109,25 @@ impl fmt::Debug for Kernel {
 ///
 /// The target is an argument of its own so that the compiler knows that nothing aliases it, and
 /// keeps its fields in registers.
-pub(crate) trait Job<Target> {
+pub(crate) trait Job<Target>: Sized {
     type Output;
 
     fn run<S: Simd>(self, simd: S, target: Target) -> Self::Output;
+
+    /// The same work, on a kernel that can take keys by the chunk.
+    #[cfg_attr(
+        not(all(target_arch = "x86_64", target_feature = "sse2")),
+        allow(dead_code)
+    )]
+    #[inline(always)]
+    fn run_chunked<S: ChunkSimd>(self, simd: S, target: Target) -> Self::Output {
+        self.run(simd, target)
+    }
 }
 
 /// Proof that the CPU has an instruction set, and the only source of its vectors.
 pub(crate) trait Simd: Copy {
     type Lanes: Lanes;
-
-    /// Whether it pays to find a chunk's blocks ahead of its probes. With narrower vectors, a scalar
-    /// product at each probe is a tenth faster.
-    const LOCATES_AHEAD: bool = false;
 
     /// The kernel's one entry point.
     fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output;
@@ -150,78 +153,6 @@ pub(crate) trait Simd: Copy {
             *word = shared.load(Relaxed);
         }
         self.load(&Block::from_words(words))
-    }
-
-    /// [`KeyHasher::hash_integer`] for a group of keys, without quick integers.
-    #[inline(always)]
-    fn hash_integers(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
-        let mut hashes = [0; GROUP];
-        for (hash, integer) in hashes.iter_mut().zip(integers) {
-            *hash = hasher.hash_integer(integer);
-        }
-        hashes
-    }
-
-    /// The same with quick integers, for keys that each fit a word.
-    #[inline(always)]
-    fn hash_quickly(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
-        integers.map(|integer| hasher.hash_quickly(integer))
-    }
-
-    /// The byte offset of the block that each hash picks, out of `count`.
-    #[inline(always)]
-    fn block_offsets(self, hashes: [u64; GROUP], count: u32) -> [u64; GROUP] {
-        hashes.map(|hash| scale(hash, count.into()) * Block::BYTES)
-    }
-
-    /// Readies `chunk` for `find_keys`, `mark_keys` and `mask` with the same rows.
-    #[inline(always)]
-    fn pick_rows(self, _: &Rows, _: &mut Chunk) {}
-
-    /// [`Rows::has_key`] for each hash of `chunk`, in the block that `block` gives for its index.
-    /// The answers are complete after [`settle`](Self::settle).
-    #[inline(always)]
-    fn find_keys(
-        self,
-        rows: &Rows,
-        cell: u32,
-        chunk: &mut Chunk,
-        block: impl Fn(&Chunk, usize) -> Self::Lanes,
-        out: &mut [bool; CHUNK],
-    ) {
-        chunk.answer(
-            out,
-            #[inline(always)]
-            |index, hash| rows.has_key(self, cell, block(chunk, index), hash),
-        );
-    }
-
-    /// Writes any answers that `find_keys` left in `chunk`.
-    #[inline(always)]
-    fn settle(self, _: &Chunk, _: &mut [bool; CHUNK]) {}
-
-    /// `find_keys` in one of several arrays: it sets the answers of the keys that it finds, at once.
-    #[inline(always)]
-    fn mark_keys(
-        self,
-        rows: &Rows,
-        chunk: &mut Chunk,
-        block: impl Fn(&Chunk, usize) -> Self::Lanes,
-        out: &mut [bool; CHUNK],
-    ) {
-        let mut here = [false; CHUNK];
-        self.find_keys(rows, BIT, spill(chunk), block, &mut here);
-        self.settle(spill(chunk), &mut here);
-        chunk.is_unsettled = false;
-        for (anywhere, here) in out.iter_mut().zip(here) {
-            *anywhere |= here;
-        }
-    }
-
-    /// [`Rows::mask`] for the `index`th hash of `chunk`.
-    #[inline(always)]
-    fn mask(self, rows: &Rows, cell: u32, chunk: &Chunk, index: usize) -> Self::Lanes {
-        rows.mask(self, cell, chunk.hashes[index])
     }
 }
 

@@ -37,7 +37,7 @@ pub use crate::filters::{
 use crate::chunk::{CHUNK, Chunk};
 use crate::filter::{Answer, Insert, Query};
 use crate::format::Stored;
-use crate::kernel::Simd;
+use crate::kernel::{ChunkSimd, Simd};
 use crate::options::Options;
 use crate::pipeline::{self, Batch};
 use crate::sizing::{Request, Shape};
@@ -132,19 +132,19 @@ pub(crate) trait KindOps: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// A kind replaces this and the next two where vectors can do several keys' work at once.
+    /// A kind replaces this and the next two where AVX-512 can do several keys' work at once.
     #[inline(always)]
-    fn prepare<S: Simd>(&self, _: S, chunk: &mut Chunk) {
+    fn prepare<S: ChunkSimd>(&self, _: S, chunk: &mut Chunk) {
         self.prefetch_each(chunk);
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+    fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         self.contains_each(simd, chunk, out);
     }
 
     #[inline(always)]
-    fn insert_chunk<S: Simd, A: Answer>(
+    fn insert_chunk<S: ChunkSimd, A: Answer>(
         &mut self,
         simd: S,
         chunk: &Chunk,

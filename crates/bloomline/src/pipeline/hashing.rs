@@ -3,17 +3,17 @@
 use wide::u8x16;
 
 use super::Batch;
-use crate::chunk::{CHUNK, GROUP};
+use crate::chunk::{CHUNK, GROUP, spill};
 use crate::hash::fits_a_word;
-use crate::kernel::{Cache, Job, Simd, prefetch_address};
+use crate::kernel::{Cache, ChunkSimd, Job, Simd, prefetch_address};
 use crate::key::Form;
 use crate::{Kernel, Key, KeyHasher, KeySettings, KeyType, Prehashed};
 
-/// Text is hashed so many keys at a time: enough for each class of length to repeat, and for the next
-/// run's bytes to arrive from memory meanwhile.
+/// Keys in a run. Text is hashed so many at a time: enough for each class of length to repeat, and for
+/// the next run's bytes to arrive from memory meanwhile.
 pub(super) const RUN: usize = 64;
 
-/// The hashes of a batch's keys, a chunk at a time.
+/// The hashes of a batch's keys, a key or a chunk at a time.
 ///
 /// The first key's form picks the way. For all but trait objects the compiler settles that, and keeps
 /// only the code that the type needs.
@@ -24,6 +24,8 @@ pub(super) struct Hashes<'a, Q> {
     keys: &'a [Q],
     /// The chunks that vectors may hash.
     integers: &'a [[Q; CHUNK]],
+    /// Integers that are hashed as such, and not as their digits.
+    are_integers: bool,
     are_text: bool,
     /// Neither integers nor text, and with no key settings to apply.
     are_plain: bool,
@@ -40,6 +42,7 @@ impl<'a, Q: Key> Hashes<'a, Q> {
             local_hasher: *hasher,
             keys,
             integers: &keys.as_chunks().0[..usize::from(suit_vectors) * (keys.len() / CHUNK)],
+            are_integers: suit_vectors,
             are_text,
             are_plain: !are_integers && !are_text && hasher.settings == KeySettings::default(),
         }
@@ -49,7 +52,7 @@ impl<'a, Q: Key> Hashes<'a, Q> {
     #[inline(always)]
     pub(super) fn write(
         &self,
-        simd: impl Simd,
+        simd: impl ChunkSimd,
         index: usize,
         run: &mut [u64; RUN],
         hashes: &mut [u64; CHUNK],
@@ -64,22 +67,97 @@ impl<'a, Q: Key> Hashes<'a, Q> {
         if self.are_text {
             let within_run = index % (RUN / CHUNK);
             if within_run == 0 {
-                let (keys, later) = rest.split_at(rest.len().min(RUN));
-                if index == 0 {
-                    prefetch_bytes(keys);
-                }
-                prefetch_bytes(&later[..later.len().min(RUN)]);
-                simd.run(Run(keys, run), self.hasher);
+                self.write_run(simd, index * CHUNK, run);
             }
             *hashes = run.as_chunks().0[within_run];
         } else if self.are_plain {
-            // As constants, the settings cost no test for each key.
-            let mut plain = self.local_hasher;
-            plain.settings = KeySettings::default();
-            hash_each(&plain, keys, hashes);
+            hash_each(&self.plain_hasher(), keys, hashes);
         } else {
             simd.run(Run(keys, hashes), self.hasher);
         }
+    }
+
+    /// The run of keys from `start` on, and their hashes unless `finish` makes those one by one. Ask for
+    /// each run in turn. `room` starts empty, as clearing it would slow a short batch by a tenth.
+    #[inline(always)]
+    pub(super) fn start_run<'r>(
+        &self,
+        simd: impl Simd,
+        start: usize,
+        room: &'r mut Option<[u64; RUN]>,
+    ) -> (&'a [Q], &'r [u64; RUN]) {
+        let rest = self.keys.get(start..).unwrap_or_default();
+        let keys = &rest[..rest.len().min(RUN)];
+        if self.are_integers || self.are_plain || keys.is_empty() {
+            return (keys, &[0; RUN]);
+        }
+        let run = room.get_or_insert([0; RUN]);
+        self.write_run(simd, start, run);
+        (keys, run)
+    }
+
+    /// The hash of `key`, given what `start_run` has for it.
+    #[inline(always)]
+    pub(super) fn finish(&self, key: &Q, started: u64) -> u64 {
+        match key.form() {
+            _ if self.are_plain => key.hash_key(&self.plain_hasher()),
+            _ if !self.are_integers => started,
+            Form::Integer(integer) => self.local_hasher.hash_integer(integer),
+            // Trait objects may mix other keys with integers.
+            _ => key.hash_key(self.hasher),
+        }
+    }
+
+    /// Compiles `work` once for each way that `finish` can go, so that its loops do not branch.
+    #[inline(always)]
+    pub(super) fn with_fixed_way(&self, mut work: impl FnMut(&Self)) {
+        if self.are_plain {
+            work(&Self {
+                are_plain: true,
+                ..*self
+            });
+        } else if !self.are_integers {
+            work(&Self {
+                are_plain: false,
+                are_integers: false,
+                ..*self
+            });
+        } else if self.local_hasher.settings.quick_integers {
+            work(&self.of_integers(true));
+        } else {
+            work(&self.of_integers(false));
+        }
+    }
+
+    #[inline(always)]
+    fn of_integers(&self, quick: bool) -> Self {
+        let mut fixed = Self {
+            are_plain: false,
+            are_integers: true,
+            ..*self
+        };
+        fixed.local_hasher.settings.quick_integers = quick;
+        fixed
+    }
+
+    /// Hashes the run of keys from `start` on, and starts loading the text of the next.
+    #[inline(always)]
+    fn write_run(&self, simd: impl Simd, start: usize, run: &mut [u64; RUN]) {
+        let rest = &self.keys[start..];
+        let (keys, later) = rest.split_at(rest.len().min(RUN));
+        if start == 0 {
+            prefetch_bytes(keys);
+        }
+        prefetch_bytes(&later[..later.len().min(RUN)]);
+        simd.run(Run(keys, run), self.hasher);
+    }
+
+    /// As constants, the settings cost no test for each key.
+    #[inline(always)]
+    fn plain_hasher(&self) -> KeyHasher {
+        let mut plain = self.local_hasher;
+        plain.settings = KeySettings::default();
+        plain
     }
 }
 
@@ -101,6 +179,17 @@ impl<Q: Key> Job<Batch<'_, Q, Prehashed>> for OnlyHash {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, batch: Batch<'_, Q, Prehashed>) {
+        let (hashes, mut room) = (Hashes::new(batch.hasher, batch.keys), None);
+        for (index, out) in batch.out.chunks_mut(RUN).enumerate() {
+            let (keys, run) = hashes.start_run(simd, index * RUN, &mut room);
+            for ((slot, key), &started) in out.iter_mut().zip(keys).zip(run) {
+                *spill(slot) = Prehashed(hashes.finish(key, started));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_chunked<S: ChunkSimd>(self, simd: S, batch: Batch<'_, Q, Prehashed>) {
         let (mut run, mut chunk) = ([0; RUN], [0; CHUNK]);
         let hashes = Hashes::new(batch.hasher, batch.keys);
         for (index, out) in batch.out.chunks_mut(CHUNK).enumerate() {
@@ -115,7 +204,7 @@ impl<Q: Key> Job<Batch<'_, Q, Prehashed>> for OnlyHash {
 /// Returns whether they were keys that vectors can hash.
 #[inline(always)]
 fn hash_integers(
-    simd: impl Simd,
+    simd: impl ChunkSimd,
     hasher: &KeyHasher,
     keys: &[impl Key; CHUNK],
     hashes: &mut [u64; CHUNK],

@@ -2,17 +2,16 @@
 //! the single keys that take `filter::shortcut`.
 
 mod hashing;
+mod schedules;
 mod stream;
 
-use arrayvec::ArrayVec;
-use hashing::Hashes;
 #[cfg(feature = "rayon")]
 pub(crate) use hashing::is_integer;
 pub use hashing::prehash;
 pub(crate) use stream::{HELD, hold, in_batches, is_worth_holding, weight};
 
 use crate::chunk::{CHUNK, Chunk};
-use crate::kernel::{Job, Portable, Simd};
+use crate::kernel::{ChunkSimd, Job, Portable, Simd};
 use crate::{Kernel, Key, KeyHasher};
 
 /// What to do with each hash: a query, an insert or a removal, on one filter.
@@ -22,15 +21,20 @@ pub(crate) trait Operation {
     /// False if it has no use for a kernel, so a single key need not pay to enter one.
     const VECTORIZED: bool;
 
-    /// Does what can be done ahead, such as starting to load these hashes' blocks. A batch's last chunk
-    /// may end in hashes that belong to no key.
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk);
+    /// The filter's size, which says whether a batch gains from `prefetch`.
+    fn size_in_bytes(&self) -> usize;
+
+    fn prefetch(&self, hash: u64);
 
     fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> Self::Answer;
 
+    /// Does what can be done ahead, such as starting to load these hashes' blocks. A batch's last chunk
+    /// may end in hashes that belong to no key.
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk);
+
     /// `apply` to each hash, in order.
     #[inline(always)]
-    fn apply_chunk<S: Simd>(
+    fn apply_chunk<S: ChunkSimd>(
         &mut self,
         simd: S,
         chunk: &mut Chunk,
@@ -45,7 +49,7 @@ pub(crate) trait Operation {
 
     /// Writes any answers that `apply_chunk` left in the chunk.
     #[inline(always)]
-    fn settle<S: Simd>(_: S, _: &Chunk, _: &mut [Self::Answer; CHUNK]) {}
+    fn settle<S: ChunkSimd>(_: S, _: &Chunk, _: &mut [Self::Answer; CHUNK]) {}
 }
 
 /// Keys, and room for an answer to each.
@@ -120,49 +124,16 @@ impl<O: Operation> Job<O> for One {
     }
 }
 
-/// Steps from hashing a chunk to probing it. They outlast a miss to main memory; with 5, a filter of
-/// 12 MB is a third slower.
-const LAG: usize = 12;
-
-/// Room for the chunks under way, as a power of two.
-const RING: usize = (LAG + 2).next_power_of_two();
-
-/// A chunk is hashed in one step, prepared in the next, probed after the lag, and settled in the step
-/// after that. So each step does four things that do not wait for each other.
 impl<O: Operation, Q: Key> Job<O> for Batch<'_, Q, O::Answer> {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S, mut operation: O) {
-        let (hashes, mut run) = (Hashes::new(self.hasher, self.keys), [0; hashing::RUN]);
-        let chunks = self.keys.len().div_ceil(CHUNK);
-        let (whole, rest) = self.out.as_chunks_mut();
-        // A short batch sets up only as much of the ring as it uses, and waits no longer.
-        let mut ring = ArrayVec::<Chunk, RING>::new();
-        let needed = RING.min(chunks).next_power_of_two();
-        ring.extend(core::iter::repeat_n(Chunk::EMPTY, needed));
-        let (ring, lag) = (&mut ring[..], LAG.min(chunks + 1));
-        let wrap = ring.len().checked_sub(1).expect("the ring has a chunk");
+    fn run<S: Simd>(self, simd: S, operation: O) {
+        schedules::key_by_key(simd, operation, self);
+    }
 
-        for step in 0..whole.len() + lag + 1 {
-            if step < chunks {
-                hashes.write(simd, step, &mut run, &mut ring[step & wrap].hashes);
-            }
-            let due = step.wrapping_sub(lag);
-            if let Some(out) = whole.get_mut(due) {
-                operation.apply_chunk(simd, &mut ring[due & wrap], out);
-            }
-            let probed = step.wrapping_sub(lag + 1);
-            if let Some(out) = whole.get_mut(probed) {
-                O::settle(simd, &ring[probed & wrap], out);
-            }
-            let hashed = step.wrapping_sub(1);
-            if hashed < chunks {
-                operation.prepare(simd, &mut ring[hashed & wrap]);
-            }
-        }
-        for (index, slot) in rest.iter_mut().enumerate() {
-            *slot = operation.apply(simd, ring[whole.len() & wrap].hashes[index]);
-        }
+    #[inline(always)]
+    fn run_chunked<S: ChunkSimd>(self, simd: S, operation: O) {
+        schedules::chunk_by_chunk(simd, operation, self);
     }
 }

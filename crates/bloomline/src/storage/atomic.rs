@@ -14,7 +14,7 @@ use super::Blocks;
 use crate::Error;
 use crate::block::Block;
 use crate::chunk::Chunk;
-use crate::kernel::Simd;
+use crate::kernel::ChunkSimd;
 
 /// Blocks that are only ever reached through atomics.
 pub struct AtomicBlocks(Blocks);
@@ -56,23 +56,23 @@ impl AtomicBlocks {
 
     /// The block of the `index`th key of a prepared `chunk`.
     #[inline(always)]
-    pub(crate) fn pick_at<S: Simd>(&self, _: S, chunk: &Chunk, index: usize) -> &[AtomicU64; 8] {
+    pub(crate) fn pick_at(&self, chunk: &Chunk, index: usize) -> &[AtomicU64; 8] {
         // SAFETY: as in `pick`.
-        unsafe { self.0.addresses::<S>(chunk)(index).cast().as_ref() }
+        unsafe { self.0.addresses(chunk)(index).cast().as_ref() }
     }
 
     #[inline(always)]
-    pub(crate) fn prepare(&self, simd: impl Simd, chunk: &mut Chunk) {
+    pub(crate) fn prepare(&self, simd: impl ChunkSimd, chunk: &mut Chunk) {
         self.0.prepare(simd, chunk);
     }
 
     #[inline(always)]
-    pub(crate) fn prefetch_chunk(&self, simd: impl Simd, chunk: &mut Chunk) {
-        self.0.prefetch_chunk(simd, chunk);
+    pub(crate) fn prefetch_chunk(&self, chunk: &mut Chunk) {
+        self.0.prefetch_chunk(chunk);
     }
 
     #[inline(always)]
-    pub(crate) fn locate(&self, simd: impl Simd, chunk: &mut Chunk) {
+    pub(crate) fn locate(&self, simd: impl ChunkSimd, chunk: &mut Chunk) {
         self.0.locate(simd, chunk);
     }
 

@@ -19,11 +19,12 @@ pub(crate) use places::Places;
 
 use crate::Error;
 use crate::block::{Block, scale};
+use crate::kernel::prefetch;
 
 const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
-/// A filter up to this size stays in the L2 of current servers, where prefetching costs a tenth or more and
+/// A filter up to this size stays in the L2 of CPUs with AVX-512, where prefetching costs a tenth or more and
 /// saves nothing.
 pub(crate) const CACHED_BYTES: usize = 1 << 20;
 
@@ -103,6 +104,15 @@ impl Blocks {
         self.assert_owned();
         // SAFETY: as in `pick`. The blocks are ours, and `&mut self` excludes other references.
         unsafe { self.address_of(hash).as_mut() }
+    }
+
+    /// Starts loading the block that `hash` picks. A borrowed one may straddle two lines, and asking for
+    /// both ends of every block costs less than a test.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, hash: u64) {
+        let bytes = &self.pick(hash).0;
+        prefetch(&bytes[0]);
+        prefetch(&bytes[CACHE_LINE - 1]);
     }
 
     #[inline(always)]

@@ -26,7 +26,7 @@ use crate::block::Block;
 use crate::chunk::{CHUNK, Chunk};
 use crate::filter::Answer;
 use crate::health::either;
-use crate::kernel::{Lanes, Simd, prefetch};
+use crate::kernel::{ChunkSimd, Lanes, Simd, prefetch};
 use crate::kind::KindOps;
 use crate::mask::BIT;
 use crate::options::Options;
@@ -162,7 +162,7 @@ impl KindOps for Shared<Rotating> {
 
     /// The buckets have one shape, so a key has the same place and row in them all.
     #[inline(always)]
-    fn prepare<S: Simd>(&self, simd: S, chunk: &mut Chunk) {
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         let Concurrent {
             blocks,
             rows,
@@ -172,30 +172,22 @@ impl KindOps for Shared<Rotating> {
         simd.pick_rows(rows, chunk);
         if shape.size_in_bytes() * self.0.buckets.len() as u64 > CACHED_BYTES as u64 {
             for bucket in &self.0.buckets {
-                bucket.keys.blocks.prefetch_chunk(simd, chunk);
+                bucket.keys.blocks.prefetch_chunk(chunk);
             }
         }
     }
 
     #[inline(always)]
-    fn contains_chunk<S: Simd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+    fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
         self.0.wipes.undisturbed(
             #[inline(always)]
             || {
-                if !S::LOCATES_AHEAD {
-                    return chunk.answer(
-                        out,
-                        #[inline(always)]
-                        |_, hash| self.0.scan(simd, hash),
-                    );
-                }
                 *out = [false; CHUNK];
                 for Bucket { keys, .. } in &self.0.buckets {
                     simd.mark_keys(
-                        keys.rows,
                         chunk,
                         #[inline(always)]
-                        |chunk, index| simd.load_shared(keys.blocks.pick_at(simd, chunk, index)),
+                        |chunk, index| simd.load_shared(keys.blocks.pick_at(chunk, index)),
                         out,
                     );
                 }

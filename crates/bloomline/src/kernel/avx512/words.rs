@@ -1,33 +1,18 @@
-//! Arithmetic on a group of keys or hashes, for the kernels that multiply 64-bit words by halves.
+//! Arithmetic on a group of keys or hashes. No instruction gives the whole product of two words,
+//! so they are multiplied by halves.
 
-use super::{Lanes, Simd};
+use core::arch::x86_64::*;
+
+use super::{Avx512, Vector};
 use crate::KeyHasher;
 use crate::chunk::GROUP;
 use crate::hash::QUICK;
-
-/// A vector seen as eight 64-bit words, each of two 32-bit digits.
-pub(super) trait Words: Copy {
-    fn xor(self, other: Self) -> Self;
-    fn add_words(self, other: Self) -> Self;
-    /// The whole product of the low digits.
-    fn mul_low_digits(self, other: Self) -> Self;
-    /// The low word of the product.
-    fn mul_words(self, other: Self) -> Self;
-    fn shift_words_right<const COUNT: u32>(self) -> Self;
-    fn swap_digits(self) -> Self;
-    /// The low digits of `self` under the high digits of `other`.
-    fn with_high_digits(self, other: Self) -> Self;
-
-    #[inline(always)]
-    fn high_digits(self) -> Self {
-        self.shift_words_right::<32>()
-    }
-}
+use crate::kernel::{Lanes, Simd};
 
 /// [`KeyHasher::hash_integer`] for each of `integers`.
 #[inline(always)]
-pub(super) fn hash_integers<S: Simd<Lanes: Words>>(
-    simd: S,
+pub(super) fn hash_integers(
+    simd: Avx512,
     hasher: &KeyHasher,
     integers: [i128; GROUP],
 ) -> [u64; GROUP] {
@@ -43,8 +28,8 @@ pub(super) fn hash_integers<S: Simd<Lanes: Words>>(
 
 /// [`KeyHasher::hash_quickly`] for each of `integers`.
 #[inline(always)]
-pub(super) fn hash_quickly<S: Simd<Lanes: Words>>(
-    simd: S,
+pub(super) fn hash_quickly(
+    simd: Avx512,
     hasher: &KeyHasher,
     integers: [i128; GROUP],
 ) -> [u64; GROUP] {
@@ -56,13 +41,9 @@ pub(super) fn hash_quickly<S: Simd<Lanes: Words>>(
     bytemuck::cast(folded.mul_words(words(simd, [QUICK[1]; _])).to_array())
 }
 
-/// [`Simd::block_offsets`]. A count of one digit takes two products where a word takes four.
+/// The byte offset of each block. A count of one digit takes two products where a word takes four.
 #[inline(always)]
-pub(super) fn block_offsets<S: Simd<Lanes: Words>>(
-    simd: S,
-    hashes: [u64; GROUP],
-    count: u32,
-) -> [u64; GROUP] {
+pub(super) fn block_offsets(simd: Avx512, hashes: [u64; GROUP], count: u32) -> [u64; GROUP] {
     let (hashes, count) = (words(simd, hashes), simd.splat(count));
     let carry = hashes.mul_low_digits(count).high_digits();
     let scaled = hashes.swap_digits().mul_low_digits(count).add_words(carry);
@@ -72,7 +53,7 @@ pub(super) fn block_offsets<S: Simd<Lanes: Words>>(
 }
 
 #[inline(always)]
-fn halves<S: Simd>(simd: S, integers: [i128; GROUP]) -> (S::Lanes, S::Lanes) {
+fn halves(simd: Avx512, integers: [i128; GROUP]) -> (Vector, Vector) {
     let (mut low, mut high) = ([0; GROUP], [0; GROUP]);
     for i in 0..GROUP {
         (low[i], high[i]) = (integers[i] as u64, (integers[i] >> 64) as u64);
@@ -81,13 +62,13 @@ fn halves<S: Simd>(simd: S, integers: [i128; GROUP]) -> (S::Lanes, S::Lanes) {
 }
 
 #[inline(always)]
-fn words<S: Simd>(simd: S, words: [u64; GROUP]) -> S::Lanes {
+fn words(simd: Avx512, words: [u64; GROUP]) -> Vector {
     simd.lanes(bytemuck::cast(words))
 }
 
 /// The two halves of each 128-bit product, XORed, by long multiplication in base 2^32.
 #[inline(always)]
-fn folded_product<S: Simd<Lanes: Words>>(simd: S, a: S::Lanes, b: S::Lanes) -> S::Lanes {
+fn folded_product(simd: Avx512, a: Vector, b: Vector) -> Vector {
     let (a_high, b_high) = (a.high_digits(), b.high_digits());
 
     let bottom = a.mul_low_digits(b);
@@ -98,4 +79,57 @@ fn folded_product<S: Simd<Lanes: Words>>(simd: S, a: S::Lanes, b: S::Lanes) -> S
 
     let high = a_high.mul_low_digits(b_high).add_words(carries);
     high.xor(bottom.with_high_digits(middle.swap_digits()))
+}
+
+/// A vector seen as eight 64-bit words, each of two 32-bit digits.
+impl Vector {
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_xor_si512(self.0, other.0)) }
+    }
+
+    #[inline(always)]
+    fn add_words(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_add_epi64(self.0, other.0)) }
+    }
+
+    /// The whole product of the low digits.
+    #[inline(always)]
+    fn mul_low_digits(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_mul_epu32(self.0, other.0)) }
+    }
+
+    /// The low word of the product.
+    #[inline(always)]
+    fn mul_words(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_mullo_epi64(self.0, other.0)) }
+    }
+
+    #[inline(always)]
+    fn shift_words_right<const COUNT: u32>(self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_srli_epi64::<COUNT>(self.0)) }
+    }
+
+    #[inline(always)]
+    fn swap_digits(self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_shuffle_epi32::<_MM_PERM_CDAB>(self.0)) }
+    }
+
+    /// The low digits of `self` under the high digits of `other`.
+    #[inline(always)]
+    fn with_high_digits(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_mask_blend_epi32(0xaaaa, self.0, other.0)) }
+    }
+
+    #[inline(always)]
+    fn high_digits(self) -> Self {
+        self.shift_words_right::<32>()
+    }
 }

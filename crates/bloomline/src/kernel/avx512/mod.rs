@@ -1,10 +1,11 @@
 //! AVX-512: a block is one register.
 
+mod words;
+
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::words::{self, Words};
-use super::{Job, Lanes, Simd, cpu_has};
+use super::{ChunkSimd, Job, Lanes, Simd, cpu_has};
 use crate::KeyHasher;
 use crate::block::LANES;
 use crate::chunk::{CHUNK, Chunk, GROUP};
@@ -25,14 +26,13 @@ impl Avx512 {
 
 impl Simd for Avx512 {
     type Lanes = Vector;
-    const LOCATES_AHEAD: bool = true;
 
     #[inline(always)]
     fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
         #[inline]
         #[target_feature(enable = "avx512f,avx512vl,avx512dq,avx512bw,bmi1,bmi2,popcnt")]
         fn enter<T, J: Job<T>>(simd: Avx512, job: J, target: T) -> J::Output {
-            job.run(simd, target)
+            job.run_chunked(simd, target)
         }
         // SAFETY: `detect` found these features before it made `self`.
         unsafe { enter(self, job, target) }
@@ -71,7 +71,9 @@ impl Simd for Avx512 {
         // SAFETY: `self` proves AVX-512.
         unsafe { Vector(load(block)) }
     }
+}
 
+impl ChunkSimd for Avx512 {
     #[inline(always)]
     fn hash_integers(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
         words::hash_integers(self, hasher, integers)
@@ -107,14 +109,7 @@ impl Simd for Avx512 {
     /// It tests all sixteen lanes of each block, and only afterwards asks which of them count, for
     /// the whole chunk at once. So no key needs its row, a branch or any scalar work.
     #[inline(always)]
-    fn find_keys(
-        self,
-        _: &Rows,
-        cell: u32,
-        chunk: &mut Chunk,
-        block: impl Fn(&Chunk, usize) -> Vector,
-        _: &mut [bool; CHUNK],
-    ) {
+    fn find_keys(self, cell: u32, chunk: &mut Chunk, block: impl Fn(&Chunk, usize) -> Vector) {
         let whole_cell = self.splat((1 << cell) - 1);
         chunk.is_unsettled = true;
         for index in 0..CHUNK {
@@ -145,7 +140,7 @@ impl Simd for Avx512 {
 
     /// The row is loaded as a mask register, where its window would straddle two cache lines.
     #[inline(always)]
-    fn mask(self, _: &Rows, cell: u32, chunk: &Chunk, index: usize) -> Vector {
+    fn mask(self, cell: u32, chunk: &Chunk, index: usize) -> Vector {
         let cells = cell_starts(self, cell, chunk.hashes[index]);
         let in_use = chunk.lanes_in_use[index] as u16;
         // SAFETY: `self` proves AVX-512.
@@ -228,49 +223,5 @@ impl Lanes for Vector {
     fn to_array(self) -> [u32; LANES] {
         // SAFETY: both types are 64 bytes of plain integers.
         unsafe { transmute(self) }
-    }
-}
-
-impl Words for Vector {
-    #[inline(always)]
-    fn xor(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe { Self(_mm512_xor_si512(self.0, other.0)) }
-    }
-
-    #[inline(always)]
-    fn add_words(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe { Self(_mm512_add_epi64(self.0, other.0)) }
-    }
-
-    #[inline(always)]
-    fn mul_low_digits(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe { Self(_mm512_mul_epu32(self.0, other.0)) }
-    }
-
-    #[inline(always)]
-    fn mul_words(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe { Self(_mm512_mullo_epi64(self.0, other.0)) }
-    }
-
-    #[inline(always)]
-    fn shift_words_right<const COUNT: u32>(self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe { Self(_mm512_srli_epi64::<COUNT>(self.0)) }
-    }
-
-    #[inline(always)]
-    fn swap_digits(self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe { Self(_mm512_shuffle_epi32::<_MM_PERM_CDAB>(self.0)) }
-    }
-
-    #[inline(always)]
-    fn with_high_digits(self, other: Self) -> Self {
-        // SAFETY: see `Vector`.
-        unsafe { Self(_mm512_mask_blend_epi32(0xaaaa, self.0, other.0)) }
     }
 }
