@@ -165,7 +165,7 @@ fn speed(data: &Data) -> Option<String> {
         format!(" That is {}.", text::list(&peers))
     };
     Some(format!(
-        "How fast: a batch lookup of {keys} keys in BlockedFilter takes {times} ns a key at the sizes measured.{ratios}"
+        "How fast: a batch lookup of {keys} in BlockedFilter takes {times} ns a key at the sizes measured.{ratios}"
     ))
 }
 
