@@ -3,16 +3,19 @@
 use bloomline::Prehashed;
 use pyo3::prelude::*;
 
-use crate::error::reserve;
+use crate::error::{check_room, reserve};
 use crate::locked::Gil;
 
 /// The most rows in a batch: enough to repay a lock and to keep the prefetches under way.
 pub const ROWS: usize = 4096;
 
+/// More than reading one batch allocates for its own use.
+const SCRATCH_BYTES: usize = 1 << 20;
+
 /// Takes each batch in turn.
 pub type Sink<'a> = dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send + 'a;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Batch {
     /// One for each row that is not null.
     pub hashes: Vec<Prehashed>,
@@ -33,14 +36,10 @@ impl Batch {
         }
     }
 
-    /// A clone, or a `MemoryError`.
+    /// A clone, or a `MemoryError` while there is still room to read the next batch.
     pub fn copy(&self) -> PyResult<Self> {
-        let mut copy = Self::default();
-        reserve(&mut copy.hashes, self.hashes.len())?;
-        reserve(&mut copy.nulls, self.nulls.len())?;
-        copy.hashes.extend_from_slice(&self.hashes);
-        copy.nulls.extend_from_slice(&self.nulls);
-        Ok(copy)
+        check_room(SCRATCH_BYTES)?;
+        Ok(self.clone())
     }
 
     pub fn clear(&mut self) {

@@ -8,6 +8,7 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
 
+use crate::batch::Batch;
 use crate::error::{at_path, check_room, reserve, to_python};
 use crate::locked::{Locked, Merge};
 use crate::shared::Shared;
@@ -152,6 +153,7 @@ impl Filter {
             Ok(())
         })?;
         let mut answers = Vec::new();
+        reserve(&mut answers, batches.iter().map(Batch::rows).sum())?;
         self.0.detach(keys.py(), |locked| {
             let mut signals_seen = Instant::now();
             batches.into_iter().try_for_each(|batch| {
