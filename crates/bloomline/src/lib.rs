@@ -47,6 +47,11 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // Private supertraits seal the public ones and keep SIMD types out of the API.
 #![allow(private_bounds)]
+// Only AVX-512 takes keys by the chunk, so other targets leave that code unused.
+#![cfg_attr(
+    not(all(target_arch = "x86_64", target_feature = "sse2")),
+    allow(dead_code)
+)]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]

@@ -115,10 +115,6 @@ pub(crate) trait Job<Target>: Sized {
     fn run<S: Simd>(self, simd: S, target: Target) -> Self::Output;
 
     /// The same work, on a kernel that can take keys by the chunk.
-    #[cfg_attr(
-        not(all(target_arch = "x86_64", target_feature = "sse2")),
-        allow(dead_code)
-    )]
     #[inline(always)]
     fn run_chunked<S: ChunkSimd>(self, simd: S, target: Target) -> Self::Output {
         self.run(simd, target)
