@@ -6,8 +6,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::header::{Header, VERSION};
+use super::replace::replace;
 use super::stream::{read_checksum, read_header};
-use super::{CHECKSUM_BYTES, Lock, replace_file};
+use super::{CHECKSUM_BYTES, Lock};
 use crate::kind::Kind;
 use crate::{Error, Filter, FilterKind};
 
@@ -34,7 +35,8 @@ impl<K: Kind> Filter<K> {
     /// Writes the filter to `path` atomically: if the write fails or the process dies, the path holds
     /// the old file or the new one, whole. A symbolic link is followed.
     ///
-    /// On Unix a file keeps its group and mode, and on Linux and macOS its ACL. Only root can keep
+    /// On Unix a new file has mode 0600 if the seed is not 0, as the seed may be a secret. One that
+    /// is replaced keeps its group and mode, and on Linux and macOS its ACL. Only root can keep
     /// another user as its owner; anyone else becomes the owner, and the old one has only the
     /// rights of the group or of others. On Windows it gets the permissions of a new file.
     ///
@@ -65,7 +67,7 @@ impl<K: Kind> Filter<K> {
                     other => io::Error::other(other),
                 })
             };
-            Ok(replace_file(path, write)?)
+            Ok(replace(path, self.seed() != 0, write)?)
         })
     }
 
@@ -73,8 +75,8 @@ impl<K: Kind> Filter<K> {
     /// file stays as it was.
     ///
     /// All the while it holds the lock that other updates and the `bloomline` command take, and it
-    /// waits for that lock, so they lose none of each other's keys. Readers do not wait. Do not
-    /// update the same file from inside `change`.
+    /// waits for that lock, so they lose none of each other's keys. Readers do not wait. An update
+    /// of the same file from inside `change` is an error.
     ///
     /// A rotating filter's clock stands still in its file. If it has a [`period`](Filter::period),
     /// call [`rotate_to`](Filter::rotate_to) before you insert, or the new keys age early.

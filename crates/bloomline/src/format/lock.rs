@@ -1,14 +1,22 @@
 //! Lets one writer at a time replace a filter file.
 
+use std::cell::RefCell;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
+use std::vec::Vec;
 use std::{format, thread};
 
 use same_file::Handle;
 
 use super::replace::{destination, open_if_writable};
+
+std::thread_local! {
+    /// The lock files that this thread took. Waiting for one of them would never end.
+    static TAKEN: RefCell<Vec<Weak<Handle>>> = const { RefCell::new(Vec::new()) };
+}
 
 /// The right to replace one file, until dropped.
 ///
@@ -18,35 +26,41 @@ use super::replace::{destination, open_if_writable};
 #[derive(Debug)]
 pub struct Lock {
     path: PathBuf,
-    held: Handle,
+    held: Arc<Handle>,
 }
 
 impl Lock {
     /// Waits for any other writer of `target`, which need not exist yet. If there is one,
     /// `on_wait` is called first.
+    ///
+    /// On a file system without locks only a new `target` may be written, as it has no keys to lose.
     pub fn acquire(target: &Path, on_wait: impl FnOnce()) -> io::Result<Self> {
         let target = destination(target)?;
         // The save would be refused, which is better learnt before the work than after.
-        open_if_writable(&target)?;
+        let is_new = open_if_writable(&target)?.is_none();
         let name = target.file_name().ok_or(ErrorKind::InvalidFilename)?;
         let path = target.with_file_name(format!(".{}.lock", name.display()));
         let mut on_wait = Some(on_wait);
         loop {
-            let file = open_patiently(&path)?;
-            match file.try_lock() {
+            let held = Arc::new(Handle::from_file(open_patiently(&path)?)?);
+            match held.as_file().try_lock() {
                 Ok(()) => {}
-                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::Error(_)) if is_new => return Ok(Self { path, held }),
+                Err(TryLockError::Error(error)) => return Err(cannot_lock(&path, error)),
                 Err(TryLockError::WouldBlock) => {
+                    ensure_not_ours(&held)?;
                     if let Some(on_wait) = on_wait.take() {
                         on_wait();
                     }
-                    file.lock()?;
+                    held.as_file().lock()?;
                 }
             }
             // The last holder deleted its lock file. Only the one now at the path counts.
-            let held = Handle::from_file(file)?;
             match Handle::from_path(&path) {
-                Ok(current) if current == held => return Ok(Self { path, held }),
+                Ok(current) if current == *held => {
+                    note_as_ours(&held);
+                    return Ok(Self { path, held });
+                }
                 Err(error) if !is_passing(&error) => return Err(error),
                 _ => {}
             }
@@ -61,6 +75,34 @@ impl Drop for Lock {
         // Closing is not enough where a forked child shares the handle, and is slow on Windows.
         let _ = self.held.as_file().unlock();
     }
+}
+
+fn note_as_ours(file: &Arc<Handle>) {
+    // The list is gone if a thread-local's destructor saves a filter.
+    let _ = TAKEN.try_with(|taken| {
+        let mut taken = taken.borrow_mut();
+        taken.retain(|lock| lock.strong_count() > 0);
+        taken.push(Arc::downgrade(file));
+    });
+}
+
+fn ensure_not_ours(file: &Handle) -> io::Result<()> {
+    let is_it = |lock: &Weak<Handle>| lock.upgrade().is_some_and(|lock| *lock == *file);
+    if TAKEN.try_with(|taken| taken.borrow().iter().any(is_it)) == Ok(true) {
+        let message = "this thread is updating the file already; make both changes in one update";
+        return Err(io::Error::new(ErrorKind::Deadlock, message));
+    }
+    Ok(())
+}
+
+/// Removes the lock file, which is of no use here.
+fn cannot_lock(path: &Path, cause: io::Error) -> io::Error {
+    let _ = fs::remove_file(path);
+    let message = format!(
+        "file locking does not work here ({cause}), so two writers could lose each other's keys; \
+         keep the filter on another file system, or write a new file and move it into place"
+    );
+    io::Error::new(cause.kind(), message)
 }
 
 /// Whether another writer can cause `error` for a moment. A lock file is closed to others just

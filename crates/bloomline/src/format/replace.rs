@@ -13,13 +13,22 @@ pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
+    replace(path, false, write)
+}
+
+/// As [`replace_file`]. On Unix, a first save of something `secret` is for its owner alone.
+pub(super) fn replace(
+    path: &Path,
+    secret: bool,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let path = destination(path)?;
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     let old = open_if_writable(&path)?;
     let (mut new, mut new_path) = tempfile::Builder::new()
         .prefix(".bloomline-")
         .suffix(".tmp")
-        .make_in(folder, |path| create(path, old.is_some()))?
+        .make_in(folder, |path| create(path, secret || old.is_some()))?
         .into_parts();
     #[cfg(unix)]
     if let Some(old) = &old {
@@ -28,7 +37,7 @@ pub fn replace_file(
     drop(old);
 
     write(&mut new)?;
-    new.sync_all()?;
+    sync(&new)?;
     // Unlike tempfile's `persist`, this replaces a file that readers have open on Windows.
     fs::rename(&new_path, &path)?;
     new_path.disable_cleanup(true);
@@ -68,8 +77,8 @@ pub(super) fn open_if_writable(path: &Path) -> io::Result<Option<File>> {
     }
 }
 
-/// A first save gets the usual mode. A replacement is private until it has the old file's, since
-/// whoever opened it before then could go on reading it.
+/// A replacement is private until it has the old file's mode, since whoever opened it before then
+/// could go on reading it.
 #[cfg_attr(not(unix), expect(unused_variables))]
 fn create(path: &Path, private: bool) -> io::Result<File> {
     let mut options = File::options();
@@ -85,9 +94,32 @@ fn create(path: &Path, private: bool) -> io::Result<File> {
 fn sync_rename(folder: &Path, renamed: &File) -> io::Result<()> {
     use ErrorKind::{InvalidInput, Unsupported};
 
-    match File::open(folder).map(|folder| folder.sync_all()) {
-        Ok(Err(error)) if matches!(error.kind(), InvalidInput | Unsupported) => renamed.sync_all(),
+    match File::open(folder).map(|folder| sync(&folder)) {
+        Ok(Err(error)) if matches!(error.kind(), InvalidInput | Unsupported) => sync(renamed),
         Ok(synced) => synced,
-        Err(_) => renamed.sync_all(),
+        Err(_) => sync(renamed),
+    }
+}
+
+#[cfg(not(target_os = "macos"))]
+fn sync(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+/// `sync_all` asks for `F_FULLFSYNC`, which SMB, WebDAV and others lack. They do have `fsync`.
+#[cfg(target_os = "macos")]
+#[allow(unsafe_code)]
+fn sync(file: &File) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    let lacking = [libc::ENOTSUP, libc::ENOTTY, libc::EINVAL].map(Some);
+    match file.sync_all() {
+        Err(error) if lacking.contains(&error.raw_os_error()) => {}
+        synced => return synced,
+    }
+    // SAFETY: the descriptor is open for the whole call.
+    match unsafe { libc::fsync(file.as_raw_fd()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
     }
 }

@@ -10,6 +10,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use bloomline::plumbing::{Lock, replace_file};
+use bloomline::{BlockedFilter, DynFilter};
 use rustix::fs::{Gid, Uid, XattrFlags, getxattr, setxattr};
 use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
 use tempfile::TempDir;
@@ -189,13 +190,53 @@ fn every_link_to_a_filter_waits_for_one_lock() {
     let [path, link] = ["seen.bloom", "link"].map(|name| folder.path().join(name));
     symlink("seen.bloom", &link).unwrap();
     for _dangling_then_not in 0..2 {
-        let mut first = Some(Lock::acquire(&path, || panic!("nobody holds it")).unwrap());
+        let take = || Lock::acquire(&path, || panic!("nobody holds it")).unwrap();
+        let mut first = Some(thread::scope(|scope| scope.spawn(take).join().unwrap()));
         let second = Lock::acquire(&link, || first = None).unwrap();
         assert!(first.is_none());
         save(&link).unwrap();
         drop(second);
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn an_update_inside_another_of_the_same_file_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, link, other] = ["seen", "link", "other"].map(|name| folder.path().join(name));
+    symlink("seen", &link).unwrap();
+    for path in [&path, &other] {
+        BlockedFilter::new(100, 0.01).unwrap().save(path).unwrap();
+    }
+    let add = |path: &Path, key| DynFilter::update(path, |filter| filter.try_insert(key));
+
+    let outer = DynFilter::update(&path, |filter| {
+        let inner = add(&link, "inner").unwrap_err();
+        assert!(inner.to_string().contains("updating the file already"));
+        add(&other, "inner")?;
+        filter.try_insert("outer")
+    });
+    outer.unwrap();
+    add(&link, "later").unwrap();
+    let saved = DynFilter::load(&path).unwrap();
+    assert!(saved.contains("outer") && saved.contains("later") && !saved.contains("inner"));
+}
+
+#[test]
+fn a_new_file_with_a_seed_is_private_and_an_old_one_keeps_its_mode() {
+    let folder = tempfile::tempdir().unwrap();
+    let [secret, plain, usual] = ["secret", "plain", "usual"].map(|name| folder.path().join(name));
+    let with_seed = |seed| BlockedFilter::builder(100).seed(seed).build().unwrap();
+    with_seed(7).save(&secret).unwrap();
+    assert_eq!(access(&secret).2, 0o600);
+
+    with_seed(0).save(&plain).unwrap();
+    File::create(&usual).unwrap();
+    assert_eq!(access(&plain), access(&usual));
+
+    set_mode(&secret, 0o640);
+    with_seed(7).save(&secret).unwrap();
+    assert_eq!(access(&secret).2, 0o640);
 }
 
 #[test]
