@@ -10,7 +10,7 @@ use clap::{Parser, ValueEnum};
 use crate::contenders::{self, Contender};
 use crate::data::Section;
 use crate::effort::Effort;
-use crate::keys::{KeyFile, Shape};
+use crate::keys::{KeyFile, Layout, Shape};
 use crate::workload::Members;
 
 /// The FPP of every experiment that doesn't vary it.
@@ -75,9 +75,8 @@ struct Flags {
     redraw: bool,
     #[arg(long, hide = true)]
     bench: bool,
-    #[cfg(feature = "report")]
     #[command(flatten)]
-    layout: bloomline_cli::list::Layout,
+    layout: Layout,
 }
 
 /// Which benchmark is running.
@@ -203,13 +202,8 @@ impl Flags {
         }
 
         let path = self.plot.or(self.keys).map(typed);
-        #[cfg(feature = "report")]
         let file = path
-            .map(|path| KeyFile::read(&path, self.layout))
-            .transpose()?;
-        #[cfg(not(feature = "report"))]
-        let file = path
-            .map(|_| Err(anyhow!("--keys needs the default features")))
+            .map(|path| KeyFile::new(&path, self.layout.read(&path)?))
             .transpose()?;
         let file = file.map(|file| &*Box::leak(Box::new(file)));
 

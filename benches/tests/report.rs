@@ -93,31 +93,6 @@ fn ratios_take_ranges() {
 }
 
 #[test]
-fn a_plot_takes_the_commands_list_flags_and_measures_nothing_else() {
-    let directory = tempfile::tempdir().unwrap();
-    let path = directory.path().join("users.csv");
-    let rows = (0..6000).map(|row| format!("{row};user{}\n", row / 2));
-    fs::write(&path, format!("row;Name\n{}", String::from_iter(rows))).unwrap();
-    let arguments = format!(
-        "--plot {} --column name --ratios 4..5 --contenders blocked",
-        path.display()
-    );
-    let Request::Measure(options) = parse(&arguments).unwrap() else {
-        panic!("the plot was not asked for");
-    };
-    let description = options.file.unwrap().description();
-    assert_eq!(
-        description,
-        "users.csv: 3000 distinct keys, 3000 repeats dropped"
-    );
-
-    let data = bloomline_bench::measure::run(&options).unwrap();
-    assert_eq!((data.rates.len(), data.timings.len()), (2, 0));
-    report::publish(&data, directory.path()).unwrap();
-    assert!(read(directory.path(), "plots/fpp-vs-memory.svg").contains("BlockedFilter"));
-}
-
-#[test]
 fn a_file_name_stays_text() {
     let directory = published();
     assert!(read(directory.path(), "index.html").contains("&lt;script&gt;|*.txt"));

@@ -3,8 +3,6 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-#[cfg(feature = "report")]
-use bloomline_cli::list::{KeyRule, Layout, List, Watcher};
 
 use super::{FIRST_STRANGER, shuffle};
 
@@ -18,31 +16,8 @@ pub struct KeyFile {
 }
 
 impl KeyFile {
-    /// Reads a list as `bloomline build` does, warnings included. Repeats are dropped.
-    #[cfg(feature = "report")]
-    pub fn read(path: &Path, layout: Layout) -> Result<Self> {
-        let list = List {
-            paths: vec![path.into()],
-            layout,
-        };
-        let watcher = Watcher {
-            warn: |warning| eprintln!("warning: {warning}"),
-            ..Watcher::default()
-        };
-        let mut keys = Vec::new();
-        list.read(
-            KeyRule::default(),
-            watcher,
-            || false,
-            |batch| {
-                keys.extend(batch.keys_iter().map(Box::from));
-                Ok(())
-            },
-        )?;
-        Self::new(path, keys)
-    }
-
-    fn new(path: &Path, mut keys: Vec<Box<[u8]>>) -> Result<Self> {
+    /// The `keys` that were read from `path`. Repeats are dropped.
+    pub fn new(path: &Path, mut keys: Vec<Box<[u8]>>) -> Result<Self> {
         let lines = keys.len();
         keys.sort_unstable();
         keys.dedup();

@@ -3,10 +3,12 @@
 mod buffer;
 mod file;
 mod heap;
+mod list;
 
 pub use buffer::{AnyKey, KeyBuffer, KeyView, Keys};
 pub use file::KeyFile;
 pub use heap::Heap;
+pub use list::Layout;
 
 /// Ids from here up are never inserted, so this is also the largest capacity.
 pub const FIRST_STRANGER: u64 = 5_000_000_000;
