@@ -65,7 +65,6 @@ mod error;
 mod filter;
 mod filters;
 mod format;
-mod hash;
 mod health;
 #[allow(unsafe_code)]
 mod kernel;
@@ -98,10 +97,9 @@ pub use format::FileInfo;
 #[cfg(feature = "mmap")]
 pub use format::Mapped;
 pub use format::{BlockedView, View};
-pub use hash::{KeyHash, KeyHasher};
 pub use health::Health;
 pub use kernel::Kernel;
-pub use key::{Key, KeySettings, KeyType, Prehashed, Sequence, StdHash};
+pub use key::{Key, KeyHash, KeyHasher, KeySettings, KeyType, Prehashed, Sequence, StdHash};
 pub use kind::FilterKind;
 pub use plan::Plan;
 
@@ -113,6 +111,7 @@ pub mod plumbing {
     pub use crate::format::{Lock, replace_file};
     pub use crate::health::{health_from_count, is_over_capacity};
     pub use crate::kernel::prefetch;
+    pub use crate::key::Text;
     pub use crate::pipeline::{assert_one_answer_each, prehash};
     pub use crate::plan::with_fingerprint;
     pub use crate::storage::AtomicBlocks;

@@ -2,7 +2,7 @@
 
 use core::hash::{Hash, Hasher};
 
-use crate::{Key, KeyHasher};
+use super::{Key, KeyHasher};
 
 /// A hash of your own, used as it is: the filter's seed and key settings do not apply.
 ///

@@ -1,7 +1,6 @@
 //! Keys made of other keys.
 
-use super::Tag;
-use crate::{Key, KeyHasher};
+use super::{Key, KeyHasher, Tag};
 
 macro_rules! tuple_keys {
     ($(($($part:ident $index:tt),*)),* $(,)?) => {$(

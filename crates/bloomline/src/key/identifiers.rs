@@ -3,7 +3,7 @@
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
 
 use super::text::hash_as_text;
-use crate::{Key, KeyHasher, KeyType};
+use super::{Key, KeyHasher, KeyType};
 
 impl Key for IpAddr {
     #[inline]

@@ -1,9 +1,11 @@
-//! What a filter can hold.
+//! What a filter can hold, and how a key becomes a hash.
 
 mod adapters;
 mod compound;
+mod hash;
 mod identifiers;
 mod parse;
+mod secret;
 mod settings;
 mod text;
 mod unicode;
@@ -15,9 +17,10 @@ use core::num::NonZero;
 
 pub use adapters::{Prehashed, StdHash};
 pub use compound::Sequence;
+pub use hash::{KeyHash, KeyHasher};
+pub(crate) use hash::{QUICK, fits_a_word};
 pub use settings::{KeySettings, KeyType};
-
-use crate::KeyHasher;
+pub use text::Text;
 
 /// A value that hashes the same in every process, on every platform and in every release.
 /// [`StdHash`] is the one exception.
@@ -80,17 +83,12 @@ pub trait Key {
     fn form(&self) -> Form<'_> {
         Form::Other
     }
-
-    /// Never called. It stays so that programs which implement it still compile.
-    #[doc(hidden)]
-    fn as_integer(&self) -> Option<i128> {
-        None
-    }
 }
 
-/// A built-in key that hashes just as this one does, under any settings.
+/// A built-in key that hashes just as this one does.
 pub enum Form<'a> {
     Integer(i128),
+    /// Bytes or text. They hash alike only where the settings alter no text.
     Bytes(&'a [u8]),
     Other,
 }
@@ -116,7 +114,7 @@ impl Key for [u8] {
     #[inline(always)]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         if hasher.settings.alters_text() {
-            return text::hash_altered_text(*hasher, self);
+            return text::hash_altered_bytes(*hasher, self);
         }
         hasher.hash_bytes(self)
     }
@@ -137,7 +135,7 @@ impl<const N: usize> Key for [u8; N] {
 impl Key for str {
     #[inline(always)]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        self.as_bytes().hash_key(hasher)
+        Text(self.as_bytes()).hash_key(hasher)
     }
 
     #[inline(always)]

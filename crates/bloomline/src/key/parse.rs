@@ -1,8 +1,9 @@
 //! The text that each key type reads as a value. Saved filters depend on just what is accepted.
 
+use alloc::vec;
 use core::net::IpAddr;
 
-use crate::KeySettings;
+use super::KeySettings;
 
 impl KeySettings {
     /// The integer that `text` spells in decimal with an optional sign, as
@@ -53,6 +54,34 @@ impl KeySettings {
         });
         value.map(u128::to_be_bytes)
     }
+}
+
+/// Lends `then` the bytes that an even number of hexadecimal digits spell.
+#[inline]
+pub(super) fn with_hex<T>(text: &[u8], then: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    let (pairs, []) = text.as_chunks() else {
+        return None;
+    };
+    // Digests of up to 512 bits take no allocation.
+    let (mut short, mut long) = ([0; 64], vec![]);
+    let bytes = short.get_mut(..pairs.len()).unwrap_or_else(|| {
+        long.resize(pairs.len(), 0);
+        &mut long
+    });
+    // Digits and letters come at random, so a branch on each would be mispredicted.
+    let value = |digit: u8| (digit & 15) + 9 * (digit >> 6);
+    for (byte, &[high, low]) in bytes.iter_mut().zip(pairs) {
+        *byte = value(high) << 4 | value(low);
+    }
+    is_hex(text).then(|| then(bytes))
+}
+
+#[inline]
+pub(super) fn is_hex(text: &[u8]) -> bool {
+    let is_digit = |byte: u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 32).wrapping_sub(b'a') < 6);
+    (text.iter()).fold(text.len().is_multiple_of(2), |all, &byte| {
+        all & is_digit(byte)
+    })
 }
 
 fn without_pair<'a>(text: &'a [u8], open: &[u8], close: &[u8]) -> &'a [u8] {

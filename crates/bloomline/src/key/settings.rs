@@ -1,6 +1,9 @@
 //! Rules that make differently written keys the same key.
 
 use core::fmt;
+use core::str::FromStr;
+
+use crate::Error;
 
 /// How a filter reads its keys.
 ///
@@ -30,7 +33,7 @@ use core::fmt;
 #[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct KeySettings {
-    /// Whether the filter holds text, integers, IP addresses or UUIDs.
+    /// Whether the filter holds text, integers, IP addresses, UUIDs or digests.
     pub key_type: KeyType,
     /// Folds the case of text, by Unicode's rules where it is UTF-8.
     pub ignore_case: bool,
@@ -43,6 +46,14 @@ pub struct KeySettings {
 }
 
 /// What a filter's keys are. Once that is declared, `42` and `"42"` are the same key.
+///
+/// ```
+/// use bloomline::KeyType;
+///
+/// assert_eq!("Int".parse::<KeyType>()?, KeyType::Integer);
+/// assert_eq!(KeyType::Integer.to_string(), "integer");
+/// # Ok::<(), bloomline::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
@@ -63,20 +74,59 @@ pub enum KeyType {
     Ip,
     /// UUIDs. Text that [spells one](KeySettings::parse_uuid) stands for it, as do its 16 bytes.
     Uuid,
+    /// Digests and other bytes. Text that is an even number of hexadecimal digits, in either case,
+    /// stands for the bytes that it spells. Bytes are never decoded, trimmed or folded, so here
+    /// `"c0"` is `[0xc0]` and not `b"c0"`.
+    Hex,
+}
+
+impl KeyType {
+    /// Every key type, in the order above, by which files number them from 0.
+    pub const ALL: &[Self] = &[
+        Self::Unspecified,
+        Self::Text,
+        Self::Integer,
+        Self::Ip,
+        Self::Uuid,
+        Self::Hex,
+    ];
+
+    /// The name that it prints as, and then any others that it is read from.
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Unspecified => &["unspecified"],
+            Self::Text => &["text", "string"],
+            Self::Integer => &["integer", "int"],
+            Self::Ip => &["ip"],
+            Self::Uuid => &["uuid"],
+            Self::Hex => &["hex"],
+        }
+    }
+}
+
+impl fmt::Display for KeyType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.names()[0])
+    }
+}
+
+/// Reads any of its [`names`](Self::names) in any letter case, with any white space around it.
+impl FromStr for KeyType {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let is_given = |name: &&str| name.eq_ignore_ascii_case(text.trim());
+        (Self::ALL.iter().copied())
+            .find(|key_type| key_type.names().iter().any(is_given))
+            .ok_or_else(|| Error::invalid("key_type", "text, integer, ip, uuid or hex", text))
+    }
 }
 
 impl KeySettings {
     /// The settings as the file format stores them.
     #[inline]
     pub fn to_bits(self) -> u64 {
-        let key_type = match self.key_type {
-            KeyType::Unspecified => 0,
-            KeyType::Text => 1,
-            KeyType::Integer => 2,
-            KeyType::Ip => 3,
-            KeyType::Uuid => 4,
-        };
-        key_type
+        self.key_type as u64
             | u64::from(self.ignore_case) << 8
             | u64::from(self.trim) << 9
             | u64::from(self.quick_integers) << 10
@@ -85,15 +135,8 @@ impl KeySettings {
 
     /// The inverse of [`to_bits`](Self::to_bits), or `None` for settings unknown to this release.
     pub fn from_bits(bits: u64) -> Option<Self> {
-        let key_types = [
-            KeyType::Unspecified,
-            KeyType::Text,
-            KeyType::Integer,
-            KeyType::Ip,
-            KeyType::Uuid,
-        ];
         let settings = Self {
-            key_type: *key_types.get(usize::from(bits as u8))?,
+            key_type: *KeyType::ALL.get(usize::from(bits as u8))?,
             ignore_case: bits & 1 << 8 != 0,
             trim: bits & 1 << 9 != 0,
             quick_integers: bits & 1 << 10 != 0,
@@ -117,6 +160,7 @@ impl fmt::Display for KeySettings {
             KeyType::Integer => "integer keys",
             KeyType::Ip => "IP address keys",
             KeyType::Uuid => "UUID keys",
+            KeyType::Hex => "hexadecimal keys",
         })?;
         if self.ignore_case {
             f.write_str(", case ignored")?;

@@ -6,8 +6,50 @@
 use alloc::borrow::Cow;
 use alloc::string::ToString;
 
-use super::unicode;
-use crate::{Key, KeyHasher, KeySettings, KeyType};
+use super::{Form, Key, KeyHasher, KeySettings, KeyType, parse, unicode};
+
+/// Bytes that are read as a `str` is, whether or not they are UTF-8.
+#[derive(Clone, Copy, Debug)]
+pub struct Text<'a>(pub &'a [u8]);
+
+impl Key for Text<'_> {
+    #[inline(always)]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        if hasher.settings.alters_text() {
+            return hash_altered_text(*hasher, self.0);
+        }
+        hasher.hash_bytes(self.0)
+    }
+
+    #[inline(always)]
+    fn form(&self) -> Form<'_> {
+        Form::Bytes(self.0)
+    }
+}
+
+impl KeySettings {
+    /// Whether `text` spells a value of the key type, once it is trimmed and folded as these
+    /// settings say. A filter takes any other text as a key of its own, which matches no value, so
+    /// check text from outside with this.
+    ///
+    /// ```
+    /// use bloomline::{KeySettings, KeyType};
+    ///
+    /// let mut settings = KeySettings::default();
+    /// settings.key_type = KeyType::Hex;
+    /// assert!(settings.accepts(b"C0ffee") && !settings.accepts(b"0xC0ffee"));
+    /// ```
+    pub fn accepts(self, text: &[u8]) -> bool {
+        let rewritten = || rewrite(self, text);
+        match self.key_type {
+            KeyType::Unspecified | KeyType::Text => true,
+            KeyType::Integer => Self::parse_integer(&rewritten()).is_some(),
+            KeyType::Ip => Self::parse_ip(&rewritten()).is_some(),
+            KeyType::Uuid => Self::parse_uuid(&rewritten()).is_some(),
+            KeyType::Hex => parse::is_hex(&rewritten()),
+        }
+    }
+}
 
 #[cold]
 pub(super) fn hash_as_text(hasher: KeyHasher, key: impl ToString) -> u64 {
@@ -15,7 +57,15 @@ pub(super) fn hash_as_text(hasher: KeyHasher, key: impl ToString) -> u64 {
 }
 
 #[cold]
-pub(super) fn hash_altered_text(hasher: KeyHasher, text: &[u8]) -> u64 {
+pub(super) fn hash_altered_bytes(hasher: KeyHasher, bytes: &[u8]) -> u64 {
+    match hasher.settings.key_type {
+        KeyType::Hex => hasher.hash_bytes(bytes),
+        _ => hash_altered_text(hasher, bytes),
+    }
+}
+
+#[cold]
+fn hash_altered_text(hasher: KeyHasher, text: &[u8]) -> u64 {
     let settings = hasher.settings;
     // No spelling of a UUID is this short, so these are its bytes and must not be altered.
     if settings.key_type == KeyType::Uuid && text.len() == 16 {
@@ -27,6 +77,7 @@ pub(super) fn hash_altered_text(hasher: KeyHasher, text: &[u8]) -> u64 {
         KeyType::Integer => KeySettings::parse_integer(&text).map(|n| hasher.hash_integer(n)),
         KeyType::Ip => KeySettings::parse_ip(&text).map(|address| address.hash_key(&hasher)),
         KeyType::Uuid => KeySettings::parse_uuid(&text).map(|uuid| hasher.hash_bytes(&uuid)),
+        KeyType::Hex => parse::with_hex(&text, |bytes| hasher.hash_bytes(bytes)),
     };
     typed.unwrap_or_else(|| hasher.hash_bytes(&text))
 }

@@ -4,9 +4,8 @@ use wide::u8x16;
 
 use super::Batch;
 use crate::chunk::{CHUNK, GROUP, spill};
-use crate::hash::fits_a_word;
 use crate::kernel::{Cache, ChunkSimd, Job, Simd, prefetch_address};
-use crate::key::Form;
+use crate::key::{Form, fits_a_word};
 use crate::{Kernel, Key, KeyHasher, KeySettings, KeyType, Prehashed};
 
 /// Keys in a run. Text is hashed so many at a time: enough for each class of length to repeat, and for

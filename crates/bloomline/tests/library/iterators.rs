@@ -63,14 +63,10 @@ fn a_short_bitmap_panics() {
 
 #[test]
 fn a_batch_may_mix_forms() {
-    /// It claims to be an integer only some of the time, which once misled batches.
     struct Id(u64);
     impl Key for Id {
         fn hash_key(&self, hasher: &KeyHasher) -> u64 {
             ("id", self.0).hash_key(hasher)
-        }
-        fn as_integer(&self) -> Option<i128> {
-            self.0.is_multiple_of(2).then_some(self.0.into())
         }
     }
     let keys = Vec::from_iter((0..300u64).map(|index| -> Box<dyn Key> {

@@ -17,7 +17,7 @@ pub fn hasher(seed: u64, bits: u64) -> KeyHasher {
 
 /// Ours and the reference's, for every combination of key settings.
 pub fn every_hasher() -> impl Iterator<Item = (KeyHasher, Hasher)> {
-    let settings = (0..5).flat_map(|key_type| (0..16).map(move |flags| key_type | flags << 8));
+    let settings = (0..6).flat_map(|key_type| (0..16).map(move |flags| key_type | flags << 8));
     settings.map(|bits| (hasher(bits % 3, bits), Hasher::new(bits % 3, bits)))
 }
 
@@ -46,6 +46,8 @@ fn the_formats_examples_hold() {
             "b6ed4c83a6091f62",
             under(4, &"{67E55044-10B1-426F-9247-BB680E5FE0C8}"),
         ),
+        ("6f77faa6012da60a", under(5, &"616263")),
+        ("6f77faa6012da60a", under(0x305, b"abc")),
         ("eca81b01d81b4dd3", under(0x100, &"Straße")),
         ("1db2318ced18aafd", under(0x400, &42)),
         ("64922e732e447241", under(0x400, &-1)),
@@ -64,7 +66,7 @@ fn typed_keys_hash_as_the_format_says_under_every_setting() {
             assert_eq!(key.hash_key(&ours), expected, "{ours:?}");
         };
         let integer = |value: i128| theirs.hash_key(&Value::Integer(value));
-        let text = |text: &str| theirs.hash_key(&Value::Bytes(text.into()));
+        let text = |text: &str| theirs.hash_text(text.as_bytes());
 
         for value in [false, true] {
             check(&value, theirs.boolean(value));
@@ -106,8 +108,9 @@ fn typed_keys_hash_as_the_format_says_under_every_setting() {
         check(&uuid::Uuid::from_u128(UUID), theirs.uuid(UUID));
         #[cfg(feature = "bytes")]
         {
-            check(&bytes::Bytes::from(" É"), text(" É"));
-            check(&bytes::BytesMut::from(" É"), text(" É"));
+            let expected = theirs.hash_key(&Value::Bytes(" É".into()));
+            check(&bytes::Bytes::from(" É"), expected);
+            check(&bytes::BytesMut::from(" É"), expected);
         }
     }
 }
@@ -177,4 +180,7 @@ fn batches_agree_with_single_keys() {
     check(&Vec::from_iter((0..40).map(|n| format!("[::{n:X}]"))));
     check(&Vec::from_iter((0..40).map(|n| format!("{:X}", UUID + n))));
     check(&Vec::from_iter((0..40).map(|n| format!("É{n}"))));
+    check(&Vec::from_iter(
+        (0..40).map(|n| format!(" A{n}").into_bytes()),
+    ));
 }

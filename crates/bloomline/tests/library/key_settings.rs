@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use bloomline::{BlockedFilter, Key, KeySettings};
+use bloomline::{BlockedFilter, Key, KeySettings, KeyType, Sequence};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{canonical_combining_class, is_public_assigned};
 
@@ -11,6 +11,7 @@ use crate::reference::Value;
 
 const IP: u64 = 3;
 const UUIDS: u64 = 4;
+const HEX: u64 = 5;
 const IGNORE_CASE: u64 = 1 << 8;
 const TRIM: u64 = 1 << 9;
 const NORMALIZE: u64 = 1 << 11;
@@ -111,6 +112,50 @@ fn every_spelling_of_a_uuid_is_its_bytes() {
 }
 
 #[test]
+fn hexadecimal_text_is_its_bytes_and_bytes_are_never_altered() {
+    for bits in [HEX, HEX | IGNORE_CASE | TRIM | NORMALIZE] {
+        let filter = saved_with(bits, b" AJ\n");
+        assert!(filter.contains("20414a0A") && filter.contains(&String::from("20414A0a")));
+        assert_eq!(filter.contains(" 20414a0a\n"), bits & TRIM != 0);
+        assert!(!filter.contains(b"20414a0a") && !filter.contains(b"aj"));
+        let compound = saved_with(bits, (b"12", Some([0xab]), Sequence([b"A"])));
+        assert!(compound.contains(&("3132", "AB", Sequence(["41"]))));
+    }
+    let hasher = hasher(0, HEX);
+    for length in [0, 20, 64, 65, 256] {
+        let bytes = Vec::from_iter((0..=255u8).rev().take(length));
+        let text = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
+        assert_eq!(text.hash_key(&hasher), bytes.hash_key(&hasher));
+    }
+    let accepts = |text: &[u8]| hasher.key_settings().accepts(text);
+    assert!((0..=255).all(|byte| accepts(&[b'0', byte]) == byte.is_ascii_hexdigit()));
+    assert!(!accepts(b"abc"));
+}
+
+#[test]
+fn only_stored_settings_widen_what_spells_an_integer() {
+    let accepts = |bits, text: &str| hasher(0, bits).key_settings().accepts(text.as_bytes());
+    assert!(accepts(2, "+042") && !accepts(2, " 42") && accepts(2 | TRIM, " 42"));
+    assert!(!accepts(2 | TRIM, "1001.0"));
+    // Saved filters hold such text as a key of its own.
+    for text in [" 42", "1001.0"] {
+        assert_eq!(text.hash_key(&hasher(0, 2)), text.hash_key(&hasher(0, 0)));
+    }
+}
+
+#[test]
+fn key_types_are_read_by_any_of_their_names() {
+    for (number, &key_type) in (0..).zip(KeyType::ALL) {
+        assert_eq!(KeySettings::from_bits(number).unwrap().key_type, key_type);
+        assert_eq!(key_type.to_string().parse().ok(), Some(key_type));
+    }
+    assert_eq!(" String ".parse().ok(), Some(KeyType::Text));
+    let message = "float".parse::<KeyType>().unwrap_err().to_string();
+    let is_listed = |key_type: &KeyType| message.contains(&key_type.to_string());
+    assert!(KeyType::ALL[1..].iter().all(is_listed), "{message}");
+}
+
+#[test]
 fn equivalent_unicode_is_one_key() {
     for (bits, inserted, same, other) in [
         (0, "caf\u{e9}", "cafe\u{301}", "cafe"),
@@ -162,6 +207,15 @@ fn text_hashes_as_the_format_says_under_every_setting() {
                 theirs.hash_key(key),
                 "{key:?}, {ours:?}"
             );
+            if let Value::Bytes(bytes) = key
+                && let Ok(text) = str::from_utf8(bytes)
+            {
+                assert_eq!(
+                    text.hash_key(&ours),
+                    theirs.hash_text(bytes),
+                    "{text:?}, {ours:?}"
+                );
+            }
         }
     }
 }

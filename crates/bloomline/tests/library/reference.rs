@@ -93,6 +93,7 @@ impl Hasher {
     pub fn hash_key(&self, key: &Value) -> u64 {
         let as_text = self.settings & 255 == 1;
         match key {
+            Value::Bytes(bytes) if self.settings & 255 == 5 => self.hash(bytes, 0),
             Value::Bytes(bytes) => self.hash_text(bytes),
             Value::Integer(value) if as_text => self.hash(value.to_string().as_bytes(), 0),
             Value::Integer(value) if self.is_set(10) && (-1 << 63..1 << 64).contains(value) => {
@@ -161,7 +162,7 @@ impl Hasher {
     }
 
     /// Takes Unicode from the compiler and the crate, so it holds only for characters of long standing.
-    fn hash_text(&self, mut bytes: &[u8]) -> u64 {
+    pub fn hash_text(&self, mut bytes: &[u8]) -> u64 {
         let key_type = self.settings & 255;
         if key_type == 4 && bytes.len() == 16 {
             return self.hash(bytes, 0);
@@ -189,6 +190,7 @@ impl Hasher {
             (2, Ok(text)) => integer(text).map(|value| self.hash_key(&Value::Integer(value))),
             (3, Ok(text)) => address(text).map(|value| self.hash_key(&Value::Address(value))),
             (4, Ok(text)) => uuid(text).map(|value| self.uuid(value)),
+            (5, Ok(text)) => hex(text).map(|bytes| self.hash(&bytes, 0)),
             _ => None,
         };
         typed.unwrap_or(self.hash(&bytes, 0))
@@ -221,6 +223,15 @@ fn uuid(text: &str) -> Option<u128> {
     let spellings = [hyphenated(&digits), digits]
         .map(|bare| [format!("{{{bare}}}"), format!("urn:uuid:{bare}"), bare]);
     spellings.as_flattened().contains(&text).then_some(value)
+}
+
+fn hex(text: &str) -> Option<Vec<u8>> {
+    let digits: Vec<u32> = text
+        .chars()
+        .map(|c| c.to_digit(16))
+        .collect::<Option<_>>()?;
+    let byte = |pair: &[u32]| Some((pair[0] * 16 + pair.get(1)?) as u8);
+    digits.chunks(2).map(byte).collect()
 }
 
 pub fn hyphenated(digits: &str) -> String {

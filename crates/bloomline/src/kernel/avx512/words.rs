@@ -6,8 +6,8 @@ use core::arch::x86_64::*;
 use super::{Avx512, Vector};
 use crate::KeyHasher;
 use crate::chunk::GROUP;
-use crate::hash::QUICK;
 use crate::kernel::{Lanes, Simd};
+use crate::key::QUICK;
 
 /// [`KeyHasher::hash_integer`] for each of `integers`.
 #[inline(always)]

@@ -4,12 +4,10 @@
 //! The wyhash crate is only the tests' oracle. Its hash does not inline into a kernel, which halves
 //! the speed on short strings, and its secret depends on the target and on its features.
 
-mod secret;
-
 use core::fmt;
 
-use crate::{Key, KeySettings};
-use secret::Derivation;
+use super::secret::{self, Derivation};
+use super::{Key, KeySettings};
 
 /// The multipliers of the quick hash. One folded product alone gives some strides of ids several
 /// times the rate, which the second multiplier cures.
@@ -280,13 +278,13 @@ fn halves(bytes: &[u8], step: usize) -> (u64, u64) {
 }
 
 #[inline(always)]
-fn folded_product(a: u64, b: u64) -> u64 {
+pub(super) fn folded_product(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
     (product >> 64) as u64 ^ product as u64
 }
 
 /// One step of SplitMix64. Nearby wyhash seeds are not independent, so every seed goes through it.
-fn mix(seed: u64) -> u64 {
+pub(super) fn mix(seed: u64) -> u64 {
     let z = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -1,6 +1,6 @@
 //! From a seed to wyhash's four secret words.
 
-use super::folded_product;
+use super::hash::folded_product;
 
 /// The secret of seed 0 under every derivation. Deriving one takes microseconds.
 pub(super) const DEFAULT: [u64; 4] = [
@@ -77,17 +77,18 @@ fn product_without_carries(a: u64, b: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use super::super::hash::mix;
     use super::*;
 
     #[test]
     fn the_default_secret_is_the_derived_one() {
-        assert_eq!(DEFAULT, Derivation::STANDARD.secret(crate::hash::mix(0)));
+        assert_eq!(DEFAULT, Derivation::STANDARD.secret(mix(0)));
     }
 
     #[test]
     fn secrets_are_those_of_the_wyhash_crate_on_this_target() {
         let derivation = Derivation::STORED[usize::from(cfg!(target_pointer_width = "32"))];
-        for state in (0..100).map(crate::hash::mix) {
+        for state in (0..100).map(mix) {
             assert_eq!(derivation.secret(state), wyhash::final3::make_secret(state));
         }
     }
