@@ -92,10 +92,15 @@ impl<K: Kind> Builder<Filter<K>> {
         self.seed(RandomState::new().hash_one(0))
     }
 
-    /// Sets how the filter reads its keys. It replaces every key setting, so call it before
-    /// [`ignore_case`](Self::ignore_case) and its like.
+    /// Turns on all that `settings` has on. Those of other calls, such as
+    /// [`ignore_case`](Self::ignore_case), stay.
     pub fn key_settings(mut self, settings: KeySettings) -> Self {
-        self.hasher.settings = settings;
+        let mut earlier = self.hasher.settings;
+        if settings.key_type != KeyType::Unspecified {
+            earlier.key_type = KeyType::Unspecified;
+        }
+        let both = KeySettings::from_bits(earlier.to_bits() | settings.to_bits());
+        self.hasher.settings = both.unwrap_or(settings);
         self
     }
 

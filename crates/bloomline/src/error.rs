@@ -53,6 +53,22 @@ pub enum Error {
         /// Its value in the other filter.
         theirs: String,
     },
+    /// A union would pass more absent keys than the filter was made to.
+    #[non_exhaustive]
+    MergeBreaksRate {
+        /// The kind of the filters.
+        kind: FilterKind,
+        /// The distinct keys that they are sized for.
+        capacity: u64,
+    },
+    /// So many keys of a list to remove are absent that the others may be false positives.
+    #[non_exhaustive]
+    WrongList {
+        /// The keys that tested present.
+        present: u64,
+        /// The keys that did not.
+        absent: u64,
+    },
     /// The data does not start as a bloomline file does.
     NotAFilter,
     /// The data ends before the filter does.
@@ -212,6 +228,20 @@ impl fmt::Display for Error {
                     "the filters differ in {property}: {ours} against {theirs}"
                 )
             }
+            Self::MergeBreaksRate { kind: FilterKind::Compact, .. } => f.write_str(
+                "the merged filter would not keep its rate, as compact filters place keys by what \
+                 they already hold: merge blocked filters, or build one filter from all the keys",
+            ),
+            Self::MergeBreaksRate { capacity, .. } => write!(
+                f,
+                "the merged filter would not keep its rate, with more keys than its capacity of \
+                 {capacity}: build each filter with the capacity of the whole union"
+            ),
+            Self::WrongList { present, absent } => write!(
+                f,
+                "{absent} of the keys are not in the filter, so the other {present} may include \
+                 false positives, whose removal would lose real keys: remove only keys that were added"
+            ),
             Self::NotAFilter => f.write_str("not a bloomline filter: the signature is missing"),
             Self::Truncated => f.write_str("the filter is truncated: the data ends too soon"),
             Self::Damaged { reason } => write!(f, "the filter is damaged: {reason}"),

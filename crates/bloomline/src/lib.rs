@@ -65,6 +65,8 @@ mod error;
 mod filter;
 mod filters;
 mod format;
+#[cfg(feature = "std")]
+mod guards;
 mod health;
 #[allow(unsafe_code)]
 mod kernel;
@@ -109,6 +111,7 @@ pub use plan::Plan;
 pub mod plumbing {
     pub use crate::filters::merge::check_same_placement;
     pub use crate::format::{Lock, replace_file};
+    pub use crate::guards::{check_removal, keep_time, room_for_new_keys, room_in_plan};
     pub use crate::health::{health_from_count, is_over_capacity};
     pub use crate::kernel::prefetch;
     pub use crate::key::Text;

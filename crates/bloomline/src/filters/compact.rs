@@ -8,15 +8,15 @@ use crate::block::{Block, next_hash};
 use crate::health::Census;
 use crate::kernel::{Lanes, Simd, prefetch};
 use crate::mask::BIT;
-use crate::sizing::compact;
+use crate::sizing::{Shape, compact};
 use crate::{Filter, FilterKind, Health};
 
 /// Close to a classic filter's memory, at two cache lines a key.
 ///
 /// A key has two candidate blocks and its bits go in the one where they cost less, which evens out
 /// the load. The choice depends on what came before. So two filters may hold one key in different
-/// blocks: their [`union`](Filter::union) is valid, but an intersection would lose that key, and
-/// there is none. For the same reason, a key that both hold can count twice in their union.
+/// blocks. An intersection would lose that key, so there is none. A [`union`](Filter::union) fills
+/// sooner than inserts would, and is refused once it would break the rate.
 ///
 /// ```
 /// use bloomline::{BlockedFilter, CompactFilter};
@@ -84,6 +84,15 @@ impl LayoutOps for Compact {
         let choice = core::hint::select_unpredictable(other_is_cheaper, other, hash);
         Self::add(simd, array.blocks.pick_mut(choice), mask);
         true
+    }
+
+    /// Filters that filled apart did not even out each other's load, so the rate can break early.
+    fn breaks_rate(shape: Shape, block: impl Fn(usize) -> Block) -> bool {
+        let blocks = shape.blocks as f64;
+        let census = Census::take(shape.blocks, Self::CELLS_PER_BLOCK, &block);
+        let fpp = compact::either_block(census.rate_of_lanes(shape, block), blocks);
+        // The rate of a few blocks varies widely by chance.
+        fpp > compact::MODEL.fpp(shape, shape.capacity) * (1.1 + 3.0 / libm::sqrt(blocks))
     }
 
     fn health(array: &Fixed<Self>) -> Health {

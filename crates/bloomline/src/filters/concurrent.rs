@@ -168,6 +168,8 @@ impl ConcurrentFilter {
     /// [`Error::Mismatch`] if they differ in size, k, seed or key settings; `self` is unchanged.
     pub fn union(&self, other: &BlockedFilter) -> Result<(), Error> {
         self.check_mergeable(other)?;
+        let blocks = self.bits.0.blocks.blocks();
+        (other.bits).check_union(self.bits.0.shape, |index| blocks[index].read())?;
         for (ours, theirs) in self.bits.0.blocks.blocks().iter().zip(&*other.bits.blocks) {
             ours.set(theirs);
         }

@@ -243,10 +243,18 @@ impl DynFilter {
     pub fn union(&mut self, other: &Self) -> Result<(), Error> {
         let (kind, fits) = (self.kind(), self.check_mergeable(other));
         match (&mut self.bits.0, &other.bits.0) {
-            (OneOf::Blocked(ours), OneOf::Blocked(theirs)) => fits.map(|()| ours.unite(theirs)),
-            (OneOf::Classic(ours), OneOf::Classic(theirs)) => fits.map(|()| ours.unite(theirs)),
-            (OneOf::Compact(ours), OneOf::Compact(theirs)) => fits.map(|()| ours.unite(theirs)),
-            (OneOf::Counting(ours), OneOf::Counting(theirs)) => fits.map(|()| ours.unite(theirs)),
+            (OneOf::Blocked(ours), OneOf::Blocked(theirs)) => {
+                fits.and_then(|()| ours.unite(theirs))
+            }
+            (OneOf::Classic(ours), OneOf::Classic(theirs)) => {
+                fits.and_then(|()| ours.unite(theirs))
+            }
+            (OneOf::Compact(ours), OneOf::Compact(theirs)) => {
+                fits.and_then(|()| ours.unite(theirs))
+            }
+            (OneOf::Counting(ours), OneOf::Counting(theirs)) => {
+                fits.and_then(|()| ours.unite(theirs))
+            }
             _ if kind != other.kind() => fits,
             _ => Err(kind.cannot("be merged")),
         }

@@ -6,6 +6,7 @@ use core::marker::PhantomData;
 use crate::block::Block;
 use crate::chunk::{CHUNK, Chunk};
 use crate::filter::{Answer, unwanted};
+use crate::health::{Census, is_over_capacity};
 use crate::kernel::{ChunkSimd, Lanes, Simd};
 use crate::kind::KindOps;
 use crate::mask::{BIT, Rows};
@@ -68,6 +69,14 @@ pub(crate) trait LayoutOps: Clone + Send + Sync + 'static {
     fn health(array: &Fixed<Self>) -> Health {
         let cells = |index: usize| Self::cells_in_use(&array.blocks[index]);
         Health::of_lanes(array.shape, Self::CELLS_PER_BLOCK, cells)
+    }
+
+    /// Whether an array with these blocks passes more keys than its shape was sized for.
+    fn breaks_rate(shape: Shape, block: impl Fn(usize) -> Block) -> bool {
+        let cells = |index| Self::cells_in_use(&block(index));
+        let keys = Census::take(shape.blocks, Self::CELLS_PER_BLOCK, cells).keys(shape.k);
+        let cells = shape.blocks * Self::CELLS_PER_BLOCK;
+        is_over_capacity(keys, shape.capacity, shape.k, cells)
     }
 
     /// A word of the union of two arrays.

@@ -3,8 +3,10 @@
 use libm::round;
 
 use super::fixed::{Fixed, Layout};
+use crate::block::Block;
 use crate::health::Census;
 use crate::kind::Kind;
+use crate::sizing::Shape;
 use crate::{Error, Filter, Plan};
 
 /// A layout that gives a key the same cells whatever else the filter holds.
@@ -41,8 +43,25 @@ impl<K: Kind> Filter<K> {
 }
 
 impl<L: Layout> Fixed<L> {
-    pub(super) fn unite(&mut self, other: &Self) {
+    pub(super) fn unite(&mut self, other: &Self) -> Result<(), Error> {
+        other.check_union(self.shape, |index| self.blocks[index])?;
         self.merge(other, L::unite);
+        Ok(())
+    }
+
+    /// Passes unless adding its keys to an array that keeps its rate would break that rate.
+    pub(super) fn check_union(
+        &self,
+        mut shape: Shape,
+        block: impl Fn(usize) -> Block,
+    ) -> Result<(), Error> {
+        shape.capacity = shape.capacity.max(self.shape.capacity);
+        let united = |index: usize| block(index).zip_with(&self.blocks[index], |a, b| a | b);
+        if L::breaks_rate(shape, united) && !L::breaks_rate(shape, &block) {
+            let (kind, capacity) = (L::KIND, shape.capacity);
+            return Err(Error::MergeBreaksRate { kind, capacity });
+        }
+        Ok(())
     }
 
     pub(super) fn intersect(&mut self, other: &Self)
@@ -60,7 +79,7 @@ impl<L: Layout> Fixed<L> {
 }
 
 impl<L: Layout> Filter<Fixed<L>> {
-    /// Adds every key of `other`. The rate holds while the union is within capacity.
+    /// Adds every key of `other`. Give both the capacity that their union needs.
     ///
     /// ```
     /// let mut monday = bloomline::BlockedFilter::new(1000, 0.001)?;
@@ -74,11 +93,11 @@ impl<L: Layout> Filter<Fixed<L>> {
     ///
     /// # Errors
     ///
-    /// [`Error::Mismatch`] if they differ in size, k, seed or key settings; `self` is unchanged.
-    /// Filters of different kinds are different types, so the compiler refuses those.
+    /// [`Error::Mismatch`] if they differ in size, k, seed or key settings, and
+    /// [`Error::MergeBreaksRate`] if the union would break its rate. `self` is then unchanged.
     pub fn union(&mut self, other: &Self) -> Result<(), Error> {
-        self.check_mergeable(other)
-            .map(|()| self.bits.unite(&other.bits))
+        self.check_mergeable(other)?;
+        self.bits.unite(&other.bits)
     }
 }
 

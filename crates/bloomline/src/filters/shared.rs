@@ -23,9 +23,13 @@ pub(crate) trait SharedOps: Kind {
 
     fn clear_shared(&self);
 
+    #[inline(always)]
+    fn before_insert(&self) {}
+
     /// [`KindOps::insert`](crate::kind::KindOps::insert), which takes a lock only to give an answer.
     #[inline(always)]
     fn insert_shared<S: Simd, A: Answer>(&self, simd: S, hash: u64) -> A {
+        self.before_insert();
         let is_new = A::WANTED
             && claim(
                 #[inline(always)]

@@ -23,7 +23,7 @@ impl<K: Kind> Filter<K> {
         at_path(path.as_ref(), |path| {
             let mut file = File::open(path)?;
             let metadata = file.metadata()?;
-            let filter = Self::read(&mut file, metadata.is_file().then_some(metadata.len()))?;
+            let filter = Self::read(&mut file, metadata.is_file().then_some(metadata))?;
             // A pipe has no size to check, and what follows may be a second filter's keys.
             match io::copy(&mut file.take(1), &mut io::sink())? {
                 0 => Ok(filter),
@@ -78,20 +78,12 @@ impl<K: Kind> Filter<K> {
     /// waits for that lock, so they lose none of each other's keys. Readers do not wait. An update
     /// of the same file from inside `change` is an error.
     ///
-    /// A rotating filter's clock stands still in its file. If it has a [`period`](Filter::period),
-    /// call [`rotate_to`](Filter::rotate_to) before you insert, or the new keys age early.
-    ///
     /// ```
     /// # use bloomline::{BlockedFilter, DynFilter};
     /// # let folder = tempfile::tempdir()?;
     /// # let path = folder.path().join("banned.bloom");
     /// # BlockedFilter::new(1000, 0.01)?.save(&path)?;
-    /// let is_new = DynFilter::update(&path, |banned| {
-    ///     if banned.period().is_some() {
-    ///         banned.rotate_to(std::time::SystemTime::now())?;
-    ///     }
-    ///     banned.try_insert_if_new("mallory")
-    /// })?;
+    /// let is_new = DynFilter::update(&path, |banned| banned.try_insert_if_new("mallory"))?;
     /// assert!(is_new && DynFilter::load(&path)?.contains("mallory"));
     /// # Ok::<(), bloomline::Error>(())
     /// ```

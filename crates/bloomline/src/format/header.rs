@@ -29,6 +29,9 @@ pub(crate) struct Header<'a> {
     pub(super) kind: FilterKind,
     pub(super) hasher: KeyHasher,
     pub(super) state: State,
+    /// When its file was written, if it is read from one.
+    #[cfg(feature = "std")]
+    pub(super) modified: Option<std::time::SystemTime>,
     arrays: &'a [[Word; 3]],
 }
 
@@ -112,6 +115,8 @@ impl<'a> Header<'a> {
             kind,
             hasher,
             state,
+            #[cfg(feature = "std")]
+            modified: None,
             arrays,
         })
     }

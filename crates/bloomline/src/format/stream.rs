@@ -1,5 +1,6 @@
 //! Filters in readers and writers.
 
+use std::fs::Metadata;
 use std::io::{ErrorKind, Read, Write};
 use std::vec::Vec;
 
@@ -43,11 +44,13 @@ impl<K: Kind> Filter<K> {
         Ok(writer.flush()?)
     }
 
-    /// `size` is that of all that `reader` holds, if it is known.
-    pub(super) fn read(reader: &mut dyn Read, size: Option<u64>) -> Result<Self, Error> {
-        let header = read_header(reader)?;
+    /// `file` describes `reader`, if that is a regular file.
+    pub(super) fn read(reader: &mut dyn Read, file: Option<Metadata>) -> Result<Self, Error> {
+        let (header, size) = (read_header(reader)?, file.as_ref().map(Metadata::len));
+        let mut header = Self::checked_header(&header, size)?;
+        header.modified = file.and_then(|file| file.modified().ok());
         let mut checksum = crc32fast::Hasher::new();
-        let filter = Self::assemble(&Self::checked_header(&header, size)?, |count| {
+        let filter = Self::assemble(&header, |count| {
             let fill =
                 |bytes: &mut [u8]| read_exact(reader, bytes).map(|()| checksum.update(bytes));
             match size {

@@ -19,6 +19,7 @@ mod damage;
 mod dynamic;
 mod files;
 mod golden;
+mod guards;
 mod iterators;
 mod key_encodings;
 mod key_settings;

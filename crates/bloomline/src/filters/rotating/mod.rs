@@ -120,6 +120,7 @@ impl KindOps for Shared<Rotating> {
             ring.collect::<Result<_, Error>>()?,
             window,
             0,
+            false,
         )))
     }
 
@@ -213,6 +214,11 @@ impl SharedOps for Shared<Rotating> {
     const FORGETS: bool = true;
 
     #[inline(always)]
+    fn before_insert(&self) {
+        self.0.catch_up();
+    }
+
+    #[inline(always)]
     fn set<S: Simd>(&self, simd: S, hash: u64) {
         let Bucket { keys, tally } = self.0.newest();
         keys.insert(simd, hash);
@@ -269,6 +275,9 @@ impl RotatingFilter {
     /// due. The first call only sets the clock. A time in the past changes nothing, so a clock that
     /// steps back keeps keys longer, never shorter. After a wrong time far in the future,
     /// [`clear`](Filter::clear) resets the clock.
+    ///
+    /// A filter saves whether `now` was the system's time. If so, it catches up by itself at its
+    /// first insert after loading, and the command and Python rotate it too. If not, only you do.
     ///
     /// # Errors
     ///

@@ -1,11 +1,12 @@
 //! The buckets, and how they turn while others query, insert and save.
 
-use core::sync::atomic::Ordering::{Acquire, Release};
-use core::sync::atomic::{AtomicU64, AtomicUsize};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::SystemTime;
 use std::vec::Vec;
 
+use super::window::{is_system_time, system_time};
 use super::wipes::Wipes;
 use super::{Tally, Window};
 use crate::Error;
@@ -20,6 +21,10 @@ pub struct Rotating {
     pub(super) window: Window,
     /// The newest bucket's period, counting from 1 at the Unix epoch. 0 until it is told the time.
     tick: AtomicU64,
+    /// Whether the time that it was last given was the system's.
+    pub(crate) follows_system: AtomicBool,
+    /// Whether it was loaded, and has not been given the time since.
+    is_stale: AtomicBool,
     /// Held to rotate, and to stop rotation while buckets are read. It lists the saves under way.
     rotation: Mutex<Vec<Weak<Copies>>>,
 }
@@ -37,13 +42,20 @@ type Rotation<'a> = MutexGuard<'a, Vec<Weak<Copies>>>;
 
 impl Rotating {
     /// Takes the buckets newest first.
-    pub(crate) fn new(buckets: Vec<Bucket>, window: Window, tick: u64) -> Self {
+    pub(crate) fn new(
+        buckets: Vec<Bucket>,
+        window: Window,
+        tick: u64,
+        follows_system: bool,
+    ) -> Self {
         Self {
             buckets,
             newest: AtomicUsize::new(0),
             wipes: Wipes::default(),
             window,
             tick: AtomicU64::new(tick),
+            follows_system: AtomicBool::new(follows_system),
+            is_stale: AtomicBool::new(tick != 0),
             rotation: Mutex::default(),
         }
     }
@@ -79,6 +91,9 @@ impl Rotating {
 
     pub(crate) fn rotate_to(&self, now: SystemTime) -> Result<(), Error> {
         let tick = self.window.tick(now)?;
+        if tick != self.tick.load(Acquire) || self.is_stale.load(Acquire) {
+            self.follows_system.store(is_system_time(now), Relaxed);
+        }
         if tick > self.tick.load(Acquire) {
             let rotation = self.lock();
             let last = self.tick.load(Acquire);
@@ -87,13 +102,37 @@ impl Rotating {
             }
             self.tick.store(tick.max(last), Release);
         }
+        if self.is_stale.load(Relaxed) {
+            self.is_stale.store(false, Release);
+        }
         Ok(())
+    }
+
+    /// Rotates to `now`, the system's time, unless it follows another clock or has no window.
+    pub(crate) fn keep_time(&self, now: SystemTime) {
+        if self.follows_system.load(Relaxed) || self.tick.load(Acquire) == 0 {
+            self.rotate_to(now).ok();
+        }
+    }
+
+    /// Its clock stood still in its file, so a key that it took now would age early.
+    #[inline(always)]
+    pub(super) fn catch_up(&self) {
+        if self.is_stale.load(Acquire) && self.follows_system.load(Relaxed) {
+            system_time().inspect(|&now| self.keep_time(now));
+        }
+    }
+
+    pub(crate) fn keys_in_fullest_bucket(&self) -> u64 {
+        let keys = |bucket: &Bucket| bucket.keys.health().estimated_keys;
+        self.buckets.iter().map(keys).max().unwrap_or(0)
     }
 
     pub(super) fn reset(&self) {
         let rotation = self.lock();
         self.rotate(u64::MAX, &rotation);
         self.tick.store(0, Release);
+        self.follows_system.store(false, Relaxed);
     }
 
     fn lock(&self) -> Rotation<'_> {
@@ -120,7 +159,13 @@ impl Clone for Rotating {
     fn clone(&self) -> Self {
         self.paused(|buckets| {
             let buckets = buckets.iter().copied().cloned().collect();
-            Self::new(buckets, self.window, self.tick.load(Acquire))
+            let follows_system = self.follows_system.load(Relaxed);
+            Self::new(
+                buckets,
+                self.window,
+                self.tick.load(Acquire),
+                follows_system,
+            )
         })
     }
 }

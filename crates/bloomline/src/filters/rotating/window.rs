@@ -46,7 +46,7 @@ impl Window {
     }
 
     /// The period that `time` is in, counting from 1 at the Unix epoch.
-    pub(super) fn tick(&self, time: SystemTime) -> Result<u64, Error> {
+    pub(crate) fn tick(&self, time: SystemTime) -> Result<u64, Error> {
         let Some(period) = self.period() else {
             return Err(Error::invalid(
                 "window",
@@ -59,4 +59,15 @@ impl Window {
             .unwrap_or_default();
         Ok(u64::try_from(elapsed.as_nanos() / period.as_nanos() + 1).unwrap_or(u64::MAX))
     }
+}
+
+/// `None` where `std` has no clock.
+pub(super) fn system_time() -> Option<SystemTime> {
+    cfg!(not(all(target_family = "wasm", target_os = "unknown"))).then(SystemTime::now)
+}
+
+/// Whether `time` was just read from the system's clock, and is not one from a log or a test.
+pub(super) fn is_system_time(time: SystemTime) -> bool {
+    let age = system_time().and_then(|now| now.duration_since(time).ok());
+    age.is_some_and(|age| age < Duration::from_secs(2))
 }

@@ -1,5 +1,6 @@
 //! The kinds whose bits may change while they are saved.
 
+use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 use std::vec::Vec;
 
@@ -29,7 +30,13 @@ impl Stored for Shared<Rotating> {
         let nanos = length.map_or(0, |length| length.as_nanos() as u64);
         let moment = self.0.moment();
         encoder.header(
-            [nanos, moment.tick, 0, 0, 0],
+            [
+                nanos,
+                moment.tick,
+                self.0.follows_system.load(Relaxed).into(),
+                0,
+                0,
+            ],
             &[keys, tally].repeat(buckets as usize),
         )?;
         for age in 0..buckets as usize {
@@ -44,14 +51,17 @@ impl Stored for Shared<Rotating> {
     }
 
     fn check(header: &Header<'_>) -> Result<(), Error> {
-        let [nanos, tick, unused @ ..] = header.state;
+        let [nanos, tick, clock, unused @ ..] = header.state;
         let window = stored_window(header);
         window.check().map_err(Error::damaged)?;
         let keys = first_shape(header);
         let expected =
             [keys, Tally::shape_beside(keys, window.buckets)].repeat(window.buckets as usize);
         require(header.shapes().eq(expected), "its buckets differ in shape")?;
-        require(unused == [0; 3] && (nanos != 0 || tick == 0), UNUSED)
+        require(
+            unused == [0; 2] && clock <= u64::from(nanos != 0) && (nanos != 0 || tick == 0),
+            UNUSED,
+        )
     }
 
     fn restore(header: &Header<'_>, next_array: NextArray<'_>) -> Result<Self, Error> {
@@ -67,7 +77,11 @@ impl Stored for Shared<Rotating> {
             })
         });
         let buckets = buckets.collect::<Result<Vec<_>, Error>>()?;
-        Ok(Self(Rotating::new(buckets, window, header.state[1])))
+        let [_, tick, clock, ..] = header.state;
+        // A file that does not name its clock shows it, if it was saved in its newest period.
+        let saved_in = header.modified.and_then(|time| window.tick(time).ok());
+        let follows_system = clock == 1 || saved_in == Some(tick);
+        Ok(Self(Rotating::new(buckets, window, tick, follows_system)))
     }
 }
 
