@@ -33,8 +33,8 @@ pub enum FilterKind {
 }
 
 impl FilterKind {
-    /// In the order above, by which files number them from 1.
-    pub(crate) const ALL: [Self; 6] = [
+    /// Every kind, in the order above, by which files number them from 1.
+    pub const ALL: &[Self] = &[
         Self::Blocked,
         Self::Classic,
         Self::Compact,
@@ -86,7 +86,8 @@ impl FromStr for FilterKind {
         let is_named = |kind: &Self| kind.name().eq_ignore_ascii_case(text.trim());
         let expected = "blocked, classic, compact, counting, scalable or rotating";
         Self::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .find(is_named)
             .ok_or_else(|| Error::invalid("kind", expected, text))
     }

@@ -108,9 +108,12 @@ impl<'a, Q: Key> Hashes<'a, Q> {
     }
 
     /// Compiles `work` once for each way that `finish` can go, so that its loops do not branch.
+    /// A debug build gains more from compiling it once.
     #[inline(always)]
     pub(super) fn with_fixed_way(&self, mut work: impl FnMut(&Self)) {
-        if self.are_plain {
+        if cfg!(debug_assertions) {
+            work(self);
+        } else if self.are_plain {
             work(&Self {
                 are_plain: true,
                 ..*self

@@ -26,7 +26,7 @@ pub(super) fn key_by_key<O: Operation>(
     batch: Batch<'_, impl Key, O::Answer>,
 ) {
     // A test for each key would cost a tenth.
-    if operation.size_in_bytes() > SMALL_L2 {
+    if cfg!(debug_assertions) || operation.size_in_bytes() > SMALL_L2 {
         overlap_runs::<true, O>(simd, operation, batch);
     } else {
         overlap_runs::<false, O>(simd, operation, batch);
