@@ -18,7 +18,7 @@ struct Flags {
 fn main() -> Result<()> {
     let watcher = Watcher {
         warn: |warning| eprintln!("warning: {warning}"),
-        ..Watcher::default()
+        advance: |_| {},
     };
     let mut out = BufWriter::new(io::stdout().lock());
     Flags::parse().list.read(
@@ -27,8 +27,8 @@ fn main() -> Result<()> {
         || false,
         |batch| {
             for key in batch.keys_iter() {
-                out.write_all(&u32::try_from(key.len())?.to_le_bytes())?;
-                out.write_all(key)?;
+                out.write_all(&u32::try_from(key.0.len())?.to_le_bytes())?;
+                out.write_all(key.0)?;
             }
             Ok(())
         },

@@ -112,7 +112,8 @@ pub struct Printer {
 impl Printer {
     /// Prints the records whose answer is `wanted`.
     pub fn print(&mut self, batch: &Batch, answers: &[bool], wanted: bool) -> Result<()> {
-        if !answers.contains(&wanted) {
+        let mut records = batch.selected(answers, wanted).peekable();
+        if records.peek().is_none() {
             return Ok(());
         }
         console::write(|out| {
@@ -124,9 +125,7 @@ impl Printer {
                 self.last_header = batch.header().to_vec();
                 print(batch.header())?;
             }
-            (batch.records().zip(answers))
-                .filter(|&(_, &answer)| answer == wanted)
-                .try_for_each(|(record, _)| print(record))
+            records.try_for_each(print)
         })
     }
 }

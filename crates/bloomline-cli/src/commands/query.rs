@@ -71,7 +71,7 @@ impl Selection {
             .for_each_batch("Querying", filter.rule(Purpose::Read), |batch| {
                 answers.resize(batch.len(), false);
                 filter.contains(batch, &mut answers)?;
-                selected += answers.iter().filter(|&&answer| answer == wanted).count() as u64;
+                selected += batch.count(&answers, wanted) as u64;
                 printer
                     .as_mut()
                     .map_or(Ok(()), |printer| printer.print(batch, &answers, wanted))

@@ -48,7 +48,7 @@ impl Funnel {
     pub fn digests(self, batch: &Batch) -> impl Iterator<Item = [u8; 16]> {
         batch
             .keys_iter()
-            .map(move |key| self.digest(key).to_bytes())
+            .map(move |key| self.digest(key.0).to_bytes())
     }
 
     fn digest(self, line: &[u8]) -> Digest {

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::interface::{LineFilter, Purpose};
 use super::keys::{KeyOptions, rule_for};
 use crate::console;
-use crate::input::{Batch, KeyRule};
+use crate::input::{Batch, Expect, KeyRule};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
@@ -175,7 +175,7 @@ impl<S: Store> Keyed<S> {
         let rule = self.rule(Purpose::Read);
         (batch
             .keys_iter()
-            .map(|key| rule.trimmed(key.trim_ascii()))
+            .map(|key| rule.trimmed(key.0.trim_ascii()))
             .enumerate())
         .flat_map(|(line, key)| {
             let values = types
@@ -199,10 +199,13 @@ impl<S: Store> Keyed<S> {
 
 impl<S: Store> LineFilter for Keyed<S> {
     fn rule(&self, purpose: Purpose) -> KeyRule {
-        KeyRule {
-            hasher: S::KEEPS_ITS_HASHER.then(|| self.store.hasher()),
-            ..rule_for(self.settings, purpose)
+        let mut rule = rule_for(self.settings, purpose);
+        rule.hasher = S::KEEPS_ITS_HASHER.then(|| self.store.hasher());
+        // The filter stores no type by which the library would read the same text.
+        if rule.expect.is_value() && self.is_untyped() {
+            rule.expect = Expect::LooseValue;
         }
+        rule
     }
 
     fn insert(&mut self, batch: &Batch) -> Result<()> {

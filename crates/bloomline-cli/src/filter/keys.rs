@@ -2,31 +2,18 @@
 
 use anyhow::{Result, ensure};
 use bloomline::{KeySettings, KeyType};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::interface::Purpose;
 use crate::input::{Expect, KeyRule};
 use crate::report::Report;
 
-#[derive(clap::ValueEnum, Clone, Copy)]
-enum KeyTypeFlag {
-    /// A line's bytes, as a service inserts a string
-    #[value(alias = "string")]
-    Text,
-    /// A line's value, as a service inserts an integer of any width
-    #[value(alias = "integer")]
-    Int,
-    /// An IPv4 or IPv6 address in any spelling, as a service inserts an IpAddr
-    Ip,
-    /// A UUID in any spelling, as a service inserts a Uuid
-    Uuid,
-}
-
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Keys (stored in the filter, and applied on every later use)")]
 pub struct KeyOptions {
-    /// What the keys are [default for a new filter: text, or int with --quick-integers]
-    #[arg(long, value_enum, value_name = "TYPE", ignore_case = true)]
-    key_type: Option<KeyTypeFlag>,
+    /// What the keys are; all but text match by value, in any spelling [default for a new filter: text, or int with --quick-integers]
+    #[arg(long, value_name = "TYPE", value_parser = key_type_parser(), ignore_case = true)]
+    key_type: Option<KeyType>,
 
     /// Keys that differ only in letter case are the same
     #[arg(short, long)]
@@ -37,7 +24,7 @@ pub struct KeyOptions {
     trim: bool,
 
     /// Unicode's spellings of one character, such as an accented letter, are the same
-    #[arg(long, alias = "normalise")]
+    #[arg(long)]
     normalize: bool,
 
     /// Hash integers faster; not for keys that an adversary may choose
@@ -53,7 +40,7 @@ impl KeyOptions {
         } else {
             KeyType::Text
         };
-        settings.key_type = self.key_type().unwrap_or(usual);
+        settings.key_type = self.key_type.unwrap_or(usual);
         settings.ignore_case = self.ignore_case;
         settings.trim = self.trim;
         settings.normalize = self.normalize;
@@ -78,7 +65,12 @@ impl KeyOptions {
                 "the filter was built without {flag}; leave the flag out, or rebuild it"
             );
         }
-        if let Some(given) = self.key_type() {
+        if let Some(given) = self.key_type {
+            // Such a filter may have trimmed or folded the bytes, and holds text as text.
+            ensure!(
+                (given, stored.key_type) != (KeyType::Hex, KeyType::Unspecified),
+                "the filter was built without the key type hex; leave out --key-type, or rebuild it"
+            );
             ensure!(
                 [given, KeyType::Unspecified].contains(&stored.key_type),
                 "the filter's key type is {}, which contradicts --key-type {}",
@@ -89,25 +81,17 @@ impl KeyOptions {
         }
         Ok(stored)
     }
-
-    fn key_type(&self) -> Option<KeyType> {
-        self.key_type.map(|flag| match flag {
-            KeyTypeFlag::Text => KeyType::Text,
-            KeyTypeFlag::Int => KeyType::Integer,
-            KeyTypeFlag::Ip => KeyType::Ip,
-            KeyTypeFlag::Uuid => KeyType::Uuid,
-        })
-    }
 }
 
+fn key_type_parser() -> impl TypedValueParser<Value = KeyType> {
+    let declared = (KeyType::ALL.iter()).filter(|&&key_type| key_type != KeyType::Unspecified);
+    PossibleValuesParser::new(declared.copied().map(name_of)).try_map(|name| name.parse())
+}
+
+/// The shortest of the library's names for it.
 fn name_of(key_type: KeyType) -> &'static str {
-    match key_type {
-        KeyType::Text => "text",
-        KeyType::Integer => "int",
-        KeyType::Ip => "ip",
-        KeyType::Uuid => "uuid",
-        _ => "unspecified",
-    }
+    let names = key_type.names().iter();
+    names.min_by_key(|name| name.len()).expect("it has a name")
 }
 
 pub fn describe_settings(settings: KeySettings, report: &mut Report) {
@@ -119,17 +103,16 @@ pub fn describe_settings(settings: KeySettings, report: &mut Report) {
 }
 
 pub fn rule_for(settings: KeySettings, purpose: Purpose) -> KeyRule {
-    let expect = match settings.key_type {
-        KeyType::Integer => Expect::Integer(i128::MIN..=i128::MAX),
-        KeyType::Ip => Expect::Ip,
-        KeyType::Uuid => Expect::Uuid,
-        KeyType::Unspecified if purpose == Purpose::Write => Expect::NoInteger,
-        _ => Expect::Bytes,
+    let expect = match (settings.key_type, purpose) {
+        (KeyType::Unspecified, Purpose::Write) => Expect::NoInteger,
+        (KeyType::Unspecified | KeyType::Text, _) => Expect::Bytes,
+        // Saved filters hold " 42" or "1001.0" as the value or as that text, by who put it in.
+        (KeyType::Integer | KeyType::Ip | KeyType::Uuid, Purpose::Read) => Expect::ValueOrText,
+        _ => Expect::Value,
     };
     KeyRule {
         expect,
-        trims: settings.trim,
-        normalizes: settings.normalize,
+        settings,
         ..KeyRule::default()
     }
 }

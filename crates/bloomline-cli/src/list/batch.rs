@@ -1,22 +1,20 @@
 //! A reused buffer of input, with the places of its lines and keys.
 
 use std::io::{self, Read};
+use std::mem;
 use std::ops::Range;
 
+use bloomline::plumbing::Text;
 use bloomline::{KeyHash, KeyHasher};
 
 /// Small enough to stay in cache, and large enough that waking the other thread is rare.
 pub const READ_BYTES: usize = 256 << 10;
 
-/// The longest line, or row of a table, without its line end. About ten buffers may each hold one,
-/// and together they must stay within the promised 64 MiB.
-pub const MAX_LINE_BYTES: usize = 4 << 20;
-
-/// The most text in a batch: an unfinished line, its CR, and one more read.
-pub const MAX_TEXT_BYTES: usize = MAX_LINE_BYTES + 1 + READ_BYTES;
+/// The longest line, or row of a table, without its line end. Buffers grow only when they meet one.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// A range in half the bytes, as each one travels from one core to another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Span(u32, u32);
 
 impl Span {
@@ -32,12 +30,13 @@ impl Span {
 }
 
 /// Input as it was read. The buffer keeps its length, so that it is zeroed only once.
-pub struct Text {
+#[derive(Default)]
+pub struct Buffer {
     buffer: Vec<u8>,
     filled: usize,
 }
 
-impl Text {
+impl Buffer {
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.filled]
     }
@@ -66,9 +65,10 @@ impl Text {
     }
 }
 
-/// What a splitter found in a [`Text`].
+/// What a splitter found in a [`Buffer`].
 #[derive(Default)]
 pub struct Found {
+    /// The record of each key. One that has several keys is repeated.
     lines: Vec<Span>,
     /// The key of each line, where the lines themselves are not the keys.
     cells: Vec<Span>,
@@ -89,19 +89,20 @@ impl Found {
         self.cells.push(Span::new(start..self.cell_bytes.len()));
     }
 
-    fn keys<'a>(&'a self, text: &'a Text) -> impl Iterator<Item = &'a [u8]> {
+    fn keys<'a>(&'a self, text: &'a Buffer) -> impl Iterator<Item = Text<'a>> {
         let (spans, bytes) = if self.cells.is_empty() {
             (&self.lines, text.bytes())
         } else {
             (&self.cells, &self.cell_bytes[..])
         };
-        spans.iter().map(|span| span.of(bytes))
+        spans.iter().map(|span| Text(span.of(bytes)))
     }
 }
 
 /// Consecutive lines of one source.
+#[derive(Default)]
 pub struct Batch {
-    pub(super) text: Text,
+    pub(super) text: Buffer,
     pub(super) found: Found,
     hashes: Vec<KeyHash>,
     /// The source ended in the middle of this line, which may have been cut short.
@@ -109,23 +110,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Pages cost nothing until they are used, where a buffer that grew would leave copies behind.
-    pub(super) fn new() -> Self {
-        let room = || Vec::with_capacity(MAX_TEXT_BYTES);
-        Self {
-            text: Text {
-                buffer: room(),
-                filled: 0,
-            },
-            found: Found {
-                cell_bytes: room(),
-                ..Found::default()
-            },
-            hashes: Vec::new(),
-            lacks_line_end: false,
-        }
-    }
-
+    /// The number of keys.
     pub fn len(&self) -> usize {
         self.found.lines.len()
     }
@@ -134,20 +119,39 @@ impl Batch {
         self.found.lines.is_empty()
     }
 
-    pub fn keys(&self) -> Vec<&[u8]> {
+    pub fn keys(&self) -> Vec<Text<'_>> {
         self.keys_iter().collect()
     }
 
-    pub fn keys_iter(&self) -> impl Iterator<Item = &[u8]> {
+    /// As text, which a filter of digests decodes, where it would take bytes as they are.
+    pub fn keys_iter(&self) -> impl Iterator<Item = Text<'_>> {
         self.found.keys(&self.text)
     }
 
-    /// The whole record of each key, without its line end.
-    pub fn records(&self) -> impl Iterator<Item = &[u8]> {
-        self.found
-            .lines
-            .iter()
-            .map(|line| line.of(self.text.bytes()))
+    /// The records whose answer is `wanted`, without their line ends. `answers` has one for each
+    /// key, and a record's is true if that of any of its keys is.
+    pub fn selected(&self, answers: &[bool], wanted: bool) -> impl Iterator<Item = &[u8]> {
+        let lines = &self.found.lines;
+        let mut any = false;
+        (lines.iter().zip(answers).enumerate()).filter_map(move |(index, (line, &answer))| {
+            any |= answer;
+            let is_whole = lines.get(index + 1) != Some(line) || index + 1 == answers.len();
+            (is_whole && mem::take(&mut any) == wanted).then(|| line.of(self.text.bytes()))
+        })
+    }
+
+    /// How many records are [`selected`](Self::selected).
+    pub fn count(&self, answers: &[bool], wanted: bool) -> usize {
+        if self.found.cells.is_empty() {
+            return answers.iter().filter(|&&answer| answer == wanted).count();
+        }
+        self.selected(answers, wanted).count()
+    }
+
+    /// The index after the last key of the record that has `key`.
+    pub fn record_end(&self, key: usize) -> usize {
+        let lines = &self.found.lines[key..];
+        key + lines.iter().take_while(|&line| *line == lines[0]).count()
     }
 
     /// The header of the records' table, or nothing.
@@ -174,7 +178,7 @@ impl Batch {
 
     pub(super) fn hash_keys(&mut self, hasher: &KeyHasher) {
         self.hashes
-            .extend(self.found.keys(&self.text).map(|key| hasher.hash(key)));
+            .extend(self.found.keys(&self.text).map(|key| hasher.hash(&key)));
     }
 
     pub(super) fn clear(&mut self) {

@@ -1,71 +1,22 @@
 //! The first stage: a source's bytes, unpacked if they are compressed.
-//!
-//! Each format goes to its own library. The crates that wrap all four stop without a word after
-//! the first of several xz or bzip2 members, and take lists that start with "BZ" or "x^" for archives.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 
 use anyhow::{Result, bail};
-use bzip2::bufread::MultiBzDecoder;
-use flate2::bufread::MultiGzDecoder;
-use liblzma::bufread::XzDecoder;
-use liblzma::stream::{CONCATENATED, Stream};
 
 use super::batch::READ_BYTES;
 use super::source::Source;
+use super::unpack::{Compression, SIGNATURE_BYTES};
 
-/// Enough for `xz -9`, and for a window as large as zstd allows by default.
-const MAX_XZ_MEMORY: u64 = 129 << 20;
-
-/// Enough for every signature but tar's.
-const SIGNATURE_BYTES: usize = 10;
 const TAR_HEADER_BYTES: usize = 512;
-
-#[derive(Clone, Copy)]
-enum Compression {
-    Gzip,
-    Zstd,
-    Xz,
-    Bzip2,
-}
-
-impl Compression {
-    fn of(head: &[u8]) -> Option<Self> {
-        match head {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            // The second is a skippable frame, which pzstd starts with.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(Self::Xz),
-            // A word could start so, and it takes the mark of a block or of the end to be sure.
-            [b'B', b'Z', b'h', b'1'..=b'9', rest @ ..]
-                if rest.starts_with(b"1AY&SY") || rest.starts_with(b"\x17rE8P\x90") =>
-            {
-                Some(Self::Bzip2)
-            }
-            _ => None,
-        }
-    }
-
-    fn unpack(self, packed: impl BufRead + 'static) -> io::Result<Unpacked> {
-        let (name, decoder): (_, Box<dyn Read>) = match self {
-            Self::Gzip => ("gzip", Box::new(MultiGzDecoder::new(packed))),
-            Self::Zstd => ("zstd", Box::new(zstd::Decoder::with_buffer(packed)?)),
-            Self::Xz => {
-                let stream = Stream::new_stream_decoder(MAX_XZ_MEMORY, CONCATENATED)?;
-                ("xz", Box::new(XzDecoder::new_stream(packed, stream)))
-            }
-            Self::Bzip2 => ("bzip2", Box::new(MultiBzDecoder::new(packed))),
-        };
-        Ok(Unpacked { name, decoder })
-    }
-}
 
 /// The bytes of `source`, and the first few of them.
 pub fn open(source: Source, advance: fn(u64)) -> Result<(Vec<u8>, Box<dyn Read>)> {
     let raw = source.open()?;
     let (mut head, mut bytes) = peek(Tracked { raw, advance })?;
     if let Some(compression) = Compression::of(&head) {
-        (head, bytes) = peek(compression.unpack(BufReader::with_capacity(READ_BYTES, bytes))?)?;
+        let packed = Box::new(BufReader::with_capacity(READ_BYTES, bytes));
+        (head, bytes) = peek(compression.unpack(packed)?)?;
     }
     if let Some(what) = other_format(&head) {
         bail!("this is not a list but {what}");
@@ -88,6 +39,9 @@ fn other_format(head: &[u8]) -> Option<&'static str> {
         [b'P', b'A', b'R', b'1', 0x15, ..] => "a Parquet file; export the keys as text or CSV",
         [b'7', b'z', 0xbc, 0xaf, 0x27, ..] => "a 7z archive; pipe it through `7z e -so`",
         [0x04, 0x22, 0x4d, 0x18, ..] => "an LZ4 archive; pipe it through `lz4 -dc`",
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+            "UTF-32; pipe it through `iconv -f utf-32 -t utf-8`"
+        }
         _ if head.starts_with(b"\x89BLMLN") => {
             "a filter, which holds no keys to read; `merge` combines filters"
         }
@@ -124,21 +78,5 @@ struct Tracked {
 impl Read for Tracked {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         (self.raw.read(buffer)).inspect(|&read| (self.advance)(read as u64))
-    }
-}
-
-/// A decoder whose errors name the format.
-struct Unpacked {
-    name: &'static str,
-    decoder: Box<dyn Read>,
-}
-
-impl Read for Unpacked {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.decoder.read(buffer).map_err(|error| {
-            let name = self.name;
-            let message = format!("cannot unpack the {name} data, which may be cut or damaged");
-            io::Error::new(error.kind(), format!("{message}: {error}"))
-        })
     }
 }

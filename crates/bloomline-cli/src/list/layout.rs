@@ -1,6 +1,6 @@
 //! The flags that say how a list is laid out.
 
-use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
 
 use clap::ArgGroup;
 use encoding_rs::Encoding;
@@ -16,20 +16,25 @@ pub struct Layout {
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     pub column: Option<String>,
 
-    /// Read rows with no header, and take the keys from this field; the first is 1
+    /// Read rows with no header, and take the keys from this field, or from a range such as 2-
     #[arg(long, value_name = "N", value_parser = parse_field, help_heading = "Input")]
-    pub field: Option<NonZeroUsize>,
+    pub field: Option<RangeInclusive<usize>>,
 
     /// What separates the fields, such as ':', tab or space [default: comma, tab, ';' or '|']
     #[arg(long, value_name = "C", value_parser = parse_delimiter, help_heading = "Input")]
     #[arg(requires = "cell")]
     pub delimiter: Option<u8>,
 
+    /// What double quotes in a table mean [default: csv, but stop at a row that fits either]
+    #[arg(long, value_name = "STYLE", requires = "cell", help_heading = "Input")]
+    #[arg(ignore_case = true)]
+    pub quotes: Option<Quotes>,
+
     /// Read JSON Lines, and take the keys from this field, or from a pointer such as /user/id
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     pub json_field: Option<String>,
 
-    /// Ignore the rest of a line from this character, such as '#'
+    /// Ignore the rest of a line from this mark, such as '#', at its start or after a space
     #[arg(long, value_name = "C", value_parser = parse_comment, help_heading = "Input")]
     pub comment: Option<u8>,
 
@@ -42,19 +47,33 @@ pub struct Layout {
     pub null_data: bool,
 }
 
+/// What double quotes in a table mean.
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+pub enum Quotes {
+    /// A cell in quotes may hold separators, line breaks and doubled quotes
+    Csv,
+    /// Quotes are text like any other
+    None,
+}
+
 impl Layout {
     pub fn terminator(&self) -> u8 {
         if self.null_data { b'\0' } else { b'\n' }
     }
 
-    /// Whether a key is a field of its record, and not the line.
-    pub(super) fn has_fields(&self) -> bool {
-        self.column.is_some() || self.field.is_some() || self.json_field.is_some()
+    pub(super) fn is_table(&self) -> bool {
+        self.column.is_some() || self.field.is_some()
     }
 }
 
-fn parse_field(text: &str) -> Result<NonZeroUsize, &'static str> {
-    (text.trim().parse()).map_err(|_| "expected a number from 1 up; --column takes a name")
+/// The fields as indices, from 0.
+fn parse_field(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
+    let index = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let last = index(last).or(last.is_empty().then_some(usize::MAX));
+    (index(first).zip(last))
+        .and_then(|(first, last)| (first <= last).then_some(first..=last))
+        .ok_or("expected a number from 1 up, or a range such as 2-4 or 2-; --column takes a name")
 }
 
 fn parse_delimiter(text: &str) -> Result<u8, &'static str> {

@@ -1,23 +1,25 @@
 //! Keys from files and pipes, in batches.
 //!
 //! A source passes four stages: `bytes` unpacks it, `text` decodes it, `records` splits it and
-//! picks each record's key, and `key` checks that key. `doubts` then looks over the result.
+//! picks each record's key, and `key` checks that key. `flaws` refuses text that would surely
+//! be misread, and `hints` points out keys that are only unusual.
 //!
 //! A second thread runs them for the next batch while the caller hashes and probes this one.
 //! A batch is whatever one `read` returned, so a slow pipe is answered line by line.
 
 mod batch;
 mod bytes;
-mod doubts;
+mod flaws;
+mod hints;
 mod key;
 mod layout;
 mod message;
 mod number;
 mod reader;
 mod records;
-mod shapes;
 mod source;
 mod text;
+mod unpack;
 
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -62,7 +64,7 @@ impl List {
         let (send_full, full) = mpsc::channel();
         let (recycle, empty) = mpsc::channel();
         for _ in 0..BATCHES {
-            recycle.send(Batch::new())?;
+            recycle.send(Batch::default())?;
         }
         let reader = Reader {
             layout: self.layout.clone(),

@@ -5,16 +5,17 @@ use std::mem;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use memchr::memchr2;
 
-use super::batch::Batch;
-use super::doubts::Doubts;
+use super::batch::{Batch, MAX_LINE_BYTES, READ_BYTES};
+use super::hints::Hints;
 use super::key::{KeyRule, Sieve};
 use super::layout::Layout;
-use super::message::{Warnings, Watcher};
+use super::message::Watcher;
 use super::records::{self, ensure_within_limit};
 use super::source::{Place, Source};
-use super::{bytes, text};
+use super::{bytes, flaws, text};
 
 pub struct Reader {
     pub layout: Layout,
@@ -26,16 +27,13 @@ pub struct Reader {
 
 impl Reader {
     pub fn read_all(self, paths: &[PathBuf]) -> Result<()> {
-        let mut starts = paths
-            .iter()
-            .map(|path| Place::start_of(Source(path)))
-            .peekable();
-        let Some(&first) = starts.peek() else {
-            return Ok(());
+        let start_of = |path| Place {
+            source: Source(path),
+            line: 1,
         };
-        let mut sieve = Sieve::new(&self.rule, first, Warnings::new(self.watcher));
-        for start in starts {
-            sieve.place = start;
+        let mut sieve = Sieve::new(&self.rule, start_of("-".as_ref()), self.watcher.warn);
+        for path in paths {
+            sieve.place = start_of(path);
             self.read(&mut sieve)?;
         }
         sieve.finish();
@@ -47,47 +45,58 @@ impl Reader {
         let source = sieve.place.source;
         let (head, bytes) =
             bytes::open(source, self.watcher.advance).with_context(|| source.to_string())?;
-        let encoding = text::encoding(&self.layout, &head).with_context(|| source.to_string())?;
-        let mut text = text::decode(bytes, encoding)?;
-        let doubts = Doubts::new(&self.layout, encoding, sieve);
-
+        let mut text = text::decode(bytes, &head, &self.layout);
         let mut batch = self.empty.recv()?;
-        let result = self.pump(&mut text, &mut batch, sieve, doubts);
+        let result = self.pump(&mut text, &mut batch, sieve);
+        // Whatever went wrong, the records before it are delivered.
         self.full.send(batch)?;
         result.with_context(|| sieve.place.to_string())
     }
 
     /// Sends every batch but the last, which is left in `batch`.
     fn pump<'a>(
-        &self,
+        &'a self,
         input: &mut dyn Read,
         batch: &mut Batch,
         sieve: &mut Sieve<'a>,
-        mut doubts: Doubts<'a>,
     ) -> Result<()> {
-        let mut splitter = records::splitter(&self.layout)?;
+        let (layout, terminator) = (&self.layout, self.layout.terminator());
+        let mut splitter = records::splitter(layout)?;
+        let mut hints = Hints::new(layout, sieve);
+        // A long row is split anew from its start. Trying ever more seldom keeps the time linear.
+        let mut next_try = 0;
         loop {
             let old = batch.text.bytes().len();
-            if batch.text.read_from(input)? == 0 {
-                batch.text.append(&[self.layout.terminator()]);
+            let is_last = batch.text.read_from(input)? == 0;
+            if is_last {
                 batch.lacks_line_end = old > 0;
-                let rest = splitter.split(batch.text.bytes(), &mut batch.found, sieve)?;
-                splitter.finish(batch.text.bytes(), rest, sieve)?;
-                doubts.look_at(batch, sieve);
-                doubts.finish(sieve);
-                return Ok(());
+                batch.text.append(&[terminator]);
             }
             let text = batch.text.bytes();
-            let mut rest = 0;
-            if splitter.may_end_line(&text[old..]) {
-                rest = splitter.split(text, &mut batch.found, sieve)?;
+            let flaw = flaws::first(text, old, is_last, layout, sieve);
+            let may_end =
+                text.len() >= next_try && memchr2(terminator, b'\r', &text[old..]).is_some();
+            if !(may_end || is_last || flaw.is_some() || text.len() > MAX_LINE_BYTES) {
+                continue;
+            }
+            let rest = splitter.split(flaw.map_or(text, |(at, _)| &text[..at]), sieve);
+            mem::swap(&mut batch.found, &mut sieve.found);
+            let rest = rest?;
+            if let Some((_, cause)) = flaw {
+                bail!(cause);
+            }
+            hints.look_at(batch, is_last, sieve);
+            if is_last {
+                return splitter.finish(rest == text.len(), sieve);
             }
             // The last byte may be the first half of a CRLF.
             ensure_within_limit((text.len() - rest).saturating_sub(1))?;
-            if rest > 0 {
-                doubts.look_at(batch, sieve);
+            next_try = if rest > 0 {
                 self.hand_over(batch, rest)?;
-            }
+                0
+            } else {
+                (2 * text.len()).saturating_sub(READ_BYTES)
+            };
         }
     }
 

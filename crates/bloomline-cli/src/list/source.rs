@@ -59,12 +59,6 @@ pub struct Place<'a> {
     pub line: u64,
 }
 
-impl<'a> Place<'a> {
-    pub fn start_of(source: Source<'a>) -> Self {
-        Self { source, line: 1 }
-    }
-}
-
 impl Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.source, self.line)

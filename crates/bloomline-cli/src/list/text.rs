@@ -1,10 +1,8 @@
-//! The second stage: bytes as UTF-8, where a flag or a mark names another encoding.
+//! The second stage: bytes as UTF-8, where a flag or a mark names their encoding.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use anyhow::{Result, ensure};
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
 use super::batch::READ_BYTES;
 use super::layout::Layout;
@@ -12,30 +10,52 @@ use super::layout::Layout;
 /// The byte-order mark in UTF-8.
 pub const MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// The encoding to decode from, given the first bytes. With none, bytes stay bytes.
-pub fn encoding(layout: &Layout, head: &[u8]) -> Result<Option<&'static Encoding>> {
+/// Decodes `bytes`, which start with `head`. With no flag and no mark of UTF-16, bytes stay bytes.
+pub fn decode(bytes: Box<dyn Read>, head: &[u8], layout: &Layout) -> Box<dyn Read> {
+    let marked = Encoding::for_bom(head).map(|(encoding, _)| encoding);
     // Keys that end in NUL may start with any bytes.
-    let may_have_mark = !layout.null_data || layout.encoding.is_some();
-    // The first of these starts with UTF-16's mark, and would be read as that.
-    let is_utf_32 = matches!(head, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]);
-    ensure!(
-        !(may_have_mark && is_utf_32),
-        "this list is in UTF-32; pipe it through `iconv -f utf-32 -t utf-8`"
-    );
-    let marked = Encoding::for_bom(head).filter(|_| may_have_mark);
-    let named = marked.map(|(encoding, _)| encoding).or(layout.encoding);
-    Ok(named.filter(|&named| named != UTF_8))
+    let marked = marked.filter(|&encoding| encoding != UTF_8 && !layout.null_data);
+    match layout.encoding.or(marked) {
+        None => bytes,
+        Some(encoding) => Box::new(Decoded {
+            bytes: BufReader::with_capacity(READ_BYTES, bytes),
+            decoder: encoding.new_decoder(),
+            end: None,
+        }),
+    }
 }
 
-pub fn decode(bytes: Box<dyn Read>, from: Option<&'static Encoding>) -> io::Result<Box<dyn Read>> {
-    if from.is_none() {
-        return Ok(bytes);
+/// The crates that wrap a decoder so either replace bad bytes, or hold back a pipe's short lines.
+struct Decoded {
+    bytes: BufReader<Box<dyn Read>>,
+    decoder: Decoder,
+    /// Why it stopped, to be reported after the text that came before.
+    end: Option<DecoderResult>,
+}
+
+impl Read for Decoded {
+    fn read(&mut self, text: &mut [u8]) -> io::Result<usize> {
+        while self.end.is_none() {
+            let bytes = self.bytes.fill_buf()?;
+            let is_last = bytes.is_empty();
+            let (result, read, written) =
+                (self.decoder).decode_to_utf8_without_replacement(bytes, text, is_last);
+            self.bytes.consume(read);
+            if is_last || matches!(result, DecoderResult::Malformed(..)) {
+                self.end = Some(result);
+            }
+            if written > 0 {
+                return Ok(written);
+            }
+        }
+        if self.end == Some(DecoderResult::InputEmpty) {
+            return Ok(0);
+        }
+        Err(io::Error::other(format!(
+            "this line is not valid {}; mend it, or name the right --encoding",
+            self.decoder.encoding().name()
+        )))
     }
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    let buffer = vec![0; READ_BYTES];
-    Ok(Box::new(
-        decoder.encoding(from).build_with_buffer(bytes, buffer)?,
-    ))
 }
 
 /// The length of the byte-order marks that start a line. Files joined by `cat` each bring one.

@@ -98,12 +98,49 @@ fn a_cut_or_damaged_archive_saves_nothing() {
 
 #[test]
 fn an_archive_of_one_endless_line_is_refused() {
+    let gigabyte = pack("zstd", vec![b'x'; 1 << 20]).repeat(1000);
+    Sandbox::new()
+        .pipe(gigabyte, "build -o f")
+        .fails(":1: the line is longer");
+}
+
+#[test]
+fn zeros_may_follow_an_archive_but_text_may_not() {
+    let sandbox = Sandbox::new();
     for format in FORMATS {
-        let gigabyte = pack(format, vec![b'x'; 1 << 20]).repeat(1000);
-        Sandbox::new()
-            .pipe(gigabyte, "build -o f")
-            .fails(":1: the line is longer");
+        let padded = [pack(format, "a\n"), vec![0; 1001]].concat();
+        assert_eq!(sandbox.pipe(&padded, "dedup").ok(), "a\n");
+        let joined = [padded, pack("gzip", "b\n"), urls(0..9).into()].concat();
+        let printed = sandbox.pipe(joined, "dedup").fails("not compressed follow");
+        assert_eq!(printed, "a\nb\n");
     }
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_window_may_have_2_gib() {
+    // A zstd frame of one raw block, as `zstd --long=31` starts it when it reads a pipe.
+    let frame = |window_log: u8| {
+        [
+            &[
+                0x28,
+                0xb5,
+                0x2f,
+                0xfd,
+                0,
+                (window_log - 10) << 3,
+                0x11,
+                0,
+                0,
+            ][..],
+            b"a\n",
+        ]
+        .concat()
+    };
+    assert_eq!(Sandbox::new().pipe(frame(31), "dedup").ok(), "a\n");
+    Sandbox::new()
+        .pipe(frame(32), "dedup")
+        .fails("window is over 2 GiB");
 }
 
 #[test]

@@ -39,7 +39,11 @@ fn doubtful_rows_name_the_flag_that_helps() {
     sandbox
         .pipe("1,a\r\n\r\nTotal\n", "dedup --field 2")
         .fails(":3: \"Total\" has no field 2");
-    sandbox.run("dedup --field 0").fails("from 1 up");
+    for field in ["0", "3-2", "2-x", "name"] {
+        sandbox
+            .run(&format!("dedup --field {field}"))
+            .fails("from 1 up");
+    }
     sandbox.run("dedup --delimiter :").fails("--field");
     sandbox
         .run("dedup --field 1 --column a")
@@ -47,4 +51,30 @@ fn doubtful_rows_name_the_flag_that_helps() {
     sandbox
         .run("dedup --field 1 --delimiter ; --comment ;")
         .fails("the same character");
+}
+
+#[test]
+fn a_range_takes_several_keys_from_a_row() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("a\nb\nc\n", "build -p 1e-6 -o plain").ok();
+    let hosts = "--delimiter space --field 2- --comment #";
+    for (rows, flags) in [
+        ("0.0.0.0 a\tb # x\n::1  c#y\n", hosts),
+        ("1,a,b,x\n2,,c\n", "--field 2-3"),
+    ] {
+        sandbox
+            .pipe(rows, &format!("build {flags} -p 1e-6 -o f"))
+            .ok();
+        assert!(sandbox.read("f") == sandbox.read("plain"), "{flags}");
+    }
+    for (command, printed) in [
+        ("query f", "1 a b\n2 x a\n4 b\n"),
+        ("query -c f", "3\n"),
+        ("query -v f", "3 y z\n"),
+        ("query -vc f", "1\n"),
+        ("dedup", "1 a b\n2 x a\n3 y z\n"),
+    ] {
+        let outcome = sandbox.pipe("1 a b\n2 x a\n3 y z\n4 b\n", &format!("{command} {hosts}"));
+        assert_eq!(outcome.ok(), printed, "{command}");
+    }
 }

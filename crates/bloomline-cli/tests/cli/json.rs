@@ -51,6 +51,7 @@ fn what_is_not_json_lines_is_refused() {
             ":2: \"{\\\"id\\\":2\" is not valid JSON",
         ),
         ("{\"id\":1}{\"id\":2}\n", "whole on one line"),
+        ("{\"id\":1,\"x\":None}\n", "expected value at byte 13\n"),
         ("{\n  \"id\": 1\n}\n", "jq -c"),
         ("[{\"id\":1}]\n", "no record has the field \"id\""),
         ("{\"ID\":1}\n", "no record has the field \"id\""),
@@ -60,4 +61,23 @@ fn what_is_not_json_lines_is_refused() {
             .pipe(list, "build --json-field id -o f")
             .fails(message);
     }
+}
+
+#[test]
+fn numbers_that_only_python_writes_are_no_keys_and_no_errors() {
+    let first = r#"{"x":[NaN,-Infinity],"y":"\\","id":"\"NaN","z":Infinity}"#;
+    let list = format!("{first}\n{}\n{}\n", r#"{"id":"\"NaN"}"#, r#"{"id":NaN}"#);
+    let printed = Sandbox::new().pipe(list, "dedup --json-field id");
+    assert_eq!(printed.warns(":3: skipped 1 row"), format!("{first}\n"));
+}
+
+#[test]
+fn a_record_may_have_megabytes() {
+    let list = format!("{{\"page\":\"{}\",\"id\":1}}\n", "x".repeat(4_500_000));
+    assert!(
+        Sandbox::new()
+            .pipe(list.repeat(2), "dedup --json-field id")
+            .ok()
+            == list
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use bloomline::BlockedFilter;
+use bloomline::{BlockedFilter, KeySettings, KeyType};
 
 use crate::sandbox::Sandbox;
 
@@ -33,7 +33,7 @@ fn integers_match_by_value() {
     sandbox
         .pipe(
             " -030 \n \n+18446744073709551615\n",
-            "build -n 100 --key-type int -o f",
+            "build -n 100 --key-type int --trim -o f",
         )
         .ok();
     let filter = BlockedFilter::load(sandbox.path("f")).unwrap();
@@ -45,31 +45,112 @@ fn integers_match_by_value() {
 }
 
 #[test]
-fn integers_that_a_spreadsheet_rewrote_are_restored() {
+fn text_that_the_library_would_not_find_is_not_stored() {
     let sandbox = Sandbox::new();
+    for (key_type, line, way_on) in [
+        ("int", "1001.0", "plain digits"),
+        ("int", "1.001E+03", "plain digits"),
+        ("int", " 42", "--trim"),
+        ("ip", "10.0.0.1 ", "--trim"),
+        ("uuid", "\t67e5504410b1426f9247bb680e5fe0c8", "--trim"),
+        ("hex", "c0 ", "--trim"),
+    ] {
+        let name = format!("{key_type}.bloom");
+        let build = format!("build -n 99 --kind counting --key-type {key_type} -o {name}");
+        sandbox.pipe(line, &build).fails(way_on);
+        sandbox.run(&build).ok();
+        for command in ["add", "remove", "dedup --state"] {
+            sandbox
+                .pipe(line, &format!("{command} {name}"))
+                .fails(way_on);
+        }
+        std::fs::remove_file(sandbox.path(&name)).unwrap();
+    }
     sandbox
-        .pipe("1001.0\n1.002E+03\n", "build -n 99 --key-type int -o f")
+        .pipe(" 42\n", "build -n 99 --key-type int --trim -o f")
         .ok();
-    assert_eq!(
-        sandbox.pipe("1001\n1002,00\n1003.0\n", "query f").ok(),
-        "1001\n1002,00\n"
-    );
+    let filter = BlockedFilter::load(sandbox.path("f")).unwrap();
+    assert!(filter.contains(" 42") && filter.contains(&42));
+}
+
+#[test]
+fn loose_spellings_are_found_whether_saved_as_values_or_as_text() {
+    let sandbox = Sandbox::new();
+    let mut settings = KeySettings::default();
+    settings.key_type = KeyType::Integer;
+    let builder = BlockedFilter::builder(1000).key_settings(settings);
+    let mut filter = builder.build().unwrap();
+    filter.insert_many(&[1001, 42]);
+    filter.insert_many(&["1002.0", " 43"]);
+    filter.save(sandbox.path("f")).unwrap();
+    let present = "1001.0\n1.001E+03\n1001,00\n 42\n1002.0\n 43\n";
+    let lines = format!("1003.0\n{present} 44\n");
+    assert_eq!(sandbox.pipe(&lines, "query f").ok(), present);
+    assert_eq!(sandbox.pipe(&lines, "query -v f").ok(), "1003.0\n 44\n");
+    assert_eq!(sandbox.pipe(&lines, "query -vc f").ok(), "2\n");
+
+    let mut untyped = BlockedFilter::new(1000, 0.01).unwrap();
+    untyped.insert(&1001);
+    untyped.save(sandbox.path("g")).unwrap();
+    let found = sandbox.pipe("7.0\n1001.0\n 8\n", "query g --key-type int");
+    assert_eq!(found.ok(), "1001.0\n");
     sandbox
-        .pipe("1.23457E+15\n", "add f")
-        .warns("\"1.23457E+15\" is read as 1234570000000000");
-    sandbox
-        .pipe("1.000\n", "add f")
-        .fails("\"1.000\" is not an integer");
+        .run("query g --key-type hex")
+        .fails("without the key type hex");
+}
+
+#[test]
+fn integers_that_may_have_lost_digits_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("1\n", "build -n 99 --key-type int -o f").ok();
+    for command in [
+        "add f",
+        "query f",
+        "build --format guava --funnel long -o g",
+    ] {
+        for line in ["1.23457E+15", "9007199254740992.0"] {
+            sandbox
+                .pipe(line, command)
+                .fails("may have lost its last digits");
+        }
+        sandbox.pipe("1.000", command).fails("is not an integer");
+    }
+}
+
+#[test]
+fn digests_in_either_case_are_the_bytes_that_a_service_asks_with() {
+    let sandbox = Sandbox::new();
+    let digest = |n: u32| [n.wrapping_mul(0x9e37_79b9).to_be_bytes(); 5].concat();
+    let hex = |n| -> String { digest(n).iter().map(|byte| format!("{byte:02x}")).collect() };
+    let line = |n| [hex(n), hex(n).to_uppercase()][n as usize % 2].clone() + ":3\r\n";
+    // Several batches, so that either thread may hash some.
+    let list: String = (0..30_000).map(line).collect();
+    let fields = "--delimiter : --field 1";
+    sandbox.write("list", &list);
+    for source in ["list", "-"] {
+        let build = format!("build {source} {fields} --key-type HEX -p 1e-4 -o f");
+        sandbox.pipe(&list, &build).ok();
+        let filter = BlockedFilter::load(sandbox.path("f")).unwrap();
+        assert!((0..30_000).all(|n| filter.contains(&digest(n))), "{source}");
+        assert!(filter.contains(&hex(1)) && !filter.contains(&digest(30_000)));
+    }
+    assert_eq!(sandbox.pipe(hex(1), "query -c f").ok(), "1\n");
+    assert_eq!(sandbox.json("info f")["key_type"], "hex");
+    for command in ["add f", "query f"] {
+        for text in ["c0f", "c0fg", "0xc0"] {
+            sandbox
+                .pipe(text, command)
+                .fails("not an even number of hexadecimal digits");
+        }
+        sandbox.pipe(line(1), command).fails("--field N");
+    }
 }
 
 #[test]
 fn addresses_and_uuids_match_by_value() {
     let sandbox = Sandbox::new();
     sandbox
-        .pipe(
-            "2001:DB8::1\n 10.0.0.1 \n",
-            "build -n 99 --key-type ip -o f",
-        )
+        .pipe("2001:DB8::1\n10.0.0.1\n", "build -n 99 --key-type ip -o f")
         .ok();
     let filter = BlockedFilter::load(sandbox.path("f")).unwrap();
     for address in ["2001:db8::1", "10.0.0.1"] {

@@ -108,23 +108,95 @@ fn a_named_encoding_is_decoded() {
     sandbox
         .run("dedup --encoding klingon")
         .fails("windows-1252");
-    sandbox
-        .pipe(b"a\n\x81 \n", "dedup --encoding shift_jis")
-        .warns("is not valid Shift_JIS");
 }
 
 #[test]
-fn comments_are_left_out_of_keys_but_printed() {
+fn bytes_that_do_not_decode_are_refused() {
+    let lines = urls(0..20_000);
+    let wide = utf16(&lines, u16::to_le_bytes);
+    for (start, end, flags) in [
+        (lines.as_bytes(), &b"\x81 \nb\n"[..], "--encoding shift_jis"),
+        (lines.as_bytes(), b"caf\xe9\n", "--encoding utf-8"),
+        (lines.as_bytes(), b"caf\xc3", "--encoding utf-8"),
+        (&wide, b"\0\xd8\n\0", ""),
+        (&wide, b"a", ""),
+    ] {
+        let outcome = Sandbox::new().pipe([start, end].concat(), &format!("dedup -p 1e-7 {flags}"));
+        assert!(outcome.fails(":20001: this line is not valid") == lines);
+    }
+    let meant = Sandbox::new().pipe(utf16("\u{fffd}\n", u16::to_be_bytes), "dedup");
+    assert_eq!(meant.ok(), "\u{fffd}\n");
+}
+
+#[test]
+fn decoding_holds_no_line_back() {
     let sandbox = Sandbox::new();
-    let list = "# Hosts\nads.example # adverts\n  # more\nspy.example#spies\r\nbad.example\n";
-    sandbox.pipe(list, "build --comment # -o f").ok();
-    sandbox
-        .pipe("ads.example\nspy.example\nbad.example\n", "build -o clean")
-        .ok();
-    assert_eq!(sandbox.read("f"), sandbox.read("clean"));
+    let mut dedup = sandbox.converse("dedup --encoding latin1");
+    assert_eq!([dedup.ask("a\n"), dedup.ask("b\n")], ["a", "b"]);
+}
+
+#[test]
+fn utf_16_that_is_not_decoded_is_refused_wherever_it_starts() {
+    let sandbox = Sandbox::new();
+    for (line, flags) in [
+        ("1\n", ""),
+        ("1\n", "--key-type int"),
+        ("1,b\r\n", "--field 1"),
+        ("a,b\r\n", "--column b"),
+        ("[1]\n", "--json-field /0"),
+    ] {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let (wide, command) = (utf16(line, order), format!("dedup -n 9 {flags}"));
+            sandbox
+                .pipe(&wide[2..], &command)
+                .fails(":1: the line starts or ends with a NUL");
+            let late = [line.repeat(2000).as_bytes(), &wide].concat();
+            sandbox
+                .pipe(late, &command)
+                .fails(":2001: the line starts or ends with a NUL");
+        }
+    }
+    let printed = sandbox.pipe(utf16("a\n", u16::to_be_bytes), "dedup").ok();
+    let late = [printed.as_bytes(), b"\0b\0\n"].concat();
+    assert_eq!(sandbox.pipe(late, "dedup").fails("utf-16be"), "a\n");
+}
+
+#[test]
+fn flags_that_find_no_line_end_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("ada\0bob\0", "dedup").fails("-z if keys end");
+    sandbox.pipe("ada\nbob\n", "dedup -z").fails("leave out -z");
+    for list in [&utf16("ada\nbob\n", u16::to_le_bytes)[2..], b"ada\nbob\n"] {
+        sandbox
+            .pipe(list, "dedup --encoding utf-16be")
+            .fails("the right --encoding");
+    }
+}
+
+#[test]
+fn a_comment_starts_a_line_or_follows_white_space() {
+    let sandbox = Sandbox::new();
+    let keys = "ads.example\nhttp://a.example/#/one\nc#\n";
+    sandbox.pipe(keys, "build -o clean").ok();
+    let rows = "ads.example # adverts\nhttp://a.example/#/one\t#spies\nc#\n";
+    for (list, flags) in [
+        (format!("# Hosts\n  # more\n{rows}"), ""),
+        (
+            rows.lines().map(|row| format!("1;{row}\n")).collect(),
+            "--field 2 --delimiter ;",
+        ),
+        (format!("url\n{rows}"), "--column url"),
+    ] {
+        sandbox
+            .pipe(&list, &format!("build --comment # {flags} -o f"))
+            .ok();
+        assert!(sandbox.read("f") == sandbox.read("clean"), "{flags}");
+    }
+    assert_eq!(sandbox.pipe(rows, "query f --comment #").ok(), rows);
+    let colours = "1,#fff\n2,#000\n";
     assert_eq!(
-        sandbox.pipe(list, "query f --comment #").ok(),
-        "ads.example # adverts\nspy.example#spies\nbad.example\n"
+        sandbox.pipe(colours, "dedup --field 2 --comment #").ok(),
+        colours
     );
 }
 
@@ -139,19 +211,15 @@ fn a_last_line_does_not_run_into_the_next_file() {
 #[test]
 fn lines_end_at_the_limit() {
     let sandbox = Sandbox::new();
-    let longest = "x".repeat(4 << 20);
-    sandbox.write("keys", format!("a\n{longest}\r\nb\n"));
-    assert!(sandbox.run("dedup -n 9 keys").ok() == format!("a\n{longest}\nb\n"));
-
-    sandbox.write("keys", format!("a\n\n{longest}x\nb\n"));
+    // Most of it is a comment, which takes a test build no time to hash.
+    let longest = "x #".to_owned() + &"x".repeat((64 << 20) - 3);
+    sandbox.write("keys", format!("a\n{longest}\r\n\n{longest}x\nb\n"));
     let printed = sandbox
-        .run("dedup -n 9 keys")
-        .fails("keys:3: the line is longer than the limit");
-    assert_eq!(printed, "a\n");
+        .run("dedup -n 9 --comment # keys")
+        .fails("keys:4: the line is longer than the limit of 64 MiB");
+    assert!(printed == format!("a\n{longest}\n"));
     #[cfg(unix)]
-    sandbox
-        .run("dedup /dev/zero")
-        .fails("/dev/zero:1: the line is longer");
+    sandbox.run("dedup /dev/zero").fails("/dev/zero:1: ");
 }
 
 #[test]
@@ -165,8 +233,26 @@ fn a_bad_line_is_named_far_into_a_file() {
 }
 
 #[test]
-fn old_mac_line_ends_are_not_taken_for_one_key() {
-    Sandbox::new()
-        .pipe("a\rb\rc\r", "build -n 9 -o f")
-        .fails("CR alone");
+fn lines_that_end_in_cr_are_refused_wherever_they_start() {
+    let sandbox = Sandbox::new();
+    for (line, command) in [
+        ("1", "build -n 9 -o f"),
+        ("1", "build -n 9 -o f --key-type int"),
+        ("1", "build -n 9 -o f --comment #"),
+        ("1", "dedup"),
+        ("1", "dedup --key-type int"),
+        ("[1]", "dedup --json-field /0"),
+    ] {
+        let old_mac = format!("{line}\r").repeat(3);
+        sandbox
+            .pipe(&old_mac, command)
+            .fails(":1: the line ends with CR alone");
+        let late = format!("{line}\r\n").repeat(2000) + &old_mac;
+        sandbox
+            .pipe(late, command)
+            .fails(":2001: the line ends with CR alone");
+    }
+    sandbox
+        .pipe("a\nb\rc\nd\n", "build -o f")
+        .fails(":2: the line ends with CR alone");
 }

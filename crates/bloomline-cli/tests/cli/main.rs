@@ -3,10 +3,10 @@
 mod build;
 mod compressed;
 mod dedup;
-mod doubts;
 mod fields;
 mod files;
 mod guava;
+mod hints;
 mod json;
 mod keys;
 mod lines;

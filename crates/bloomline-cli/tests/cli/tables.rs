@@ -74,7 +74,7 @@ fn rows_may_straddle_reads() {
 fn a_column_number_points_to_field() {
     let sandbox = Sandbox::new();
     sandbox.write("t", "1,ann\n2,bob\n3,cat\n");
-    sandbox.run("build t --column 2 -o f").fails("--field 2");
+    sandbox.run("build t --column 2 -o f").fails("--field N");
     sandbox.run("build t --column name -o f").fails("--field N");
     assert_eq!(sandbox.file_names(), ["t"]);
     sandbox.run("build t --column 1 -o f").warns("--field 1");
@@ -115,5 +115,84 @@ fn doubtful_tables_are_refused() {
     ] {
         sandbox.write("t", table);
         sandbox.run("build t --column email -o f").fails(message);
+    }
+}
+
+#[test]
+fn stray_quotes_swallow_no_rows() {
+    let sandbox = Sandbox::new();
+    for (table, flags) in [
+        ("id~title\n1~\"Half\n2~B\n3~Single 12\"\n", "--column id"),
+        ("id~title\n1~\"Half\n2~B\n3~Single 12\"\n", "--column title"),
+        (
+            "a~b~id\nx~\"Half~1\ny~B~2\nSingle 12\"~z~3\n",
+            "--column id",
+        ),
+        ("a~b~id~c\n\"Half~12\"~1~x\ny~B~2~x\n", "--column id"),
+        ("title\n\"Half\nB\nSingle 12\"\n", "--column title"),
+        ("1~\"Half~x\r\n2~B~y\r\n3~Single 12\"~z\r\n", "--field 1"),
+        ("1~\"Half\n2~B\n", "--field 1"),
+    ] {
+        for separator in ["\t", ",", ";"] {
+            let (table, command) = (table.replace('~', separator), format!("dedup {flags}"));
+            sandbox.pipe(&table, &command).fails("--quotes none");
+            let printed = sandbox.pipe(&table, &format!("{command} --quotes none"));
+            assert_eq!(printed.ok(), table.replace('\r', ""));
+        }
+    }
+    let ragged = "1\t\"Half\tx\n2\n3\tSingle 12\"\n";
+    sandbox
+        .pipe(ragged, "dedup --field 1")
+        .fails("--quotes none");
+}
+
+#[test]
+fn quotes_that_are_meant_span_lines() {
+    let sandbox = Sandbox::new();
+    for (table, flags) in [
+        ("id,note,n\n1,\"Hi,\nthanks, Bo\",2\n", ""),
+        ("id\tnote\tn\n1\t\"a\nb\"\t2\n", ""),
+        ("id,address\n1,\"1 Main St\nAyr,UK\"\n", "--quotes csv"),
+    ] {
+        let repeated = table.to_owned() + table.split_once('\n').unwrap().1;
+        let printed = sandbox.pipe(repeated, &format!("dedup --column id {flags}"));
+        assert_eq!(printed.ok(), table);
+    }
+    let long = format!("id,note\n1,\"{}\"\n2,b\n", "a line\n".repeat(200_000));
+    assert!(sandbox.pipe(&long, "dedup --column id").ok() == long);
+}
+
+#[test]
+fn a_header_may_be_in_a_comment() {
+    let sandbox = Sandbox::new();
+    let dedup =
+        |table: &str, column| sandbox.pipe(table, &format!("dedup --comment # --column {column}"));
+    let table = "# Feed\n# url\n# id,date,url\n#\n1,x,a\n2,y,a\n# id,date,url\n1,x,b\n";
+    assert_eq!(dedup(table, "url").ok(), "# id,date,url\n1,x,a\n1,x,b\n");
+    assert_eq!(dedup(table, "id").ok(), "# id,date,url\n1,x,a\n2,y,a\n");
+    assert_eq!(
+        dedup("# url,id,n\nid,url\n1,a\n2,a\n", "url").ok(),
+        "id,url\n1,a\n"
+    );
+    dedup("#fields\tid\turl\n1\ta\n", "id").fails("the header has 3 cells");
+    dedup("# id,url\n1,a\n# url,id\nb,2\n", "url").fails("another order");
+}
+
+#[test]
+fn data_above_the_header_is_refused() {
+    for (table, line) in [
+        ("1,ada\n2,name\n3,bob\n", 2),
+        ("1,ada\n\nid,name\n3,bob\n", 3),
+        ("1,ada\nid,name\n", 2),
+        ("ada\nbob\nname\nzoe\n", 3),
+    ] {
+        let outcome = Sandbox::new().pipe(table, "dedup --column name");
+        assert_eq!(outcome.fails(&format!("`tail -n +{line}`")), "");
+    }
+    for titles in ["Users\n\n", "Users, by name\n\n"] {
+        for table in ["name\nada\n", "id;name\n1;ada\n"] {
+            let outcome = Sandbox::new().pipe(format!("{titles}{table}"), "dedup --column name");
+            assert_eq!(outcome.ok(), table);
+        }
     }
 }

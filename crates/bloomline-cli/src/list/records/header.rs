@@ -8,27 +8,31 @@ use memchr::memmem;
 use super::row::RowParser;
 use crate::list::message::excerpt;
 
+pub const MAX_LINES_ABOVE_HEADER: u64 = 100;
 const MAX_NAMES_SHOWN: usize = 20;
 /// A longer cell is data, and is not worth decoding and folding.
 const MAX_NAME_BYTES: usize = 4096;
 
+/// A row that is the header, or was tried for it, under one separator.
+#[derive(Default)]
 pub struct Header {
     pub text: Vec<u8>,
-    /// An index into the parser's separators.
-    pub separator: usize,
+    pub line: u64,
+    pub separator: u8,
     pub cells: usize,
     pub named_cells: usize,
     pub key_cell: usize,
     /// Another cell with the same name.
     pub rival_cell: Option<usize>,
-    /// A row above it has as many values, as if both were data.
-    pub has_like_above: bool,
+    pub is_comment: bool,
 }
 
 impl Header {
-    /// Whether this row was only a title that happens to hold the column's name.
+    /// Whether this row was only a title or a remark that happens to hold the column's name.
     pub fn is_title_of(&self, next: &Header) -> bool {
-        next.cells > self.cells || (self.named_cells == 1 && next.named_cells > 1)
+        (self.is_comment && !next.is_comment)
+            || next.cells > self.cells
+            || (self.named_cells == 1 && next.named_cells > 1)
     }
 
     /// Whether `row` is this header with another of its names, `key`, in the key's column.
@@ -50,6 +54,8 @@ pub enum Verdict {
 pub struct HeaderSearch {
     pub column: String,
     pub parser: RowParser,
+    /// The first rows that do not name the column, but for comments.
+    rows: Vec<Header>,
     /// The fullest row so far, to show if the column is never found.
     likeliest_names: Vec<String>,
 }
@@ -59,28 +65,42 @@ impl HeaderSearch {
         Self {
             column: column.trim().to_owned(),
             parser,
+            rows: Vec::new(),
             likeliest_names: Vec::new(),
         }
     }
 
     /// Judges the row that starts `text`. The separator that gives it the most cells wins,
     /// and the first of those.
-    pub fn look_at(&mut self, text: &[u8]) -> Verdict {
-        let widest_above = self.likeliest_names.len();
-        (0..self.parser.separators.len()).fold(Verdict::Other, |best, separator| {
-            match (best, self.look_with(separator, text, widest_above)) {
-                (Verdict::Header(old), Verdict::Header(new)) if new.cells > old.cells => {
-                    Verdict::Header(new)
-                }
-                (best @ Verdict::Header(_), _) | (best, Verdict::Other) => best,
-                (_, verdict) => verdict,
+    pub fn look_at(&mut self, text: &[u8], line: u64) -> Verdict {
+        (self.parser.separators.clone().into_iter()).fold(Verdict::Other, |best, separator| match (
+            best,
+            self.look_with(separator, text, line),
+        ) {
+            (Verdict::Header(old), Verdict::Header(new)) if new.cells > old.cells => {
+                Verdict::Header(new)
             }
+            (best @ Verdict::Header(_), _) | (best, Verdict::Other) => best,
+            (_, verdict) => verdict,
         })
     }
 
-    fn look_with(&mut self, separator: usize, text: &[u8], widest_above: usize) -> Verdict {
+    /// The header that a comment holds after its mark, if it does.
+    pub fn look_at_comment(&mut self, text: &[u8], line: u64) -> Option<Header> {
+        let rows = self.rows.len();
+        let verdict = self.look_at(&text.trim_ascii_start()[1..], line);
+        self.rows.truncate(rows);
+        let Verdict::Header(mut header) = verdict else {
+            return None;
+        };
+        (header.text, header.is_comment) = (text[..text.len() - 1].to_vec(), true);
+        Some(header)
+    }
+
+    fn look_with(&mut self, separator: u8, text: &[u8], line: u64) -> Verdict {
         let folded = self.column.to_lowercase();
-        let (mut cells, mut named_cells) = (0, 0);
+        let mut row = Header::default();
+        (row.line, row.separator) = (line, separator);
         let (mut exact, mut loose, mut names) = (Vec::new(), Vec::new(), Vec::new());
         let parsed = self.parser.parse(separator, text, |cell| {
             let name = String::from_utf8_lossy(&cell[..cell.len().min(MAX_NAME_BYTES)]);
@@ -90,13 +110,13 @@ impl HeaderSearch {
                 &mut loose
             };
             if matches.len() < 2 && name.trim().to_lowercase() == folded {
-                matches.push(cells);
+                matches.push(row.cells);
             }
             if !cell.is_empty() && names.len() < MAX_NAMES_SHOWN {
-                names.push(excerpt(cell));
+                names.push(excerpt(&cell));
             }
-            cells += 1;
-            named_cells += usize::from(!cell.is_empty());
+            row.cells += 1;
+            row.named_cells += usize::from(!cell.is_empty());
         });
         let length = match parsed {
             Ok(Some(length)) => length,
@@ -108,34 +128,35 @@ impl HeaderSearch {
         }
         let matches = if exact.is_empty() { loose } else { exact };
         let Some(&key_cell) = matches.first() else {
+            self.rows
+                .extend((line <= MAX_LINES_ABOVE_HEADER).then_some(row));
             return Verdict::Other;
         };
-        let (text, rival_cell) = (text[..length].to_vec(), matches.get(1).copied());
-        Verdict::Header(Header {
-            text,
-            separator,
-            cells,
-            named_cells,
-            key_cell,
-            rival_cell,
-            has_like_above: widest_above >= named_cells.min(MAX_NAMES_SHOWN),
+        (row.key_cell, row.rival_cell) = (key_cell, matches.get(1).copied());
+        row.text = text[..length].to_vec();
+        Verdict::Header(row)
+    }
+
+    /// Whether a row above `header` is as full as it, and so no title. In a single column any line
+    /// is, and only an empty line sets titles apart.
+    pub fn has_data_above(&self, header: &Header) -> bool {
+        self.rows.iter().any(|row| {
+            (row.line < header.line && row.separator == header.separator)
+                && (row.cells >= header.cells && row.named_cells >= header.named_cells)
+                && (header.named_cells > 1 || row.line + 1 == header.line)
         })
     }
 
     pub fn saw_a_row(&self) -> bool {
-        !self.likeliest_names.is_empty()
+        self.rows.iter().any(|row| row.named_cells > 0)
     }
 
     pub fn failure(&self) -> Error {
-        let names = self.likeliest_names.join(", ");
-        let hint = if names.contains("\\0") {
-            "if the table is UTF-16, pass --encoding utf-16le or utf-16be"
-        } else {
-            "--field N reads a table with no header, and --delimiter C names another separator"
-        };
         anyhow!(
-            "no column is named {:?}; the likeliest header has {names}; {hint}",
-            self.column
+            "no column is named {:?}; the likeliest header has {}; --field N reads a table with \
+             no header, and --delimiter C names another separator",
+            self.column,
+            self.likeliest_names.join(", ")
         )
     }
 }

@@ -10,7 +10,6 @@ use serde_json::value::RawValue;
 
 use super::lines::Lines;
 use super::splitter::Splitter;
-use crate::list::batch::Found;
 use crate::list::key::Sieve;
 use crate::list::message::excerpt;
 
@@ -42,9 +41,14 @@ impl JsonLines {
     /// A string's text, or a number as it is written, so that no digit is lost. Empty if none.
     fn key<'r>(&mut self, record: &'r [u8]) -> Result<Cow<'r, [u8]>> {
         let mut json = serde_json::Deserializer::from_slice(record);
-        let value = (Seek(&self.path).deserialize(&mut json))
-            .and_then(|value| json.end().map(|()| value))
-            .map_err(|error| not_json(record, &error))?;
+        let value = Seek(&self.path).deserialize(&mut json);
+        let value = match value.and_then(|value| json.end().map(|()| value)) {
+            Ok(value) => value,
+            Err(error) => {
+                let mended = without_nan(record).ok_or_else(|| not_json(record, &error))?;
+                return Ok(self.key(&mended)?.into_owned().into());
+            }
+        };
         self.first_record.get_or_insert_with(|| excerpt(record));
         self.saw_the_field |= value.is_some();
         Ok(match value.map_or("null", RawValue::get).as_bytes() {
@@ -69,23 +73,38 @@ impl JsonLines {
     }
 }
 
+/// A record that has `NaN` or `Infinity`, as Python writes them, with empty strings in their place.
+#[cold]
+fn without_nan(record: &[u8]) -> Option<Vec<u8>> {
+    let mut mended = record.to_vec();
+    let (mut in_string, mut is_escaped) = (false, false);
+    for (at, &byte) in record.iter().enumerate() {
+        in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        let is_here = |word: &&str| !in_string && mended[at..].starts_with(word.as_bytes());
+        if let Some(word) = ["NaN", "Infinity", "-Infinity"].into_iter().find(is_here) {
+            mended[at..at + word.len()].fill(b' ');
+            mended[at..at + 2].fill(b'"');
+        }
+    }
+    (mended != record).then_some(mended)
+}
+
 #[cold]
 fn not_json(record: &[u8], error: &serde_json::Error) -> anyhow::Error {
-    let hint = if record.contains(&0) || str::from_utf8(record).is_err() {
-        "--encoding names an encoding other than UTF-8"
+    let cause = error.to_string().replace("line 1 column", "byte");
+    let hint = if str::from_utf8(record).is_err() {
+        "; --encoding names an encoding other than UTF-8"
+    } else if error.is_eof() || cause.starts_with("trailing characters") {
+        "; each record must be whole on one line, as `jq -c` writes it"
     } else {
-        "each record must be whole on one line, as `jq -c` writes it"
+        ""
     };
-    let (record, byte) = (excerpt(record), error.column());
-    anyhow!("{record} is not valid JSON at byte {byte}; {hint}")
+    anyhow!("{} is not valid JSON: {cause}{hint}", excerpt(record))
 }
 
 impl Splitter for JsonLines {
-    fn may_end_line(&self, bytes: &[u8]) -> bool {
-        self.lines.may_end_line(bytes)
-    }
-
-    fn split(&mut self, text: &[u8], found: &mut Found, sieve: &mut Sieve) -> Result<usize> {
+    fn split(&mut self, text: &[u8], sieve: &mut Sieve) -> Result<usize> {
         let lines = self.lines;
         lines.for_each(text, sieve, |line, sieve| {
             let line = lines.content(text, line);
@@ -94,11 +113,11 @@ impl Splitter for JsonLines {
             if first.is_none() || first == lines.comment {
                 return Ok(());
             }
-            sieve.take_field(found, line, &self.key(record)?)
+            sieve.take_fields(line, &[self.key(record)?])
         })
     }
 
-    fn finish(&self, _last: &[u8], _rest: usize, sieve: &mut Sieve) -> Result<()> {
+    fn finish(&self, _took_all: bool, sieve: &mut Sieve) -> Result<()> {
         if let (false, Some(first)) = (self.saw_the_field, &self.first_record) {
             sieve.place.line = 1;
             bail!(

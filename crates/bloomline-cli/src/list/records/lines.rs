@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use memchr::{memchr, memchr_iter};
 use wide::u8x64;
 
 use super::splitter::{Splitter, ensure_within_limit};
-use crate::list::batch::Found;
 use crate::list::key::{Expect, Sieve, has_plain_ends};
 use crate::list::layout::Layout;
 use crate::list::text;
@@ -70,50 +69,39 @@ impl Lines {
     }
 
     fn before_comment(self, line: &[u8]) -> &[u8] {
-        (self.comment.and_then(|mark| memchr(mark, line)))
-            .map_or(line, |at| line[..at].trim_ascii_end())
+        let starts_comment = |&at: &usize| at == 0 || line[at - 1].is_ascii_whitespace();
+        (self
+            .comment
+            .and_then(|mark| memchr_iter(mark, line).find(starts_comment)))
+        .map_or(line, |at| line[..at].trim_ascii_end())
     }
 }
 
 impl Splitter for Lines {
-    fn may_end_line(&self, bytes: &[u8]) -> bool {
-        memchr(self.terminator, bytes).is_some()
-    }
-
-    fn split(&mut self, text: &[u8], found: &mut Found, sieve: &mut Sieve) -> Result<usize> {
+    fn split(&mut self, text: &[u8], sieve: &mut Sieve) -> Result<usize> {
         let lines = *self;
         if lines.comment.is_some() || sieve.rule.expect.is_value() {
             return lines.for_each(text, sieve, |line, sieve| {
                 let line = lines.content(text, line);
                 let key = lines.before_comment(&text[line.clone()]);
-                sieve.take(found, line, key).map(drop)
+                sieve.take(line, key).map(drop)
             });
         }
         let takes_any_bytes = sieve.rule.expect == Expect::Bytes;
         lines.for_each(text, sieve, |line, sieve| {
             // Nearly every line of a plain list is its key as it stands, or else without its CR.
             if takes_any_bytes && has_plain_ends(&text[line.clone()]) {
-                found.push_line(line);
+                sieve.found.push_line(line);
                 return Ok(());
             }
             let line = lines.without_cr(text, line);
             if takes_any_bytes && has_plain_ends(&text[line.clone()]) {
-                found.push_line(line);
+                sieve.found.push_line(line);
                 return Ok(());
             }
             let line = lines.without_marks(text, line);
-            sieve.take_line(found, line.clone(), &text[line])
+            sieve.take_line(line.clone(), &text[line])
         })
-    }
-
-    fn finish(&self, last: &[u8], _rest: usize, sieve: &mut Sieve) -> Result<()> {
-        // A lone CR is part of a key, but a file with several and no LF is not one long key.
-        let had_no_lf = self.terminator == b'\n' && sieve.place.line == 2;
-        if had_no_lf && memchr_iter(b'\r', last).count() > 1 {
-            sieve.place.line = 1;
-            bail!("the lines end with CR alone; convert them with: tr '\\r' '\\n'");
-        }
-        Ok(())
     }
 }
 

@@ -28,11 +28,10 @@ pub fn splitter(layout: &Layout) -> Result<Box<dyn Splitter>> {
         layout.comment.is_none() || layout.comment != layout.delimiter,
         "--comment and --delimiter are the same character"
     );
-    let parser = || RowParser::new(layout.delimiter, layout.comment);
-    let lines = Lines::new(layout);
-    Ok(match (&layout.column, layout.field, &layout.json_field) {
-        (Some(column), ..) => Box::new(Rows::new(Table::new(column, parser()), layout.comment)),
-        (_, Some(field), _) => Box::new(Rows::new(Fields::new(field, parser()), layout.comment)),
+    let (parser, lines) = (RowParser::new(layout), Lines::new(layout));
+    Ok(match (&layout.column, &layout.field, &layout.json_field) {
+        (Some(column), ..) => Box::new(Rows::new(Table::new(column, parser), layout.comment)),
+        (_, Some(range), _) => Box::new(Rows::new(Fields::new(range, parser), layout.comment)),
         (.., Some(name)) => Box::new(JsonLines::new(name, lines)),
         _ => Box::new(lines),
     })

@@ -1,158 +1,167 @@
 //! The cells of one row of a table.
 
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
 use anyhow::{Result, ensure};
-use csv_core::{ReadFieldResult, ReaderBuilder};
-use memchr::{memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter, memchr2, memmem};
 
-use crate::list::batch::MAX_TEXT_BYTES;
-use crate::list::layout::SEPARATORS;
+use super::splitter::ensure_within_limit;
+use crate::list::layout::{Layout, Quotes, SEPARATORS};
 
-pub const UNCLOSED_QUOTE: &str = "a quote opens in this row and does not close at a cell's end";
+pub const UNCLOSED_QUOTE: &str = "a quote opens in this row and does not close at a cell's end; \
+                                  --quotes none reads quotes as text";
 
 /// Text does not contain it. Tried first, it keeps the rows of a table of one column whole.
 const UNIT_SEPARATOR: u8 = 0x1f;
 
-/// The measures of a row.
-pub struct Row {
+#[derive(Default)]
+pub struct Row<'t> {
     /// In bytes, before its line end.
     pub length: usize,
     pub cells: usize,
     /// The cells up to the last that is not empty.
     pub filled_cells: usize,
+    pub keys: Vec<Cow<'t, [u8]>>,
 }
 
 pub struct RowParser {
     /// The ones that this table may have.
     pub separators: Vec<u8>,
-    csv: Vec<csv_core::Reader>,
     comment: Option<u8>,
-    unquoted: Vec<u8>,
+    quotes: Option<Quotes>,
 }
 
 impl RowParser {
-    pub fn new(delimiter: Option<u8>, comment: Option<u8>) -> Self {
+    pub fn new(layout: &Layout) -> Self {
         let usual = || [&[UNIT_SEPARATOR][..], &SEPARATORS].concat();
-        let mut separators = delimiter.map_or_else(usual, |given| vec![given]);
-        separators.retain(|&separator| Some(separator) != comment);
-        let csv = |&separator| ReaderBuilder::new().delimiter(separator).build();
+        let mut separators = layout.delimiter.map_or_else(usual, |given| vec![given]);
+        separators.retain(|&separator| Some(separator) != layout.comment);
         Self {
-            csv: separators.iter().map(csv).collect(),
             separators,
-            comment,
-            unquoted: vec![0; MAX_TEXT_BYTES],
+            comment: layout.comment,
+            quotes: layout.quotes,
         }
     }
 
     /// Shows `visit` each cell of the row that starts `text`, without the spaces that lie outside
     /// quotes. Returns the row's length before its line end, or `None` if the row is unfinished.
-    /// `separator` is an index into [`Self::separators`].
-    pub fn parse(
-        &mut self,
-        separator: usize,
-        text: &[u8],
-        mut visit: impl FnMut(&[u8]),
+    pub fn parse<'t>(
+        &self,
+        separator: u8,
+        text: &'t [u8],
+        mut visit: impl FnMut(Cow<'t, [u8]>),
     ) -> Result<Option<usize>> {
-        let delimiter = self.separators[separator];
         // As in awk, a space stands for any run of spaces and tabs.
-        let blank = if delimiter == b' ' { b'\t' } else { b' ' };
-        let twin = if delimiter == b' ' { b'\t' } else { delimiter };
-        let stops = [delimiter, twin, b'\n', b'\r', self.comment.unwrap_or(b'\n')];
+        let blank = if separator == b' ' { b'\t' } else { b' ' };
         let mut at = 0;
         loop {
-            let Some(blanks) = text[at..].iter().position(|&b| b != b' ' && b != blank) else {
+            let blanks = text[at..].iter().take_while(|&&b| b == b' ' || b == blank);
+            let start = at + blanks.count();
+            let Some((quoted, end)) = self.find_cell(separator, text, start) else {
                 return Ok(None);
             };
-            at += blanks;
-            let rest = &text[at..];
-            let length = if rest[0] == b'"' {
-                self.parse_quoted(separator, rest, &mut visit)?
+            let cell = text[start..end].trim_ascii_end();
+            if quoted > 0 && quoted == cell.len() {
+                visit(unquote(cell));
             } else {
-                (rest
-                    .iter()
-                    .position(|byte| stops.iter().any(|stop| stop == byte)))
-                .inspect(|&length| visit(rest[..length].trim_ascii_end()))
-            };
-            let Some(length) = length else {
-                return Ok(None);
-            };
-            at += length;
-            match text[at] {
-                b'\n' | b'\r' => return Ok(Some(at)),
+                ensure!(
+                    quoted == 0 || memchr2(b'\n', b'\r', cell).is_none(),
+                    UNCLOSED_QUOTE
+                );
+                visit(cell.into());
+            }
+            match text[end] {
+                b'\n' | b'\r' => return Ok(Some(end)),
                 mark if Some(mark) == self.comment => {
-                    return Ok(memchr2(b'\n', b'\r', &text[at..]).map(|comment| at + comment));
+                    return Ok(memchr2(b'\n', b'\r', &text[end..]).map(|comment| end + comment));
                 }
-                _ => at += 1,
+                _ => at = end + 1,
             }
         }
     }
 
-    /// Like [`Self::parse`], but copies the cell at the index `wanted` into `key`.
-    pub fn pick(
-        &mut self,
-        separator: usize,
-        text: &[u8],
-        wanted: usize,
-        key: &mut Vec<u8>,
-    ) -> Result<Option<Row>> {
-        let (mut cells, mut filled_cells) = (0, 0);
-        key.clear();
-        let length = self.parse(separator, text, |cell| {
-            if cells == wanted {
-                key.extend_from_slice(cell);
+    /// How much of the cell at `start` is in quotes, and where the cell ends, if it is finished.
+    #[inline]
+    fn find_cell(&self, separator: u8, text: &[u8], start: usize) -> Option<(usize, usize)> {
+        let mut at = start;
+        // A doubled quote closes one run of quoted text and opens the next.
+        while *text.get(at)? == b'"' && self.quotes != Some(Quotes::None) {
+            at += memchr(b'"', &text[at + 1..])? + 2;
+        }
+        let quoted = at - start;
+        let twin = if separator == b' ' { b'\t' } else { separator };
+        let stops = [separator, twin, b'\n', b'\r', self.comment.unwrap_or(b'\n')];
+        loop {
+            at += text[at..]
+                .iter()
+                .position(|byte| stops.iter().any(|stop| stop == byte))?;
+            let is_in_word = || separator != b' ' && at > 0 && !text[at - 1].is_ascii_whitespace();
+            if Some(text[at]) != self.comment || !is_in_word() {
+                return Some((quoted, at));
             }
-            cells += 1;
+            at += 1;
+        }
+    }
+
+    /// Measures the row that starts `text`, and keeps its `wanted` cells. The row's first line has
+    /// `line` bytes, and the table has `width` cells a row, if that is known.
+    pub fn pick<'t>(
+        &self,
+        separator: u8,
+        text: &'t [u8],
+        wanted: &RangeInclusive<usize>,
+        (line, width): (usize, Option<usize>),
+    ) -> Result<Option<Row<'t>>> {
+        let mut row = Row::default();
+        let length = self.parse(separator, text, |cell| {
+            row.cells += 1;
             if !cell.is_empty() {
-                filled_cells = cells;
+                row.filled_cells = row.cells;
+            }
+            if wanted.contains(&(row.cells - 1)) {
+                row.keys.push(cell);
             }
         })?;
-        Ok(length.map(|length| Row {
-            length,
-            cells,
-            filled_cells,
-        }))
-    }
-
-    /// Visits the cell that starts `text` with a quote, and returns its length if it is finished.
-    fn parse_quoted(
-        &mut self,
-        separator: usize,
-        text: &[u8],
-        visit: &mut impl FnMut(&[u8]),
-    ) -> Result<Option<usize>> {
-        let csv = &mut self.csv[separator];
-        csv.reset();
-        let (ReadFieldResult::Field { .. }, read, written) =
-            csv.read_field(text, &mut self.unquoted)
-        else {
+        let Some(length) = length else {
             return Ok(None);
         };
-        let whole = &text[..read - 1];
-        let length =
-            (self.comment.and_then(|mark| outside_quotes(mark, whole))).unwrap_or(whole.len());
-        let raw = whole[..length].trim_ascii_end();
-        let unquoted = &self.unquoted[..written.saturating_sub(whole.len() - raw.len())];
-        if is_quoted_form(raw, unquoted) {
-            visit(unquoted);
-        } else {
-            // The parser is lenient, and lets a stray quote swallow rows up to the next one.
-            ensure!(memchr2(b'\n', b'\r', raw).is_none(), UNCLOSED_QUOTE);
-            visit(raw);
+        ensure_within_limit(length)?;
+        let width = width.unwrap_or(row.cells);
+        if self.quotes.is_none() && (length > line || row.cells < width) {
+            ensure!(
+                !has_stray_quotes(&text[..length], separator, row.cells, width),
+                "the quotes that open in this row may be stray ones, as they enclose what looks \
+                 like other cells or rows; pass --quotes none to read quotes as text, \
+                 or --quotes csv if they do enclose one cell"
+            );
         }
-        Ok(Some(length))
+        Ok(Some(Row { length, ..row }))
     }
 }
 
-/// The first place of `mark` in `cell` that is not between quotes.
-fn outside_quotes(mark: u8, cell: &[u8]) -> Option<usize> {
-    let mut is_quoted = false;
-    cell.iter().position(|&byte| {
-        is_quoted ^= byte == b'"';
-        byte == mark && !is_quoted
-    })
+/// Whether a row that is short or spans lines would make as much sense if its quotes were text.
+#[cold]
+fn has_stray_quotes(row: &[u8], separator: u8, cells: usize, width: usize) -> bool {
+    let plain_cells = |text| memchr_iter(separator, text).count() + 1;
+    let lines = row.split(|byte| b"\n\r".contains(byte));
+    let fits = (lines.filter(|line| !line.is_empty())).all(|line| plain_cells(line) == width);
+    let is_stray = if b",;".contains(&separator) {
+        // A space follows the commas of prose, and either all those of a table or none.
+        let spaced = memmem::find_iter(row, &[separator, b' ']).count();
+        fits && (spaced == 0 || spaced + 1 == plain_cells(row))
+    } else {
+        fits || plain_cells(row) > cells && memchr2(b'\n', b'\r', row).is_some()
+    };
+    is_stray && row.contains(&b'"')
 }
 
-/// Whether `raw` is `unquoted` between quotes, with its own quotes doubled.
-fn is_quoted_form(raw: &[u8], unquoted: &[u8]) -> bool {
-    matches!(raw, [b'"', .., b'"'])
-        && raw.len() == unquoted.len() + 2 + memchr_iter(b'"', unquoted).count()
+/// A cell without the quotes around it, and with its doubled quotes single.
+fn unquote(cell: &[u8]) -> Cow<'_, [u8]> {
+    let inner = &cell[1..cell.len() - 1];
+    if !inner.contains(&b'"') {
+        return inner.into();
+    }
+    let parts: Vec<_> = inner.split(|&byte| byte == b'"').step_by(2).collect();
+    parts.join(&b'"').into()
 }

@@ -7,7 +7,6 @@ use memchr::memchr2;
 
 use super::row::UNCLOSED_QUOTE;
 use super::splitter::{Splitter, ensure_within_limit};
-use crate::list::batch::Found;
 use crate::list::key::Sieve;
 use crate::list::text;
 
@@ -17,13 +16,12 @@ pub type Step = Result<Option<usize>>;
 /// Finds the key in each row.
 pub trait RowReader {
     /// Takes the row that starts with `line` of `text`, which is neither empty nor a comment.
-    fn take(
-        &mut self,
-        text: &[u8],
-        line: Range<usize>,
-        found: &mut Found,
-        sieve: &mut Sieve,
-    ) -> Step;
+    fn take(&mut self, text: &[u8], line: Range<usize>, sieve: &mut Sieve) -> Step;
+
+    /// Sees a line that is a comment, with its line end.
+    fn see_comment(&mut self, _line: &[u8], _sieve: &Sieve) -> Result<()> {
+        Ok(())
+    }
 
     fn finish(&self, sieve: &mut Sieve) -> Result<()>;
 }
@@ -55,20 +53,19 @@ impl<R> Rows<R> {
 }
 
 impl<R: RowReader> Splitter for Rows<R> {
-    fn may_end_line(&self, bytes: &[u8]) -> bool {
-        memchr2(b'\n', b'\r', bytes).is_some()
-    }
-
-    fn split(&mut self, text: &[u8], found: &mut Found, sieve: &mut Sieve) -> Result<usize> {
+    fn split(&mut self, text: &[u8], sieve: &mut Sieve) -> Result<usize> {
         let mut start = 0;
         while let Some(length) = memchr2(b'\n', b'\r', &text[start..]) {
             ensure_within_limit(length)?;
             let end = start + length;
             start += text::marks(&text[start..end]);
             let first = text[start..end].trim_ascii_start().first().copied();
-            let used = if first.is_none() || first == self.comment {
+            let used = if first.is_none() {
                 end - start
-            } else if let Some(used) = self.reader.take(text, start..end, found, sieve)? {
+            } else if first == self.comment {
+                self.reader.see_comment(&text[start..=end], sieve)?;
+                end - start
+            } else if let Some(used) = self.reader.take(text, start..end, sieve)? {
                 used
             } else {
                 break;
@@ -80,8 +77,8 @@ impl<R: RowReader> Splitter for Rows<R> {
         Ok(start)
     }
 
-    fn finish(&self, last: &[u8], rest: usize, sieve: &mut Sieve) -> Result<()> {
-        ensure!(rest == last.len(), UNCLOSED_QUOTE);
+    fn finish(&self, took_all: bool, sieve: &mut Sieve) -> Result<()> {
+        ensure!(took_all, UNCLOSED_QUOTE);
         self.reader.finish(sieve)
     }
 }

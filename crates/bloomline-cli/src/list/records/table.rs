@@ -4,22 +4,20 @@ use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 
-use super::header::{Header, HeaderSearch, Verdict};
+use super::header::{Header, HeaderSearch, MAX_LINES_ABOVE_HEADER, Verdict};
 use super::row::RowParser;
 use super::rows::{RowReader, Step};
-use super::splitter::ensure_within_limit;
-use crate::list::batch::Found;
 use crate::list::key::Sieve;
-use crate::list::message::Topic;
+use crate::list::source::Place;
 
-const MAX_LINES_ABOVE_HEADER: u64 = 100;
+const REORDERED: &str = "this is the header again, with its columns in another order; \
+                         pass each table as a file of its own";
 
 pub struct Table {
     search: HeaderSearch,
     header: Option<Header>,
     /// A row of data has followed the header, so nothing can replace it.
     settled: bool,
-    key: Vec<u8>,
 }
 
 impl Table {
@@ -28,143 +26,132 @@ impl Table {
             search: HeaderSearch::new(column, parser),
             header: None,
             settled: false,
-            key: Vec::new(),
         }
     }
 
     /// Takes the header, or a line above it. At the first row of data, it settles instead.
     fn seek_header(&mut self, text: &[u8], line: &[u8], sieve: &mut Sieve) -> Step {
-        match (self.search.look_at(text), &self.header) {
+        match (self.search.look_at(text, sieve.place.line), &self.header) {
             (Verdict::Header(next), old)
                 if old.as_ref().is_none_or(|old| old.is_title_of(&next)) =>
             {
-                self.check_is_no_data(&next, sieve)?;
-                Ok(Some(self.header.insert(next).text.len()))
+                return Ok(Some(self.header.insert(next).text.len()));
             }
-            (_, Some(_)) => {
-                let separators = &self.search.parser.separators;
-                self.settled = !line.iter().all(|byte| separators.contains(byte));
-                Ok(Some(line.len()))
+            (Verdict::Unfinished, None) => return Ok(None),
+            (_, None) if sieve.place.line > MAX_LINES_ABOVE_HEADER => bail!(self.search.failure()),
+            (_, Some(header))
+                if line
+                    .iter()
+                    .any(|b| !self.search.parser.separators.contains(b)) =>
+            {
+                self.check_header(header, sieve)?;
+                self.settled = true;
             }
-            (Verdict::Unfinished, None) => Ok(None),
-            _ if sieve.place.line > MAX_LINES_ABOVE_HEADER => Err(self.search.failure()),
-            _ => Ok(Some(line.len())),
+            _ => {}
         }
+        Ok(Some(line.len()))
     }
 
-    /// In a table with no header, some row may hold the name by chance. Most likely that is a
-    /// number, as in `--column 2`.
-    fn check_is_no_data(&self, header: &Header, sieve: &mut Sieve) -> Result<()> {
+    /// In a table with no header, some row may hold the name by chance, as with `--column 2`.
+    fn check_header(&self, header: &Header, sieve: &mut Sieve) -> Result<()> {
         let name = &self.search.column;
-        if name
-            .parse()
-            .is_ok_and(|position: usize| (1..=header.cells).contains(&position))
-        {
-            let advice =
-                format!("for column number {name} of a table with no header, pass --field {name}");
-            ensure!(
-                !header.has_like_above,
-                "this row has a cell {name:?}, but looks like data and not like a header; {advice}"
+        let place = Place {
+            line: header.line,
+            ..sieve.place
+        };
+        if self.search.has_data_above(header) {
+            sieve.place = place;
+            bail!(
+                "this row has a cell {name:?}, but what is above it looks like data; --field N \
+                 reads a table with no header, and `tail -n +{}` drops the lines above this one",
+                header.line
             );
-            sieve.warn(
-                Topic::Layout,
-                format_args!(
-                    "this row is taken for the header, as it has a cell {name:?}; {advice}"
-                ),
-            );
-        } else if header.has_like_above && header.named_cells > 1 {
-            sieve.warn(
-                Topic::Layout,
-                format_args!(
-                    "this row is taken for the header, as it has a cell {name:?}, and rows like it \
-                     above are skipped; --field N reads a table with no header"
-                ),
-            );
+        }
+        if let Some(rival) = header.rival_cell {
+            sieve.place = place;
+            let (first, second) = (header.key_cell + 1, rival + 1);
+            bail!("columns {first} and {second} are both named {name:?}; rename one");
+        }
+        if (name.parse()).is_ok_and(|position: usize| (1..=header.cells).contains(&position)) {
+            let what = format!("this row is taken for the header; pass --field {name}");
+            sieve.hint(place, what, "for that column of a table with no header");
         }
         Ok(())
     }
+}
 
-    /// Takes the row of data at `text[start..]`.
-    fn take_row(
-        &mut self,
-        text: &[u8],
-        start: usize,
-        found: &mut Found,
-        sieve: &mut Sieve,
-    ) -> Step {
-        let header = self.header.as_ref().expect("rows come after the header");
-        if let Some(rival) = header.rival_cell {
-            let (first, second) = (header.key_cell + 1, rival + 1);
-            bail!(
-                "columns {first} and {second} are both named {:?}; rename one",
-                self.search.column
-            );
+impl RowReader for Table {
+    fn take(&mut self, text: &[u8], line: Range<usize>, sieve: &mut Sieve) -> Step {
+        let rest = &text[line.start..];
+        if !self.settled {
+            let step = self.seek_header(rest, &text[line.clone()], sieve)?;
+            if !self.settled {
+                return Ok(step);
+            }
         }
+        let header = self.header.as_ref().expect("rows come after the header");
         if header.named_cells == 1
             && sieve.place.line <= MAX_LINES_ABOVE_HEADER
-            && let Verdict::Header(later) = self.search.look_at(&text[start..])
+            && let Verdict::Header(later) = self.search.look_at(rest, sieve.place.line)
             && later.named_cells > 1
         {
             bail!("this looks like the header, but so did a line above it; delete one of them");
         }
-        let parser = &mut self.search.parser;
-        let Some(row) = parser.pick(
-            header.separator,
-            &text[start..],
-            header.key_cell,
-            &mut self.key,
-        )?
-        else {
+        let (wanted, shape) = (
+            header.key_cell..=header.key_cell,
+            (line.len(), Some(header.cells)),
+        );
+        let Some(row) = (self.search.parser).pick(header.separator, rest, &wanted, shape)? else {
             return Ok(None);
         };
-        let record = start..start + row.length;
-        ensure_within_limit(row.length)?;
+        let record = &rest[..row.length];
         // Files joined by `cat` each bring the header. In a single column it could be a key.
-        let repeats_header = header.named_cells > 1 && text[record.clone()] == header.text;
+        let repeats_header = header.named_cells > 1 && record == header.text;
         if row.filled_cells > 0 && !repeats_header {
+            // A comment may start with a word that names no column, such as "#fields".
+            let is_shifted = header.is_comment && row.cells < header.named_cells;
             ensure!(
-                !header.is_reordered_in(&text[record.clone()], &self.key),
-                "this is the header again, with its columns in another order; \
-                 pass each table as a file of its own"
-            );
-            ensure!(
-                header.key_cell < row.cells && row.filled_cells <= header.cells,
+                !row.keys.is_empty() && row.filled_cells <= header.cells && !is_shifted,
                 "the header has {} cells but this row has {}, so its {:?} is in doubt",
                 header.cells,
                 row.cells,
                 self.search.column
             );
-            if found.header.is_empty() {
-                found.header.clone_from(&header.text);
+            ensure!(!header.is_reordered_in(record, &row.keys[0]), REORDERED);
+            if sieve.found.header.is_empty() {
+                sieve.found.header.clone_from(&header.text);
             }
-            sieve.take_field(found, record, &self.key)?;
+            sieve.take_fields(line.start..line.start + row.length, &row.keys)?;
         }
         Ok(Some(row.length))
     }
-}
 
-impl RowReader for Table {
-    fn take(
-        &mut self,
-        text: &[u8],
-        line: Range<usize>,
-        found: &mut Found,
-        sieve: &mut Sieve,
-    ) -> Step {
-        if !self.settled {
-            let step = self.seek_header(&text[line.start..], &text[line.clone()], sieve)?;
-            if !self.settled {
-                return Ok(step);
+    fn see_comment(&mut self, line: &[u8], sieve: &Sieve) -> Result<()> {
+        let old = self.header.as_ref();
+        if old.is_none_or(|old| old.is_comment)
+            && let Some(next) = self.search.look_at_comment(line, sieve.place.line)
+            && old.is_none_or(|old| next.cells >= old.cells)
+        {
+            if self.settled {
+                ensure!(
+                    old.is_some_and(|old| old.key_cell == next.key_cell),
+                    REORDERED
+                );
+            } else {
+                self.header = Some(next);
             }
         }
-        self.take_row(text, line.start, found, sieve)
+        Ok(())
     }
 
     fn finish(&self, sieve: &mut Sieve) -> Result<()> {
-        if self.header.is_none() && self.search.saw_a_row() {
-            sieve.place.line = 1;
-            return Err(self.search.failure());
+        match &self.header {
+            Some(header) if !self.settled => self.check_header(header, sieve),
+            None if self.search.saw_a_row() => {
+                sieve.place.line = 1;
+                Err(self.search.failure())
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

@@ -1,6 +1,5 @@
-//! Warnings of lists that are probably read in the wrong way.
+//! Hints on lists that may be read in the wrong way.
 
-use crate::lines::utf16;
 use crate::sandbox::{Sandbox, urls};
 
 /// Checks that `build` gives one warning, with `message`, though it reads each file twice.
@@ -15,26 +14,12 @@ fn build_warns(list: impl AsRef<[u8]>, flags: &str, message: &str) {
 
 #[test]
 fn another_encoding_points_to_the_flag() {
-    for order in [u16::to_le_bytes, u16::to_be_bytes] {
-        build_warns(&utf16("ada\nbob\n", order)[2..], "", "--encoding utf-16le");
-    }
     let late = [urls(0..20_000).as_bytes(), b"caf\xe9\n"].concat();
     build_warns(late, "", "keys:20001: \"caf\u{fffd}\" is not UTF-8");
     build_warns(b"id,key\r1,a\r2,caf\xe9\r", "--column key", "keys:3: ");
 
-    let sandbox = Sandbox::new();
-    for (list, flags) in [
-        ("1\n", "--key-type int"),
-        ("a,b\n1,2\n", "--column b"),
-        ("{}\n", "--json-field a"),
-    ] {
-        let unmarked = &utf16(list, u16::to_le_bytes)[2..];
-        sandbox
-            .pipe(unmarked, &format!("dedup {flags}"))
-            .fails("--encoding");
-    }
     // Only the keys matter.
-    sandbox
+    Sandbox::new()
         .pipe(b"name,id\ncaf\xe9,1\n", "dedup --column id")
         .ok();
 }
@@ -84,20 +69,26 @@ fn rows_without_a_key_are_counted() {
 }
 
 #[test]
-fn utf_16_of_the_wrong_kind_points_to_the_flag() {
-    let little_endian = &utf16("ada\nbob\n", u16::to_le_bytes)[2..];
-    for list in [little_endian, b"ada\nbob\n"] {
-        build_warns(list, "--encoding utf-16be", "check --encoding");
-    }
+fn a_mark_inside_a_key_is_quoted() {
+    build_warns("\u{feff}ada\u{feff}bob\n", "", "byte-order mark");
 }
 
 #[test]
-fn a_key_that_is_probably_several_is_quoted() {
-    build_warns("ada\nbob\rcy\n", "", r#"keys:2: "bob\rcy" has a CR"#);
-    build_warns("ada\nbob\n", "-z", "leave out -z");
-    build_warns("\u{feff}ada\u{feff}bob\n", "", "byte-order mark");
-    let stray_quotes = "ada:1\n\"bob:2\ncy\":3\n";
-    build_warns(stray_quotes, "--field 1 --delimiter :", "quotes span lines");
+fn digests_and_addresses_with_more_after_them_are_rows() {
+    let digest = "5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8";
+    let sandbox = Sandbox::new();
+    sandbox.run("build -n 999 -o f").ok();
+    for list in [
+        format!("{digest}:10434004\r\n"),
+        format!("{digest}  setup.exe\n").repeat(200),
+        "127.0.0.1\tlocalhost\n::1 localhost\n0.0.0.0 a.example b.example\n".into(),
+    ] {
+        build_warns(&list, "", "--field N");
+        sandbox.pipe(&list, "add f").warns("--delimiter C");
+    }
+    for keys in [digest, "2001:db8::1", "10.0.0.1:80", "user:7", "Ada Lee"] {
+        sandbox.pipe(format!("{keys}\n").repeat(9), "add f").ok();
+    }
 }
 
 #[test]
@@ -111,7 +102,6 @@ fn quotes_do_not_hide_a_table() {
 #[test]
 fn a_separator_or_header_that_one_row_suggests_is_in_doubt() {
     build_warns("a:1\nb,c:2\nd:3\n", "--field 1", "--delimiter");
-    build_warns("1,ada\n2,name\n3,bob\n", "--column name", "--field N");
     let joined = Sandbox::new().pipe("id,name\n1,ada\nname,id\nbob,2\n", "dedup --column name");
     joined.fails("another order");
 }
@@ -130,5 +120,5 @@ fn spaces_and_loose_accents_are_pointed_out_in_later_lists_too() {
         sandbox.pipe("e\u{301}\n", command).warns("--normalize");
     }
     sandbox.pipe("ada \ne\u{301}\n", "dedup").ok();
-    sandbox.run("build f -o g").fails("not a list but a filter");
+    sandbox.run("build f -o h").fails("not a list but a filter");
 }

@@ -1,0 +1,59 @@
+//! Text that would surely be misread, because its lines do not end as the flags say.
+
+use memchr::memchr2;
+
+use super::key::Sieve;
+use super::layout::Layout;
+
+const NUL: &str = "the line starts or ends with a NUL byte; pass --encoding utf-16le or utf-16be \
+                   for UTF-16, in a file of its own, or -z if keys end in NUL";
+const LONE_CR: &str = r"the line ends with CR alone; convert the list with: tr '\r' '\n'";
+const NO_NUL: &str = "the list has lines but no NUL; leave out -z, or end the key with NUL";
+const NO_LINE_END: &str = "the list has no line end as UTF-16; name the right --encoding, \
+                           or end the line";
+
+/// The place and cause of the first flaw in `text`, whose first `old` bytes have passed already.
+/// If `is_last`, the source ended there, and the reader has added a line end.
+pub fn first(
+    text: &[u8],
+    old: usize,
+    is_last: bool,
+    layout: &Layout,
+    sieve: &Sieve,
+) -> Option<(usize, &'static str)> {
+    if is_last && sieve.place.line == 1 {
+        let only_line = &text[..old];
+        if layout.null_data && only_line.contains(&b'\n') {
+            return Some((0, NO_NUL));
+        }
+        // Nearly any bytes are valid UTF-16, but the wrong ones have no line end.
+        let is_utf_16 = (layout.encoding).is_some_and(|named| named.name().starts_with("UTF-16"));
+        if is_utf_16 && !only_line.is_ascii() && memchr2(b'\n', b'\r', only_line).is_none() {
+            return Some((0, NO_LINE_END));
+        }
+    }
+    if layout.null_data {
+        return None;
+    }
+    if text[0] == 0 {
+        return Some((0, NUL));
+    }
+    // A table's rows may end in CR. A log's line may hold one, unless no LF ever follows.
+    let is_log = sieve.rule.takes_any_line && !sieve.rule.expect.is_value() && !is_last;
+    let minds_cr = !layout.is_table() && (!is_log || layout.json_field.is_some());
+    let is_flaw = |(&byte, &next): (&u8, &u8)| {
+        (byte == 0) & ((next == b'\n') | (next == b'\r'))
+            | (byte == b'\n') & (next == 0)
+            | (byte == b'\r') & (next != b'\n') & minds_cr
+    };
+    let from = if is_last { 0 } else { old.saturating_sub(1) };
+    let from = (from + memchr2(0, b'\r', &text[from..])?).saturating_sub(1);
+    let mut pairs = text[from..].iter().zip(&text[from + 1..]);
+    // With no early exit this takes a vector at a time, which lists with CRLF need.
+    if !pairs.clone().fold(false, |any, pair| any | is_flaw(pair)) {
+        return None;
+    }
+    let at = from + pairs.position(is_flaw)?;
+    let has_nul = text[at] == 0 || text[at + 1] == 0;
+    Some((at + 1, if has_nul { NUL } else { LONE_CR }))
+}
