@@ -101,7 +101,10 @@ pub use format::Mapped;
 pub use format::{BlockedView, View};
 pub use health::Health;
 pub use kernel::Kernel;
-pub use key::{Key, KeyHash, KeyHasher, KeySettings, KeyType, Prehashed, Sequence, StdHash};
+pub use key::{
+    Decimal, Key, KeyHash, KeyHasher, KeySettings, KeyType, Prehashed, Sequence, StdHash,
+    Timestamp, TimestampSorts,
+};
 pub use kind::FilterKind;
 pub use plan::Plan;
 
@@ -114,7 +117,7 @@ pub mod plumbing {
     pub use crate::guards::{check_removal, keep_time, room_for_new_keys, room_in_plan};
     pub use crate::health::{health_from_count, is_over_capacity};
     pub use crate::kernel::prefetch;
-    pub use crate::key::Text;
+    pub use crate::key::{Text, hash_tuple};
     pub use crate::pipeline::{assert_one_answer_each, prehash};
     pub use crate::plan::with_fingerprint;
     pub use crate::storage::AtomicBlocks;

@@ -2,13 +2,18 @@
 
 use super::{Key, KeyHasher, Tag};
 
+/// The hash of a tuple, from the little-endian hashes of its parts.
+#[inline(always)]
+pub fn hash_tuple(hasher: &KeyHasher, parts: &[[u8; 8]]) -> u64 {
+    hasher.hash_bytes(parts.as_flattened())
+}
+
 macro_rules! tuple_keys {
     ($(($($part:ident $index:tt),*)),* $(,)?) => {$(
         impl<$($part: Key),*> Key for ($($part,)*) {
             #[inline]
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-                let parts = [$(self.$index.hash_key(hasher).to_le_bytes()),*];
-                hasher.hash_bytes(parts.as_flattened())
+                hash_tuple(hasher, &[$(self.$index.hash_key(hasher).to_le_bytes()),*])
             }
         }
     )*};

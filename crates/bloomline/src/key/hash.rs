@@ -95,7 +95,7 @@ impl KeyHasher {
 
     #[inline]
     fn id(&self) -> u64 {
-        self.start ^ self.settings.to_bits()
+        self.start ^ self.settings.hashing_bits()
     }
 
     #[inline(always)]

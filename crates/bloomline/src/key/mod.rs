@@ -2,12 +2,14 @@
 
 mod adapters;
 mod compound;
+mod decimal;
 mod hash;
 mod identifiers;
 mod parse;
 mod secret;
 mod settings;
 mod text;
+mod timestamp;
 mod unicode;
 mod unicode_tables;
 
@@ -16,11 +18,13 @@ use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
 use core::num::NonZero;
 
 pub use adapters::{Prehashed, StdHash};
-pub use compound::Sequence;
+pub use compound::{Sequence, hash_tuple};
+pub use decimal::Decimal;
 pub use hash::{KeyHash, KeyHasher};
 pub(crate) use hash::{QUICK, fits_a_word};
 pub use settings::{KeySettings, KeyType};
 pub use text::Text;
+pub use timestamp::{Timestamp, TimestampSorts};
 
 /// A value that hashes the same in every process, on every platform and in every release.
 /// [`StdHash`] is the one exception.
@@ -30,6 +34,8 @@ pub use text::Text;
 /// | Strings, bytes and `char` | their bytes are equal: `"a"` is `b"a"` and `'a'` |
 /// | Integers, `NonZero` too | their values are equal: `5u8` is `5i64` |
 /// | `bool` | they are equal: `true` is not `1` |
+/// | A [`Decimal`], which floats convert to | their values are equal: `2.50` is `2.5`, and `2.0` is `2` |
+/// | A [`Timestamp`] or date | they are one instant, or one time in no zone |
 /// | IP addresses | they are one address: `::ffff:10.0.0.1` is `10.0.0.1` |
 /// | Socket addresses | their addresses and ports are |
 /// | `Uuid`, with the `uuid` feature | their 16 bytes are equal |
@@ -37,8 +43,8 @@ pub use text::Text;
 /// | Tuples of 2 to 12 keys | their parts are: `("ab", "c")` is not `("a", "bc")` |
 /// | A [`Sequence`] of keys | their lengths and parts are |
 ///
-/// Floats are not keys, since equal ones can differ in their bits. See also [`StdHash`] for any
-/// [`Hash`](core::hash::Hash) type, [`Prehashed`] for hashes of your own, and [`KeySettings`].
+/// See also [`StdHash`] for any [`Hash`](core::hash::Hash) type, [`Prehashed`] for hashes of your
+/// own, and [`KeySettings`].
 ///
 /// Make your own type a key by passing on the fields that identify it:
 ///
@@ -66,6 +72,7 @@ pub use text::Text;
     label = "not a key",
     note = "for a type of your own, implement `Key` by passing on the fields that identify it: `(self.id, &self.name).hash_key(hasher)`",
     note = "to make one key of a list, wrap it: `Sequence(&list)`; for a key each, call `insert_many` or `contains_many`",
+    note = "convert a float with `Decimal::try_from`, and a time with `Timestamp::from`",
     note = "`Uuid` and `Bytes` need bloomline's `uuid` and `bytes` features",
     note = "if the filter is never saved, `StdHash(value)` takes any `Hash` type"
 )]
@@ -100,6 +107,8 @@ enum Tag {
     True = 2,
     None = 3,
     Sequence = 4,
+    Timestamp = 5,
+    Decimal = 6,
 }
 
 impl Tag {

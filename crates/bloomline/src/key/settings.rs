@@ -3,6 +3,7 @@
 use core::fmt;
 use core::str::FromStr;
 
+use super::TimestampSorts;
 use crate::Error;
 
 /// How a filter reads its keys.
@@ -28,7 +29,7 @@ use crate::Error;
 ///
 /// With the `serde` feature it reads as `{"key_type": "ip", "trim": true}`. A field that is left
 /// out has its default, and an unknown one is refused.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 #[non_exhaustive]
@@ -43,6 +44,17 @@ pub struct KeySettings {
     pub quick_integers: bool,
     /// Makes canonically equivalent Unicode one key: `é` is `e` followed by U+0301.
     pub normalize: bool,
+    /// The sorts of timestamp that the filter holds. It is saved with the settings but changes no
+    /// hash, so `==` and serde leave it out.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub timestamps: TimestampSorts,
+}
+
+impl PartialEq for KeySettings {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.hashing_bits() == other.hashing_bits()
+    }
 }
 
 /// What a filter's keys are. Once that is declared, `42` and `"42"` are the same key.
@@ -62,8 +74,8 @@ pub enum KeyType {
     /// Any mix of keys, each hashed as it is given.
     #[default]
     Unspecified,
-    /// Text. An integer, a `bool`, an address or a UUID stands for the text that it prints as. An
-    /// IPv4-mapped address prints as IPv4 here, and a socket address without its zone.
+    /// Text. A number, a `bool`, a timestamp, an address or a UUID stands for the text that it
+    /// prints as. An IPv4-mapped address prints as IPv4 here, and a socket address without its zone.
     #[cfg_attr(feature = "serde", serde(alias = "string"))]
     Text,
     /// Integers. Text that [spells one](KeySettings::parse_integer) stands for it.
@@ -126,6 +138,11 @@ impl KeySettings {
     /// The settings as the file format stores them.
     #[inline]
     pub fn to_bits(self) -> u64 {
+        self.hashing_bits() | u64::from(self.timestamps.to_bits()) << 16
+    }
+
+    #[inline]
+    pub(super) fn hashing_bits(self) -> u64 {
         self.key_type as u64
             | u64::from(self.ignore_case) << 8
             | u64::from(self.trim) << 9
@@ -141,6 +158,7 @@ impl KeySettings {
             trim: bits & 1 << 9 != 0,
             quick_integers: bits & 1 << 10 != 0,
             normalize: bits & 1 << 11 != 0,
+            timestamps: TimestampSorts::from_bits((bits >> 16) as u32),
         };
         (settings.to_bits() == bits).then_some(settings)
     }

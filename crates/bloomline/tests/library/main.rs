@@ -23,6 +23,7 @@ mod guards;
 mod iterators;
 mod key_encodings;
 mod key_settings;
+mod key_values;
 mod keys;
 mod merging;
 mod model;

@@ -138,6 +138,35 @@ impl Hasher {
         }
     }
 
+    /// Takes a number with no exponent and no spare zeros.
+    pub fn decimal(&self, text: &str) -> u64 {
+        let Some((whole, fraction)) = text.split_once('.') else {
+            return match self.settings & 255 {
+                1 => self.hash(text.as_bytes(), 0),
+                _ => self.hash_key(&Value::Integer(integer(text).unwrap())),
+            };
+        };
+        let sign = if text.starts_with('-') { "-" } else { "" };
+        let digits = [whole, fraction].concat();
+        let digits = [sign, digits.trim_start_matches(['-', '0'])].concat();
+        let places = (fraction.len() as u64).to_le_bytes();
+        match (self.settings & 255, digits.parse::<i128>()) {
+            (1, _) => self.hash(text.as_bytes(), 0),
+            (_, Ok(narrow)) => self.hash(&[&narrow.to_le_bytes()[..], &places].concat(), 6),
+            _ => self.hash(&[digits.as_bytes(), &places].concat(), 6),
+        }
+    }
+
+    pub fn timestamp(&self, nanoseconds: i128, is_zoned: bool, text: &str) -> u64 {
+        match self.settings & 255 {
+            1 => self.hash(text.as_bytes(), 0),
+            _ => self.hash(
+                &[&nanoseconds.to_le_bytes()[..], &[is_zoned as u8]].concat(),
+                5,
+            ),
+        }
+    }
+
     pub fn socket(&self, address: IpAddr, port: u16) -> u64 {
         match (self.settings & 255, address.to_canonical()) {
             (1, IpAddr::V4(address)) => self.hash(format!("{address}:{port}").as_bytes(), 0),
