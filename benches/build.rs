@@ -2,7 +2,7 @@
 
 use std::{env, fs, process::Command};
 
-const PEERS: [&str; 4] = ["bloomfilter", "fastbloom", "foldhash", "sbbf-rs-safe"];
+const PEERS: &str = "bloomfilter fastbloom foldhash pleat sbbf-rs-safe xorf";
 const LOCK_FILE: &str = "../Cargo.lock";
 
 fn main() {
@@ -34,5 +34,5 @@ fn peer_versions() -> String {
         let version = version_line.and_then(|line| line.split('"').nth(1));
         format!("{peer} {}", version.unwrap_or("of unknown version"))
     };
-    PEERS.map(describe).join(", ")
+    Vec::from_iter(PEERS.split(' ').map(describe)).join(", ")
 }

@@ -1,14 +1,15 @@
-//! criterion benchmarks of our own filters on the report's workloads, for catching regressions.
+//! criterion benchmarks of our fastest filters on the report's workloads, for catching regressions.
 
 use std::time::Duration;
 
-use bloomline_bench::contenders::{self, Call, Contender, Role, Size, Spec};
+use bloomline_bench::contenders::{self, Call, Contender, Size, Spec};
 use bloomline_bench::keys::Shape;
 use bloomline_bench::options::USUAL_FPP;
 use bloomline_bench::workload::{Members, Task, Workload};
 use criterion::Criterion;
 
-const CAPACITIES: [u64; 2] = [100_000, 10_000_000];
+const KINDS: [&str; 2] = ["blocked", "word"];
+const CAPACITY: u64 = 100_000;
 
 fn main() {
     if !bloomline_bench::is_cargo_bench() {
@@ -22,49 +23,41 @@ fn main() {
         .configure_from_args();
     for contender in contenders::ALL
         .iter()
-        .filter(|contender| contender.role == Role::Ours)
+        .filter(|each| KINDS.contains(&each.id))
     {
-        for capacity in CAPACITIES {
-            bench(&mut criterion, contender, capacity);
-        }
+        bench(&mut criterion, contender);
     }
     criterion.final_summary();
 }
 
 /// An iteration is one key.
-fn bench(criterion: &mut Criterion, contender: &'static Contender, capacity: u64) {
-    let spec = Spec::new(capacity, Size::Fpp(USUAL_FPP));
-    let workload = Workload::new(contender, &spec, Members::Assorted);
+fn bench(criterion: &mut Criterion, contender: &'static Contender) {
+    let spec = Spec::new(CAPACITY, Size::Fpp(USUAL_FPP));
+    let workload = Workload::new(contender, &spec, Members::All(Shape::Random));
     let mut workload = workload
         .ok()
         .flatten()
         .expect("our filters reach the usual FPP");
-
-    let mut cases = vec![(Shape::Random, "u64")];
-    cases.extend((contender.id == "blocked").then_some((Shape::Long, "text")));
-    let tasks = [
-        (Task::Insert, "insert", capacity / 2),
-        (Task::Mixed, "lookup", capacity),
-    ];
-    for (task, task_name, keys) in tasks {
-        for &(shape, shape_name) in &cases {
-            for &call in workload.calls() {
-                let name = [contender.id, task_name, call.name(), shape_name].join("/");
-                criterion.bench_function(&format!("{name}/{capacity}"), |bencher| {
-                    workload.fill_to(keys);
-                    bencher.iter_custom(|keys| time(&mut workload, task, shape, call, keys));
-                });
-            }
+    for (task, task_name, keys) in [
+        (Task::Insert, "insert", CAPACITY / 2),
+        (Task::Mixed, "lookup", CAPACITY),
+    ] {
+        for &call in workload.calls() {
+            let name = [contender.id, task_name, call.name()].join("/");
+            criterion.bench_function(&name, |bencher| {
+                workload.fill_to(keys);
+                bencher.iter_custom(|keys| time(&mut workload, task, call, keys));
+            });
         }
     }
 }
 
 /// Work comes in whole chunks, so this scales their time to exactly `keys` keys.
-fn time(workload: &mut Workload, task: Task, shape: Shape, call: Call, keys: u64) -> Duration {
+fn time(workload: &mut Workload, task: Task, call: Call, keys: u64) -> Duration {
     let (mut elapsed, mut done) = (Duration::ZERO, 0);
     while done < keys {
         let step = workload
-            .step(task, shape, call)
+            .step(task, Shape::Random, call)
             .expect("no false negatives");
         (elapsed, done) = (elapsed + step.0, done + step.1);
     }

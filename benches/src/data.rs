@@ -12,6 +12,8 @@ use crate::stats::Estimate;
 pub const MACHINE_FILE: &str = "machine.csv";
 /// The value of the fact about a peer that took no part.
 pub(crate) const SKIPPED: &str = "skipped";
+/// The fact that gives the size of the last-level cache.
+pub(crate) const CACHE_BYTES: &str = "Last-level cache, in bytes";
 const RATES_FILE: &str = "accuracy.csv";
 const TIMINGS_FILE: &str = "timings.csv";
 
@@ -22,24 +24,17 @@ const TIMINGS_FILE: &str = "timings.csv";
 pub enum Section {
     Memory,
     Accuracy,
+    Choice,
     Lookup,
     Insert,
-    Presence,
     Chained,
     Strings,
     Scattered,
-    Iterators,
     Kernels,
-    Batches,
-    Views,
-    Across,
     Threads,
+    Static,
     Tradeoff,
     Density,
-    Create,
-    Parallel,
-    Load,
-    Union,
 }
 
 /// The sections in which every library runs at one FPP.
@@ -50,17 +45,6 @@ pub(crate) const HEAD_TO_HEAD: [Section; 5] = [
     Section::Strings,
     Section::Scattered,
 ];
-
-impl Section {
-    /// Whether it times inserts into a filter of each size.
-    pub(crate) fn has_inserts(self) -> bool {
-        use Section::*;
-        matches!(
-            self,
-            Insert | Strings | Iterators | Kernels | Batches | Threads | Tradeoff
-        )
-    }
-}
 
 /// Why a false-positive rate was measured.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,6 +86,11 @@ impl Rate {
         self.fpp().low > expected * 1.1
     }
 
+    /// Whether the whole interval is more than a tenth away from `expected`, on either side.
+    pub(crate) fn differs_from(&self, expected: f64) -> bool {
+        self.exceeds(expected) || self.fpp().high < expected / 1.1
+    }
+
     pub(crate) fn bits_per_key(&self) -> f64 {
         self.bytes as f64 * 8.0 / self.capacity as f64
     }
@@ -118,12 +107,12 @@ pub struct Timing {
     /// The target FPP, or in [`Section::Density`] the bits per key.
     pub size: f64,
     pub contender: String,
-    pub call: String,
-    /// The kernel, batch length or thread count, where the section varies one.
+    pub call: Call,
+    /// The kernel or the thread count, where the section varies one.
     pub setting: String,
     pub layout: String,
     pub bytes: u64,
-    /// Nanoseconds per key (or per filter) in each round.
+    /// Nanoseconds per key in each round.
     #[serde(with = "spaced")]
     pub ns: Vec<f64>,
 }
@@ -147,6 +136,10 @@ impl Timing {
         )
     }
 
+    pub(crate) fn bits_per_key(&self) -> f64 {
+        self.bytes as f64 * 8.0 / self.capacity as f64
+    }
+
     /// The keys and the task, such as "u64 lookup".
     pub(crate) fn title(&self) -> String {
         let (shape, task) = (
@@ -156,10 +149,11 @@ impl Timing {
         format!("{shape} {task}")
     }
 
-    /// Whether this call does `other`'s job. A plain loop can stand in for a batch.
+    /// Whether this arm does `other`'s job. A plain loop can replace a batch, and an arm without
+    /// a setting meets every kernel and thread count.
     pub(crate) fn can_replace(&self, other: &Self) -> bool {
-        self.call == other.call
-            || (self.call == Call::Single.name() && other.call == Call::BATCH.name())
+        (self.call == other.call || (self.call, other.call) == (Call::Single, Call::Batch))
+            && (self.setting.is_empty() || self.setting == other.setting)
     }
 
     /// Whether the two ran interleaved.

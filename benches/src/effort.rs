@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use crate::data::distinct;
 use crate::machine;
 use crate::workload::ProbeBudget;
 
@@ -19,13 +20,15 @@ pub struct Effort {
     pub budget: ProbeBudget,
     /// The capacities that are timed, in rising order.
     pub sizes: Vec<u64>,
-    /// The capacities that are also timed at tighter FPPs.
-    pub tradeoff_sizes: Vec<u64>,
+    /// The two capacities of the picture: one in cache, and one beyond it for every filter.
+    pub choice_sizes: Vec<u64>,
+    /// The capacities for static filters, and for lower FPPs.
+    pub few_sizes: Vec<u64>,
+    /// The capacities that threads share.
+    pub thread_sizes: Vec<u64>,
     /// The capacity for accuracy, and for speed across bits per key.
     pub sweep_size: u64,
-    /// Keys in a parallel call, and half the capacity that is loaded and merged.
-    pub bulk_size: u64,
-    /// Bytes of strings or filters that are too many for the cache.
+    /// Bytes of strings that are too many for the cache.
     pub cold_bytes: u64,
     /// Bits per key.
     pub ratios: Vec<f64>,
@@ -37,16 +40,23 @@ impl Effort {
         Self {
             name: "standard",
             rounds: 5,
-            turn: Duration::from_millis(2),
+            turn: Duration::from_millis(1),
             budget: ProbeBudget {
                 hits: 2_500,
                 probes: 5_000_000,
             },
             // The cap keeps all the filters of one size under 4 GiB together.
             sizes: sizes_up_to(keys_beyond_cache().min(125_000_000)),
-            tradeoff_sizes: vec![100_000, 10_000_000],
+            // At a byte a key, the smallest filter is twice the cache.
+            choice_sizes: vec![
+                100_000,
+                (2 * machine::last_level_cache())
+                    .next_multiple_of(10_000_000)
+                    .clamp(20_000_000, 100_000_000),
+            ],
+            few_sizes: vec![100_000, 10_000_000],
+            thread_sizes: vec![2_000_000],
             sweep_size: 1_000_000,
-            bulk_size: 10_000_000,
             cold_bytes: 3 * machine::last_level_cache().min(128 << 20),
             ratios: vec![4., 6., 8., 10., 12., 14., 16., 18., 20., 22., 24.],
         }
@@ -61,10 +71,11 @@ impl Effort {
                 hits: 400,
                 probes: 200_000,
             },
-            sizes: vec![100_000, 500_000],
-            tradeoff_sizes: vec![100_000],
-            sweep_size: 50_000,
-            bulk_size: 500_000,
+            sizes: vec![20_000, 100_000],
+            choice_sizes: vec![20_000, 100_000],
+            few_sizes: vec![20_000],
+            thread_sizes: vec![300_000],
+            sweep_size: 20_000,
             cold_bytes: 3 << 20,
             ..Self::standard()
         }
@@ -89,7 +100,6 @@ impl Effort {
                 probes: 30_000_000,
             },
             sizes: sizes_up_to(keys_beyond_cache().max(200_000_000)),
-            bulk_size: 50_000_000,
             ..Self::standard()
         }
     }
@@ -108,8 +118,9 @@ impl Effort {
             largest <= most,
             "--n can be at most {most}: half of the file's keys stay absent"
         );
-        self.bulk_size = self.bulk_size.min(largest);
-        self.tradeoff_sizes.clone_from(&self.sizes);
+        self.choice_sizes = distinct([self.sizes[0], largest]);
+        self.few_sizes.clone_from(&self.sizes);
+        self.thread_sizes.clone_from(&self.sizes);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use bloomline::Kernel;
 
-use crate::data::{Fact, SKIPPED};
+use crate::data::{CACHE_BYTES, Fact, SKIPPED};
 
 /// Taken as the last-level cache's size where the system doesn't say.
 const ASSUMED_CACHE: u64 = 32 << 20;
@@ -72,6 +72,7 @@ pub fn describe(run: String, keys: &str, kernel: Kernel, boost: Option<String>) 
             "Caches",
             known(caches.reduce(|list, cache| format!("{list}, {cache}"))),
         ),
+        (CACHE_BYTES, last_level_cache().to_string()),
         ("Transparent huge pages", known(huge_pages())),
         (
             "GLIBC_TUNABLES",

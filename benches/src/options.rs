@@ -8,10 +8,9 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, ValueEnum};
 
 use crate::contenders::{self, Contender};
-use crate::data::Section;
+use crate::data::{HEAD_TO_HEAD, Section};
 use crate::effort::Effort;
 use crate::keys::{KeyFile, Layout, Shape};
-use crate::workload::Members;
 
 /// The FPP of every experiment that doesn't vary it.
 pub const USUAL_FPP: f64 = 0.01;
@@ -22,16 +21,12 @@ const CRITERION_FLAGS: &str = "baseline baseline-lenient color colour confidence
     noise-threshold noplot nresamples output-format plotting-backend profile-time quiet \
     sample-size save-baseline significance-level test verbose warm-up-time";
 
-/// These are too slow to fill a filter of more than [`MOST_KEYS_FOR_SLOW`] unless asked to.
-const SLOW: [&str; 4] = ["scalable", "rotating", "teaching", "bloomfilter"];
-const MOST_KEYS_FOR_SLOW: u64 = 20_000_000;
-
-/// `report` measures every filter and writes a report. `boost` prints BlockedFilter's speed beside its targets.
+/// `report` measures every filter and writes a report. `boost` prints our speed over Boost.Bloom's.
 #[derive(Parser)]
 #[command(override_usage = "cargo bench --bench <report|boost> -- [OPTIONS]")]
 #[command(args_override_self = true, after_help = format!("Sections: {}\nContenders: {}", sections(), ids()))]
 struct Flags {
-    /// A smoke test, in under 30 seconds
+    /// A smoke test on small filters
     #[arg(long, overrides_with = "full")]
     quick: bool,
     /// The reference run
@@ -84,7 +79,7 @@ struct Flags {
 pub enum Purpose {
     /// Every contender, for a report.
     Report,
-    /// `BlockedFilter` against its targets.
+    /// Our fastest filters against Boost.Bloom.
     Tuning,
 }
 
@@ -96,8 +91,8 @@ pub struct Options {
     pub file: Option<&'static KeyFile>,
     /// The contenders to measure.
     pub contenders: Vec<&'static Contender>,
-    /// The sections to measure, or none for the usual ones.
-    pub only: Vec<Section>,
+    /// The sections to measure, or none for all.
+    only: Vec<Section>,
     rows: Vec<String>,
     /// The FPP of the filters that are timed.
     pub fpp: f64,
@@ -118,8 +113,13 @@ pub enum Request {
 }
 
 impl Options {
+    /// Whether no section or row was singled out.
+    pub fn is_whole(&self) -> bool {
+        self.only.is_empty() && self.rows.is_empty()
+    }
+
     pub(crate) fn runs(&self, section: Section) -> bool {
-        self.only.contains(&section) || (self.only.is_empty() && section != Section::Presence)
+        self.only.is_empty() || self.only.contains(&section)
     }
 
     pub(crate) fn times(&self, shape: &str, task: &str) -> bool {
@@ -133,18 +133,12 @@ impl Options {
         self.rows.is_empty() || self.rows.iter().any(matches)
     }
 
-    pub(crate) fn affords(&self, contender: &Contender, capacity: u64) -> bool {
-        let were_chosen = self.contenders.len() < contenders::ALL.len();
-        were_chosen || capacity <= MOST_KEYS_FOR_SLOW || !SLOW.contains(&contender.id)
+    pub(crate) fn names_contenders(&self) -> bool {
+        self.contenders.len() < contenders::ALL.len()
     }
 
     pub(crate) fn shape(&self) -> Shape {
-        self.members().shape()
-    }
-
-    pub(crate) fn members(&self) -> Members {
-        self.file
-            .map_or(Members::Assorted, |file| Members::All(Shape::File(file)))
+        self.file.map_or(Shape::Random, Shape::File)
     }
 }
 
@@ -192,13 +186,10 @@ impl Flags {
             self.only = vec![Section::Memory];
         }
         if purpose == Purpose::Tuning && self.only.is_empty() {
-            use Section::*;
-            self.only = vec![
-                Lookup, Insert, Chained, Strings, Scattered, Iterators, Batches, Views, Across,
-            ];
+            self.only = HEAD_TO_HEAD.into();
         }
         if purpose == Purpose::Tuning && self.contenders.is_empty() {
-            self.contenders = vec!["blocked", "quick", "boost", "floor"];
+            self.contenders = vec!["blocked", "quick", "word", "word-quick", "boost"];
         }
 
         let path = self.plot.or(self.keys).map(typed);
@@ -254,8 +245,7 @@ fn ratio_range(text: &str) -> Result<std::vec::IntoIter<f64>> {
 }
 
 fn contender(text: &str) -> Result<&'static str> {
-    // Boost always has huge pages, so both its names mean the same.
-    let id = text.trim().to_lowercase().replace("boost-huge", "boost");
+    let id = text.trim().to_lowercase();
     let known = Contender::find(&id).map(|contender| contender.id);
     known.ok_or_else(|| anyhow!("choose from {}", ids()))
 }

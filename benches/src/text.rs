@@ -1,10 +1,7 @@
 //! How names and numbers read.
 
 use crate::contenders::{Contender, Role};
-use crate::data::Rate;
-use crate::stats::Estimate;
-
-const MIB: f64 = 1024.0 * 1024.0;
+use crate::data::{Rate, distinct};
 
 pub fn name(id: &str) -> &str {
     Contender::find(id).map_or(id, |contender| contender.name)
@@ -37,29 +34,22 @@ pub fn keys(capacity: u64) -> String {
     format!("{} keys", count(capacity))
 }
 
-pub fn bytes(bytes: u64) -> String {
-    match bytes {
-        0..1024 => format!("{bytes} bytes"),
-        1024..0x10_0000 => format!("{} KiB", number(bytes as f64 / 1024.0)),
-        _ => format!("{} MiB", number(bytes as f64 / MIB)),
-    }
-}
-
 pub fn duration(ns: f64) -> String {
-    match ns {
-        1e6.. => format!("{} ms", number(ns / 1e6)),
-        1e3.. => format!("{} µs", number(ns / 1e3)),
-        _ => format!("{} ns", number(ns)),
-    }
+    format!("{} ns", number(ns))
 }
 
-pub fn ratio(ratio: Estimate) -> String {
-    format!(
-        "{}× ({}–{})",
-        number(ratio.value),
-        number(ratio.low),
-        number(ratio.high)
-    )
+/// "1.20–1.50", or one text if the least and the greatest read the same.
+pub fn span(values: impl Iterator<Item = f64>, write: fn(f64) -> String) -> String {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    let ends = [values.first(), values.last()].into_iter().flatten();
+    distinct(ends.copied().map(write)).join("–")
+}
+
+/// To two significant digits.
+pub fn percent(share: f64) -> String {
+    let rounded = format!("{:.1e}", 100.0 * share).parse().unwrap_or(f64::NAN);
+    format!("{rounded}%")
 }
 
 /// The measured FPP, or its upper bound if there was no hit.
@@ -67,13 +57,5 @@ pub fn fpp(rate: &Rate) -> String {
     match rate.hits {
         0 => format!("under {:.1e}", rate.fpp().high),
         _ => format!("{:.2e}", rate.fpp().value),
-    }
-}
-
-/// "a", "a and b", "a, b and c".
-pub fn list(items: &[String]) -> String {
-    match items {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        _ => items.concat(),
     }
 }

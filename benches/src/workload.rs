@@ -9,20 +9,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bloomline::Kernel;
-use rayon::{ThreadPoolBuilder, prelude::*};
+use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
 
 use crate::contenders::{Call, Contender, Facts, Role, Spec, Subject};
-use crate::keys::{FIRST_STRANGER, Heap, KeyBuffer, Keys, Shape, below, scramble};
+use crate::keys::{FIRST_STRANGER, Heap, KeyBuffer, Shape, below, scramble};
+use crate::pages;
 
 /// Keys per timed call: enough to dwarf the clock, few enough to leave the cache to the filter.
-pub(crate) const CHUNK: u64 = 4096;
+const CHUNK: u64 = 4096;
 
 /// The text shapes of [`Members::Assorted`].
-pub const TEXTS: [Shape; 3] = [Shape::Short, Shape::Long, Shape::Fixed];
+pub const TEXTS: [Shape; 2] = [Shape::Short, Shape::Long];
 
 /// Numbers that no earlier call was given. All filters draw on one stream, so that no run of keys
 /// comes twice for a branch predictor to learn, or finds its cache lines warm.
-pub(crate) fn fresh_numbers(count: u64) -> Range<u64> {
+fn fresh_numbers(count: u64) -> Range<u64> {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     let start = NEXT.fetch_add(count, Relaxed);
     start..start + count
@@ -33,6 +34,8 @@ pub(crate) fn fresh_numbers(count: u64) -> Range<u64> {
 pub enum Task {
     /// Inserts of new keys.
     Insert,
+    /// Building a static filter from all its keys.
+    Build,
     /// Lookups, of which a random half are present.
     Mixed,
     /// The same, of strings that are scattered over a [`Heap`].
@@ -48,6 +51,7 @@ impl Task {
     pub const fn name(self) -> &'static str {
         match self {
             Self::Insert => "insert",
+            Self::Build => "build",
             Self::Mixed => "lookup, half present",
             Self::Scattered => "scattered lookup, half present",
             Self::Present => "lookup, all present",
@@ -81,8 +85,7 @@ impl Members {
             (Self::All(_), _) => 0..u64::MAX,
             (Self::Assorted, Shape::Short) => 0..capacity / 16,
             (Self::Assorted, Shape::Long) => capacity / 16..capacity / 8,
-            (Self::Assorted, Shape::Fixed) => capacity / 8..capacity * 3 / 16,
-            (Self::Assorted, _) => capacity * 3 / 16..u64::MAX,
+            (Self::Assorted, _) => capacity / 8..u64::MAX,
         }
     }
 
@@ -114,49 +117,27 @@ pub struct ProbeBudget {
     pub probes: u64,
 }
 
-/// The answers to one timed call.
-#[derive(Default)]
-struct Answers {
-    found: Vec<bool>,
-    bitmap: Vec<u8>,
+/// Fails if a member was missed, or if not one of many strangers was turned away.
+fn check_answers(ids: &[u64], answers: &[bool], contender: &Contender) -> Result<()> {
+    let (mut lost, mut strangers, mut refused) = (0, 0, 0);
+    for (&id, &found) in ids.iter().zip(answers) {
+        lost += u32::from((id < FIRST_STRANGER) & !found);
+        strangers += u32::from(id >= FIRST_STRANGER);
+        refused += u32::from(!found);
+    }
+    let name = contender.name;
+    ensure!(lost == 0, "{name} gave {lost} false negatives");
+    ensure!(
+        refused > 0 || strangers < 1000,
+        "{name} found all of {strangers} absent keys"
+    );
+    Ok(())
 }
 
-impl Answers {
-    fn reset(&mut self, count: usize) {
-        self.found.clear();
-        self.found.resize(count, false);
-        self.bitmap.clear();
-        self.bitmap.resize(count.div_ceil(8), 0);
-    }
-
-    fn ask(&mut self, filter: &dyn Subject, keys: Keys, call: Call) {
-        match call {
-            Call::Bitmap => filter.contains_to_bitmap(keys, &mut self.bitmap),
-            _ => filter.contains(keys, call, &mut self.found),
-        }
-    }
-
-    /// Fails if a member was missed, or if not one of many strangers was turned away.
-    fn check(&mut self, ids: &[u64], call: Call, contender: &Contender) -> Result<()> {
-        if call == Call::Bitmap {
-            for (index, found) in self.found.iter_mut().enumerate() {
-                *found = self.bitmap[index / 8] >> (index % 8) & 1 == 1;
-            }
-        }
-        let (mut lost, mut strangers, mut refused) = (0, 0, 0);
-        for (&id, &found) in ids.iter().zip(&self.found) {
-            lost += u32::from((id < FIRST_STRANGER) & !found);
-            strangers += u32::from(id >= FIRST_STRANGER);
-            refused += u32::from(!found);
-        }
-        let name = contender.name;
-        ensure!(lost == 0, "{name} gave {lost} false negatives");
-        ensure!(
-            refused > 0 || strangers < 1000 || !contender.is_filter(),
-            "{name} found all of {strangers} absent keys"
-        );
-        Ok(())
-    }
+fn pool(threads: u64) -> Result<ThreadPool> {
+    Ok(ThreadPoolBuilder::new()
+        .num_threads(threads as usize)
+        .build()?)
 }
 
 /// The keys of one timed call, and its answers.
@@ -164,7 +145,7 @@ impl Answers {
 struct Errand {
     ids: Vec<u64>,
     buffer: KeyBuffer,
-    answers: Answers,
+    answers: Vec<bool>,
 }
 
 impl Errand {
@@ -172,11 +153,12 @@ impl Errand {
         self.ids.clear();
         self.ids.extend(ids);
         shape.generate(self.ids.iter().copied(), &mut self.buffer);
-        self.answers.reset(self.ids.len());
+        self.answers.clear();
+        self.answers.resize(self.ids.len(), false);
     }
 
     fn look_up(&mut self, filter: &dyn Subject, call: Call) {
-        self.answers.ask(filter, self.buffer.keys(), call);
+        filter.contains(self.buffer.keys(), call, &mut self.answers);
     }
 }
 
@@ -198,7 +180,8 @@ impl Workload {
         spec: &Spec,
         members: Members,
     ) -> Result<Option<Self>> {
-        Ok((contender.build)(spec)?.map(|filter| Self {
+        let filter = pages::huge_if(contender.role != Role::Ours, || (contender.build)(spec))?;
+        Ok(filter.map(|filter| Self {
             contender,
             filter,
             capacity: spec.capacity,
@@ -225,10 +208,9 @@ impl Workload {
 
     /// The calls that the filter has.
     pub fn calls(&self) -> &'static [Call] {
-        match (self.contender.role, self.facts().batches) {
-            (Role::Floor, _) => &[Call::BATCH],
-            (_, true) => &[Call::BATCH, Call::Single],
-            (_, false) => &[Call::Single],
+        match self.facts().batches {
+            true => &[Call::Batch, Call::Single],
+            false => &[Call::Single],
         }
     }
 
@@ -245,8 +227,10 @@ impl Workload {
 
     /// Inserts members until it holds `keys`.
     pub fn fill_to(&mut self, keys: u64) {
+        if self.contender.is_static && self.inserted < keys {
+            self.build(keys);
+        }
         let shapes = match self.members {
-            _ if self.contender.role == Role::Floor => vec![],
             Members::All(shape) => vec![shape],
             Members::Assorted => [&TEXTS[..], &[Shape::Random]].concat(),
         };
@@ -256,10 +240,21 @@ impl Workload {
                 let ids = self.inserted..end.min(self.inserted + CHUNK);
                 self.inserted = ids.end;
                 shape.generate(ids, &mut self.errand.buffer);
-                self.filter.insert(self.errand.buffer.keys(), Call::BATCH);
+                self.filter.insert(self.errand.buffer.keys(), Call::Batch);
             }
         }
-        self.inserted = self.inserted.max(keys);
+    }
+
+    /// Builds a static filter on the current thread pool, and says how long that took.
+    fn build(&mut self, keys: u64) -> Duration {
+        let mut buffer = KeyBuffer::default();
+        self.shape().generate(0..keys, &mut buffer);
+        self.inserted = keys;
+        let start = Instant::now();
+        pages::huge_if(self.contender.role != Role::Ours, || {
+            self.filter.insert(buffer.keys(), Call::Batch)
+        });
+        start.elapsed()
     }
 
     /// Times one chunk of `task` and checks it. Gives the time and the number of keys.
@@ -275,7 +270,7 @@ impl Workload {
         }
         let elapsed = start.elapsed();
 
-        self.check(&mut errand, task, call)?;
+        self.check(&mut errand, task)?;
         self.errand = errand;
         Ok((elapsed, keys))
     }
@@ -283,15 +278,21 @@ impl Workload {
     /// Times and checks the lookups of one chunk of `heap`.
     pub fn step_through(&mut self, heap: &Heap, call: Call) -> Result<(Duration, u64)> {
         let (ids, keys) = heap.take(CHUNK as usize);
-        let answers = &mut self.errand.answers;
-        answers.reset(ids.len());
+        let answers = &mut [false; CHUNK as usize][..ids.len()];
 
         let start = Instant::now();
-        answers.ask(&*self.filter, keys, call);
+        self.filter.contains(keys, call, answers);
         let elapsed = start.elapsed();
 
-        answers.check(ids, call, self.contender)?;
+        check_answers(ids, answers, self.contender)?;
         Ok((elapsed, ids.len() as u64))
+    }
+
+    /// Times and checks one build of a static filter.
+    pub fn step_build(&mut self, threads: u64) -> Result<(Duration, u64)> {
+        let elapsed = pool(threads)?.install(|| self.build(self.capacity));
+        self.step(Task::Mixed, self.shape(), Call::Batch)?;
+        Ok((elapsed, self.capacity))
     }
 
     /// Times about `keys` keys shared out among threads, from the first start to the last finish.
@@ -317,21 +318,20 @@ impl Workload {
             }
             let start = Instant::now();
             match task {
-                Task::Insert => filter.insert_shared(errand.buffer.keys(), call),
+                Task::Insert => {
+                    filter.insert_shared(errand.buffer.keys(), call, &mut errand.answers)
+                }
                 _ => errand.look_up(filter, call),
             }
             start..Instant::now()
         };
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(threads as usize)
-            .build()?;
         let spans = errands.par_iter_mut().with_max_len(1).map(run);
-        let whole =
-            pool.install(|| spans.reduce_with(|a, b| a.start.min(b.start)..a.end.max(b.end)));
+        let whole = pool(threads)?
+            .install(|| spans.reduce_with(|a, b| a.start.min(b.start)..a.end.max(b.end)));
         let whole = whole.expect("one thread or more");
 
         for errand in &mut errands {
-            self.check(errand, task, call)?;
+            self.check(errand, task)?;
         }
         Ok((whole.end - whole.start, share * threads))
     }
@@ -344,14 +344,9 @@ impl Workload {
             let end = limit.min(probes + CHUNK);
             self.errand
                 .prepare(self.shape(), FIRST_STRANGER + probes..FIRST_STRANGER + end);
-            self.errand.look_up(&*self.filter, Call::BATCH);
-            hits += self
-                .errand
-                .answers
-                .found
-                .iter()
-                .filter(|&&found| found)
-                .count() as u64;
+            self.errand.look_up(&*self.filter, Call::Batch);
+            let found = self.errand.answers.iter().filter(|&&found| found);
+            hits += found.count() as u64;
             probes = end;
         }
         (hits, probes)
@@ -390,10 +385,11 @@ impl Workload {
         }
     }
 
-    fn check(&self, errand: &mut Errand, task: Task, call: Call) -> Result<()> {
+    fn check(&self, errand: &mut Errand, task: Task) -> Result<()> {
         if task == Task::Insert {
-            errand.look_up(&*self.filter, Call::BATCH);
+            errand.answers.fill(false);
+            errand.look_up(&*self.filter, Call::Batch);
         }
-        errand.answers.check(&errand.ids, call, self.contender)
+        check_answers(&errand.ids, &errand.answers, self.contender)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use bloomline_bench::contenders::{self, Call, Contender, Facts, Role, Size, Spec, Subject};
+use bloomline_bench::contenders::{self, Call, Contender, Facts, Size, Spec, Subject};
 use bloomline_bench::keys::{AnyKey, FIRST_STRANGER, Heap, KeyBuffer, KeyFile, Keys, Shape};
 use bloomline_bench::workload::{Members, ProbeBudget, Task, Workload};
 
@@ -39,7 +39,7 @@ fn key_file(contents: &str) -> anyhow::Result<&'static KeyFile> {
 #[test]
 fn generated_keys_are_distinct() {
     use Shape::*;
-    for shape in [Random, Short, Long, Fixed] {
+    for shape in [Random, Short, Long] {
         let keys: HashSet<_> = key_bytes(shape, CAPACITY).into_iter().collect();
         assert_eq!(keys.len() as u64, 2 * CAPACITY, "{}", shape.name());
     }
@@ -66,21 +66,14 @@ fn a_file_of_few_distinct_keys_is_refused() {
 #[test]
 fn every_call_gives_the_same_answers() {
     contenders::boost::load().unwrap();
-    for contender in contenders::ALL
-        .iter()
-        .filter(|contender| contender.role != Role::Floor)
-    {
+    for contender in contenders::ALL {
         for shape in [Shape::Random, Shape::Long] {
-            let mut calls = vec![[Call::Single; 2], [Call::BATCH; 2]];
+            let mut calls = vec![[Call::Single; 2], [Call::Batch; 2]];
             if matches!(shape, Shape::Random) {
                 calls.push([Call::Single, Call::Chained]);
             }
-            if contender.id == "blocked" {
-                calls.extend([
-                    [Call::Batches(7); 2],
-                    [Call::Loops(7); 2],
-                    [Call::Extend, Call::Each],
-                ]);
+            if contender.is_static || contender.id == "rotating" {
+                calls.iter_mut().for_each(|calls| calls[0] = Call::Batch);
             }
             let answers = calls.into_iter().map(|[insert, lookup]| {
                 let mut filter = (contender.build)(&spec()).unwrap()?;
@@ -110,6 +103,43 @@ fn every_call_gives_the_same_answers() {
 }
 
 #[test]
+fn shared_filters_say_which_keys_are_new() {
+    let mut buffer = KeyBuffer::default();
+    Shape::Random.generate((0..100).chain(0..100), &mut buffer);
+    for contender in contenders::ALL
+        .iter()
+        .filter(|each| each.shared && !each.is_static)
+    {
+        let filter = (contender.build)(&spec()).unwrap().unwrap();
+        let mut is_new = [false; 200];
+        filter.insert_shared(buffer.keys(), Call::IfNew, &mut is_new);
+        assert_eq!(
+            is_new,
+            [[true; 100], [false; 100]].as_flattened(),
+            "{}",
+            contender.id
+        );
+    }
+}
+
+#[test]
+fn a_static_filter_keeps_its_rate_on_any_number_of_threads() {
+    for contender in contenders::ALL.iter().filter(|each| each.is_static) {
+        let workload = Workload::new(contender, &spec(), Members::All(Shape::Random));
+        let mut workload = workload.unwrap().unwrap();
+        for threads in [1, 2] {
+            assert_eq!(workload.step_build(threads).unwrap().1, CAPACITY);
+            let (hits, probes) = workload.probe(ProbeBudget {
+                hits: u64::MAX,
+                probes: 50_000,
+            });
+            // Five standard errors above 1%.
+            assert!(hits < 612, "{}: {hits} of {probes}", contender.id);
+        }
+    }
+}
+
+#[test]
 fn timed_inserts_never_saturate_the_filter() {
     let blocked = Contender::find("blocked").unwrap();
     let mut workload = Workload::new(blocked, &spec(), Members::Assorted)
@@ -117,7 +147,7 @@ fn timed_inserts_never_saturate_the_filter() {
         .unwrap();
     workload.fill_to(CAPACITY / 2);
     for shape in [Shape::Random, Shape::Short, Shape::Long].repeat(3) {
-        workload.step(Task::Insert, shape, Call::BATCH).unwrap();
+        workload.step(Task::Insert, shape, Call::Batch).unwrap();
         workload.step(Task::Mixed, shape, Call::Single).unwrap();
     }
     let (hits, probes) = workload.probe(ProbeBudget {
@@ -129,11 +159,7 @@ fn timed_inserts_never_saturate_the_filter() {
 
 #[test]
 fn text_takes_every_length_of_its_range() {
-    for (shape, range) in [
-        (Shape::Short, 8..=24),
-        (Shape::Long, 30..=120),
-        (Shape::Fixed, 36..=36),
-    ] {
+    for (shape, range) in [(Shape::Short, 8..=24), (Shape::Long, 30..=120)] {
         let lengths: HashSet<_> = key_bytes(shape, CAPACITY).iter().map(Vec::len).collect();
         assert_eq!(lengths, range.collect());
     }

@@ -4,17 +4,17 @@ use std::{fs, path::Path};
 
 use bloomline_bench::data::{Data, Fact, Rate, Section, Sweep, Timing};
 use bloomline_bench::options::{Purpose, Request};
-use bloomline_bench::{report, scorecard::Yardstick};
+use bloomline_bench::{contenders::Call, keys::KeyFile, measure, report};
 
-fn timing(contender: &str, call: &str, ns: [f64; 3]) -> Timing {
+fn timing(contender: &str, call: Call, ns: [f64; 3]) -> Timing {
     Timing {
         section: Section::Lookup,
-        task: "lookup".into(),
+        task: "lookup, half present".into(),
         shape: "u64 keys".into(),
         capacity: 100_000,
         size: 0.01,
         contender: contender.into(),
-        call: call.into(),
+        call,
         setting: String::new(),
         layout: String::new(),
         bytes: 125_000,
@@ -30,9 +30,13 @@ fn data() -> Data {
         }],
         rates: vec![],
         timings: vec![
-            timing("blocked", "batch", [1.0, 2.0, 4.0]),
-            timing("blocked", "single", [8.0, 8.0, 8.0]),
-            timing("sbbf", "single", [4.0, 6.0, 8.0]),
+            timing("blocked", Call::Batch, [1.0, 2.0, 4.0]),
+            timing("blocked", Call::Single, [8.0, 8.0, 8.0]),
+            timing("sbbf", Call::Single, [4.0, 6.0, 8.0]),
+            Timing {
+                section: Section::Choice,
+                ..timing("sbbf", Call::Single, [6.0; 3])
+            },
         ],
     }
 }
@@ -56,19 +60,14 @@ fn published() -> tempfile::TempDir {
 
 #[test]
 fn ratios_pair_rounds_and_losses_stand_out() {
-    let directory = published();
-    let detail = read(directory.path(), "index.html");
-    for row in [
-        "sbbf-rs-safe single</td><td class=\"loss\">6.00 ns, 0.75×<",
-        "That is 3.00× the speed of sbbf-rs-safe.",
+    let summary = read(published().path(), "README.md");
+    for text in [
+        "| BlockedFilter | u64 lookup, batch | 1e5 | 3.00× | sbbf-rs-safe | 10.0 : 10.0 |",
+        "| BlockedFilter | u64 lookup, single | 1e5 | **0.75×** | sbbf-rs-safe |",
+        "clearly loses 1 of 2 comparisons. Its worst is 0.75× the speed of sbbf-rs-safe",
     ] {
-        assert!(detail.contains(row), "{detail}");
+        assert!(summary.contains(text), "{summary}");
     }
-    let summary = read(directory.path(), "README.md");
-    assert!(
-        summary.contains("clearly slower in 1 of 2 comparisons"),
-        "{summary}"
-    );
 }
 
 #[test]
@@ -93,6 +92,27 @@ fn ratios_take_ranges() {
 }
 
 #[test]
+fn a_files_keys_are_plotted() {
+    let Ok(Request::Measure(mut options)) =
+        parse("--only memory -n 3000 --ratios 4..5 --contenders blocked")
+    else {
+        panic!("the plot was not asked for");
+    };
+    let keys = (0..12_000).map(|row| format!("user{}", row / 2).into_bytes().into());
+    let file = KeyFile::new("users.csv".as_ref(), keys.collect()).unwrap();
+    options.file = Some(Box::leak(Box::new(file)));
+
+    let (data, directory) = (
+        measure::run(&options).unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
+    assert_eq!((data.rates.len(), data.timings.len()), (2, 0));
+    report::publish(&data, directory.path()).unwrap();
+    assert!(read(directory.path(), "machine.csv").contains("6000 distinct keys, 6000 repeats"));
+    assert!(read(directory.path(), "plots/fpp-vs-memory.svg").contains("BlockedFilter"));
+}
+
+#[test]
 fn a_file_name_stays_text() {
     let directory = published();
     assert!(read(directory.path(), "index.html").contains("&lt;script&gt;|*.txt"));
@@ -100,11 +120,16 @@ fn a_file_name_stays_text() {
 }
 
 #[test]
-fn redrawing_gives_the_same_page() {
-    let directory = published();
-    let first = read(directory.path(), "index.html");
-    report::publish(&Data::read(directory.path()).unwrap(), directory.path()).unwrap();
-    assert_eq!(read(directory.path(), "index.html"), first);
+fn the_reference_is_what_its_data_draws() {
+    let reference = Path::new(env!("CARGO_MANIFEST_DIR")).join("../reports/reference");
+    let directory = tempfile::tempdir().unwrap();
+    report::publish(&Data::read(&reference).unwrap(), directory.path()).unwrap();
+    assert!(
+        read(directory.path(), "README.md")
+            .lines()
+            .eq(read(&reference, "README.md").lines()),
+        "run: cargo bench --bench report -- --redraw --out reports/reference"
+    );
 }
 
 #[test]
@@ -155,62 +180,68 @@ fn bad_arguments_are_named() {
 #[test]
 fn a_batch_is_set_against_the_faster_of_boosts_calls() {
     let mut data = data();
-    data.timings.push(timing("boost", "batch", [9.0; 3]));
+    data.timings.push(timing("boost", Call::Batch, [9.0; 3]));
     data.timings
-        .push(timing("boost", "single", [3.0, 6.0, 12.0]));
-    let scores = Yardstick::Boost
-        .table(&data, &[Section::Lookup], true)
-        .plain_text();
+        .push(timing("boost", Call::Single, [3.0, 6.0, 12.0]));
+    let scores = report::comparisons(&data);
+    assert!(scores.contains("lookup, batch   3.00× ±0.00"), "{scores}");
+    assert!(scores.contains("lookup, single  0.75× ±0.28"), "{scores}");
+}
+
+#[test]
+fn threads_meet_as_many_threads() {
+    let arm = |contender, threads: &str, ns| Timing {
+        section: Section::Threads,
+        task: "insert".into(),
+        setting: threads.into(),
+        ..timing(contender, Call::IfNew, [ns; 3])
+    };
+    let timings = vec![
+        arm("concurrent", "2", 10.0),
+        arm("fastbloom-atomic", "1", 20.0),
+        arm("fastbloom-atomic", "2", 30.0),
+    ];
+    let scores = report::comparisons(&Data { timings, ..data() });
     assert!(
-        scores.contains("lookup, batch    3.00× [1.1] ±0.00"),
+        scores.contains("u64 insert_if_new, 2 threads  3.00×"),
         "{scores}"
     );
-    assert!(scores.contains("lookup, single   0.75× [0.7]"), "{scores}");
-    assert!(report::for_terminal(&data, false).contains("3.00× the speed of Boost.Bloom"));
 }
 
 #[test]
-fn a_missed_target_is_marked() {
+fn the_picture_names_a_filter_that_is_not_at_its_rate() {
     let mut data = data();
-    data.timings.push(timing("boost", "single", [4.0; 3]));
-    let scores = Yardstick::Boost
-        .table(&data, &[Section::Lookup], true)
-        .plain_text();
-    assert!(scores.contains("0.50× [0.7 MISS]"), "{scores}");
+    data.timings[1].section = Section::Choice;
+    data.rates.extend(
+        [("blocked", 1000), ("sbbf", 500)].map(|(contender, hits)| Rate {
+            sweep: Sweep::Timed,
+            contender: contender.into(),
+            layout: String::new(),
+            shape: "u64 keys".into(),
+            capacity: 100_000,
+            size: 0.01,
+            bytes: 125_000,
+            k: None,
+            hits,
+            probes: 100_000,
+        }),
+    );
+    let directory = tempfile::tempdir().unwrap();
+    report::publish(&data, directory.path()).unwrap();
+    let picture = read(directory.path(), "plots/choice.svg");
+    for name in ["BlockedFilter", "sbbf-rs-safe at 0.5%", "the bound"] {
+        assert!(picture.lines().any(|line| line == name), "{name}");
+    }
 }
 
 #[test]
-fn a_winner_inside_the_noise_is_a_tie() {
-    let mut data = data();
-    data.timings[2].ns = vec![7.0, 7.9, 10.0];
-    data.rates.extend(["blocked", "sbbf"].map(|contender| Rate {
-        sweep: Sweep::Timed,
-        contender: contender.into(),
-        layout: String::new(),
-        shape: "u64 keys".into(),
-        capacity: 100_000,
-        size: 0.01,
-        bytes: 125_000,
-        k: None,
-        hits: 1000,
-        probes: 100_000,
-    }));
-    let page = report::for_terminal(&data, false);
-    let row = "2.00 ns: BlockedFilter   7.90 ns: a tie between BlockedFilter and sbbf-rs-safe";
-    assert!(page.contains(row), "{page}");
-}
-
-#[test]
-fn the_first_releases_flags_are_taken() {
+fn flags_are_taken_in_any_usual_form() {
     for arguments in [
         "--quick --full --rounds 3 --rounds 4 -n 1e4,100_000 --out=here --bench",
-        "--only accuracy,Lookup,insert,presence,strings,kernels,batches,threads,tradeoff",
-        "--only density,create,parallel,load,union --ratios 8,12,16",
-        "--contenders blocked,compact,classic,counting,concurrent,scalable,rotating,teaching",
-        "--contenders Boost,boost-huge,sbbf,fastbloom,fastbloom-atomic,bloomfilter,hashset,floor",
+        "--only accuracy,Lookup --contenders Boost,fastbloom-atomic",
     ] {
         assert!(
-            matches!(parse(arguments).unwrap(), Request::Measure(_)),
+            matches!(parse(arguments), Ok(Request::Measure(_))),
             "{arguments}"
         );
     }

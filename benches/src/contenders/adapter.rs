@@ -1,47 +1,35 @@
 //! The two faces of a filter: [`Adapter`], which a contender implements key by key, and
 //! [`Subject`], which the harness calls batch by batch.
 //!
-//! The timed loops stand here once, and are compiled afresh for each adapter and key type.
+//! The timed loops are here once, and are compiled afresh for each adapter and key type.
 
-use std::any::Any;
-
-use bloomline::{BlockedFilter, Kernel};
+use bloomline::Kernel;
+use serde::{Deserialize, Serialize};
 
 use crate::keys::{AnyKey, Keys};
 
 /// How keys are handed to a filter.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Call {
     /// A loop of one-key calls.
     Single,
-    /// Batch calls of at most this many keys.
-    Batches(usize),
-    /// One-key calls, in loops of at most this many: what a caller with so few keys would write.
-    Loops(usize),
+    /// One call for all the keys at hand.
+    Batch,
     /// One-key lookups of integers, each of which waits for the answer before it.
     Chained,
-    /// Lookups through `contains_each`.
-    Each,
-    /// Lookups through `contains_to_bitmap`.
-    Bitmap,
-    /// Inserts through `extend`.
-    Extend,
+    /// One-key inserts into a shared filter, each of which says whether its key was new.
+    IfNew,
 }
 
 impl Call {
-    /// One batch call for all the keys at hand.
-    pub const BATCH: Self = Self::Batches(usize::MAX);
-
-    /// What the data and the report call this.
+    /// What the report calls this.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Single => "single",
-            Self::Batches(_) => "batch",
-            Self::Loops(_) => "loop",
+            Self::Batch => "batch",
             Self::Chained => "chained",
-            Self::Each => "contains_each",
-            Self::Bitmap => "contains_to_bitmap",
-            Self::Extend => "extend",
+            Self::IfNew => "insert_if_new",
         }
     }
 }
@@ -67,20 +55,34 @@ impl Facts {
             ..Self::default()
         }
     }
+
+    pub(super) fn with_batches(self) -> Self {
+        Self {
+            batches: true,
+            ..self
+        }
+    }
 }
 
-/// One library's filter. Only the first four methods are required.
-pub trait Adapter: Any + Send + Sync {
-    /// Inserts one key.
-    fn insert(&mut self, key: &impl AnyKey);
+/// One library's filter. One whose inserts are not timed needs only `insert_many`
+/// of the writing methods.
+pub trait Adapter: Send + Sync + 'static {
     /// Looks up one key.
     fn contains(&self, key: &impl AnyKey) -> bool;
-    /// Empties the filter and keeps its memory.
-    fn clear(&mut self);
     /// Describes the filter.
     fn facts(&self) -> Facts;
 
-    /// The library's batch insert.
+    /// Inserts one key.
+    fn insert(&mut self, _key: &impl AnyKey) {
+        unreachable!("this filter is filled by batches");
+    }
+
+    /// Empties the filter.
+    fn clear(&mut self) {
+        unreachable!("this filter is filled only once");
+    }
+
+    /// The library's batch insert. A static filter is built anew from `keys`.
     fn insert_many(&mut self, keys: &[impl AnyKey]) {
         insert_singly(self, keys);
     }
@@ -90,8 +92,8 @@ pub trait Adapter: Any + Send + Sync {
         contains_singly(self, keys, answers);
     }
 
-    /// Inserts while other threads do. Required of contenders marked [`shared`](super::Contender).
-    fn insert_shared(&self, _keys: &[impl AnyKey], _call: Call) {
+    /// Inserts while other threads do. [`Call::IfNew`] leaves its answers in `is_new`.
+    fn insert_shared(&self, _keys: &[impl AnyKey], _call: Call, _is_new: &mut [bool]) {
         unreachable!("only shared contenders are given to several writers");
     }
 
@@ -106,28 +108,29 @@ pub trait Subject: Send + Sync {
     fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]);
     fn clear(&mut self);
     fn facts(&self) -> Facts;
-    fn insert_shared(&self, _keys: Keys, _call: Call) {
+    fn insert_shared(&self, _keys: Keys, _call: Call, _is_new: &mut [bool]) {
         unreachable!("only shared contenders are given to several writers");
-    }
-    fn contains_to_bitmap(&self, _keys: Keys, _bitmap: &mut [u8]) {
-        unreachable!("only BlockedFilter is asked for bitmaps");
     }
     fn set_kernel(&mut self, _kernel: Kernel) {}
 }
 
 impl<A: Adapter> Subject for A {
     fn insert(&mut self, keys: Keys, call: Call) {
-        match keys {
-            Keys::Integers(keys) => insert(self, keys, call),
-            Keys::Texts(keys) => insert(self, keys, call),
+        match (keys, call) {
+            (Keys::Integers(keys), Call::Batch) => self.insert_many(keys),
+            (Keys::Integers(keys), _) => insert_singly(self, keys),
+            (Keys::Texts(keys), Call::Batch) => self.insert_many(keys),
+            (Keys::Texts(keys), _) => insert_singly(self, keys),
         }
     }
 
     fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]) {
-        match keys {
-            Keys::Integers(keys) if call == Call::Chained => contains_chained(self, keys, answers),
-            Keys::Integers(keys) => contains(self, keys, call, answers),
-            Keys::Texts(keys) => contains(self, keys, call, answers),
+        match (keys, call) {
+            (Keys::Integers(keys), Call::Batch) => self.contains_many(keys, answers),
+            (Keys::Integers(keys), Call::Chained) => contains_chained(self, keys, answers),
+            (Keys::Integers(keys), _) => contains_singly(self, keys, answers),
+            (Keys::Texts(keys), Call::Batch) => self.contains_many(keys, answers),
+            (Keys::Texts(keys), _) => contains_singly(self, keys, answers),
         }
     }
 
@@ -139,64 +142,15 @@ impl<A: Adapter> Subject for A {
         Adapter::facts(self)
     }
 
-    fn insert_shared(&self, keys: Keys, call: Call) {
+    fn insert_shared(&self, keys: Keys, call: Call, is_new: &mut [bool]) {
         match keys {
-            Keys::Integers(keys) => Adapter::insert_shared(self, keys, call),
-            Keys::Texts(keys) => Adapter::insert_shared(self, keys, call),
+            Keys::Integers(keys) => Adapter::insert_shared(self, keys, call, is_new),
+            Keys::Texts(keys) => Adapter::insert_shared(self, keys, call, is_new),
         }
-    }
-
-    fn contains_to_bitmap(&self, keys: Keys, bitmap: &mut [u8]) {
-        match keys {
-            Keys::Integers(keys) => blocked(self).contains_to_bitmap(keys, bitmap),
-            Keys::Texts(keys) => blocked(self).contains_to_bitmap(keys, bitmap),
-        };
     }
 
     fn set_kernel(&mut self, kernel: Kernel) {
         Adapter::set_kernel(self, kernel);
-    }
-}
-
-const ONLY_BLOCKED: &str = "only BlockedFilter is timed through iterators";
-
-fn blocked(filter: &dyn Any) -> &BlockedFilter {
-    filter.downcast_ref().expect(ONLY_BLOCKED)
-}
-
-fn insert(filter: &mut impl Adapter, keys: &[impl AnyKey], call: Call) {
-    match call {
-        Call::Single => insert_singly(filter, keys),
-        Call::Batches(len) => keys.chunks(len).for_each(|keys| filter.insert_many(keys)),
-        Call::Loops(len) => {
-            for keys in keys.chunks(len) {
-                keys.iter().for_each(|key| filter.insert(key));
-            }
-        }
-        Call::Extend => <dyn Any>::downcast_mut::<BlockedFilter>(filter)
-            .expect(ONLY_BLOCKED)
-            .extend(keys),
-        _ => unreachable!("{call:?} is no insert that every filter has"),
-    }
-}
-
-fn contains(filter: &impl Adapter, keys: &[impl AnyKey], call: Call, answers: &mut [bool]) {
-    match call {
-        Call::Single => contains_singly(filter, keys, answers),
-        Call::Batches(len) => {
-            for (keys, answers) in keys.chunks(len).zip(answers.chunks_mut(len)) {
-                filter.contains_many(keys, answers);
-            }
-        }
-        Call::Loops(len) => {
-            for (keys, answers) in keys.chunks(len).zip(answers.chunks_mut(len)) {
-                for (key, answer) in keys.iter().zip(answers) {
-                    *answer = filter.contains(key);
-                }
-            }
-        }
-        Call::Each => contains_each(blocked(filter), keys, answers),
-        _ => unreachable!("{call:?} is no lookup that every filter has for these keys"),
     }
 }
 
@@ -212,13 +166,6 @@ fn insert_singly(filter: &mut (impl Adapter + ?Sized), keys: &[impl AnyKey]) {
 fn contains_singly(filter: &(impl Adapter + ?Sized), keys: &[impl AnyKey], answers: &mut [bool]) {
     for (key, answer) in keys.iter().zip(answers) {
         *answer = filter.contains(key);
-    }
-}
-
-#[inline(never)]
-fn contains_each(filter: &BlockedFilter, keys: &[impl AnyKey], answers: &mut [bool]) {
-    for ((_, found), answer) in filter.contains_each(keys).zip(answers) {
-        *answer = found;
     }
 }
 

@@ -175,7 +175,7 @@ impl Batch {
         };
         let call = match call {
             Call::Single => BoostCall::Single,
-            Call::BATCH => BoostCall::Bulk,
+            Call::Batch => BoostCall::Bulk,
             Call::Chained if !text => BoostCall::Chained,
             _ => unreachable!("Boost is not timed with {call:?} on these keys"),
         };
@@ -209,11 +209,9 @@ impl Subject for Boost {
     fn facts(&self) -> Facts {
         // SAFETY: the handle is live.
         let bits = unsafe { (self.api.bits)(self.handle) };
-        let facts = Facts::of_bits(bits as u64, self.layout.k);
         Facts {
             layout: text(self.layout.name),
-            batches: true,
-            ..facts
+            ..Facts::of_bits(bits as u64, self.layout.k).with_batches()
         }
     }
 }

@@ -2,13 +2,11 @@
 
 mod adapter;
 pub mod boost;
-#[cfg(feature = "report")]
 mod exact;
-mod floor;
 mod models;
 mod ours;
-#[cfg(feature = "report")]
 mod peers;
+mod static_peers;
 
 use anyhow::Result;
 
@@ -79,8 +77,6 @@ pub enum Role {
     Peer,
     /// A set with no false positives.
     Exact,
-    /// No filter at all: the memory reads that any filter must make.
-    Floor,
 }
 
 /// A row of the report.
@@ -97,8 +93,10 @@ pub struct Contender {
     pub build: fn(&Spec) -> Built,
     /// The layouts worth trying, most accurate first. Timings use the fastest.
     pub layouts: fn(&Spec) -> Vec<usize>,
-    /// Whether several threads may insert at once.
+    /// Whether several threads may insert at once, or build it if it is static.
     pub shared: bool,
+    /// Whether it is built from all its keys at once, and takes no more.
+    pub is_static: bool,
     /// The id of the contender whose layout it repeats. It then skips the accuracy sweeps.
     pub same_layout_as: Option<&'static str>,
 }
@@ -119,7 +117,29 @@ impl Contender {
             build,
             layouts: |_| vec![0],
             shared: false,
+            is_static: false,
             same_layout_as: None,
+        }
+    }
+
+    const fn shared(self) -> Self {
+        Self {
+            shared: true,
+            ..self
+        }
+    }
+
+    const fn built_once(self) -> Self {
+        Self {
+            is_static: true,
+            ..self
+        }
+    }
+
+    const fn twin_of(self, id: &'static str) -> Self {
+        Self {
+            same_layout_as: Some(id),
+            ..self
         }
     }
 
@@ -130,59 +150,31 @@ impl Contender {
 
     /// Whether it has a false-positive rate to speak of.
     pub fn is_filter(&self) -> bool {
-        matches!(self.role, Role::Ours | Role::Peer)
+        self.role != Role::Exact
     }
 }
 
-/// In the report's order. The colours that are plotted read on white and on black.
+/// In the report's order. The colours read on white and on black: ours are cool, the peers' warm.
 #[rustfmt::skip]
 pub static ALL: &[Contender] = {
-    use {Role::*, bloomline::kind::*};
+    use {Role::*, bloomline::*, ours::sized};
     &[
-        Contender::new("blocked", "BlockedFilter", Ours, 0x2b7fe0, ours::plain::<Fixed<Blocked>>),
-        Contender {
-            same_layout_as: Some("blocked"),
-            ..Contender::new("quick", "BlockedFilter (quick integers)", Ours, 0x12a08a, ours::quick)
-        },
-        #[cfg(feature = "report")]
-        Contender::new("compact", "CompactFilter", Ours, 0x1fa05f, ours::plain::<Fixed<Compact>>),
-        #[cfg(feature = "report")]
-        Contender::new("classic", "ClassicFilter", Ours, 0xa35fd6, ours::plain::<Fixed<Classic>>),
-        #[cfg(feature = "report")]
-        Contender::new("counting", "CountingFilter", Ours, 0x999933, ours::plain::<Fixed<Counting>>),
-        #[cfg(feature = "report")]
-        Contender {
-            shared: true,
-            same_layout_as: Some("blocked"),
-            ..Contender::new("concurrent", "ConcurrentFilter", Ours, 0x56b4e9, ours::plain::<Shared<Concurrent>>)
-        },
-        #[cfg(feature = "report")]
-        Contender::new("scalable", "ScalableFilter", Ours, 0xaa4499, ours::scalable),
-        #[cfg(feature = "report")]
-        Contender::new("rotating", "RotatingFilter", Ours, 0xddcc77, ours::rotating),
-        #[cfg(feature = "report")]
-        Contender::new("teaching", "TeachingFilter", Ours, 0xee6677, ours::teaching),
-        Contender {
-            layouts: boost::layouts,
-            ..Contender::new("boost", "Boost.Bloom", Peer, 0xe2571e, boost::build)
-        },
-        #[cfg(feature = "report")]
-        Contender::new("sbbf", "sbbf-rs-safe", Peer, 0xbf8a00, peers::sbbf),
-        #[cfg(feature = "report")]
-        Contender::new("fastbloom", "fastbloom", Peer, 0xd65c9e, peers::fastbloom),
-        #[cfg(feature = "report")]
-        Contender {
-            shared: true,
-            same_layout_as: Some("fastbloom"),
-            ..Contender::new("fastbloom-atomic", "fastbloom atomic", Peer, 0x332288, peers::fastbloom_atomic)
-        },
-        #[cfg(feature = "report")]
-        Contender::new("bloomfilter", "bloomfilter", Peer, 0x44aa99, peers::bloomfilter),
-        #[cfg(feature = "report")]
+        Contender::new("blocked", "BlockedFilter", Ours, 0x2b7fe0, |spec| sized(BlockedFilter::builder(spec.capacity), spec)),
+        Contender::new("quick", "BlockedFilter (quick integers)", Ours, 0x2b7fe0, |spec| sized(BlockedFilter::builder(spec.capacity).quick_integers(), spec)).twin_of("blocked"),
+        Contender::new("compact", "CompactFilter", Ours, 0x2a9d3f, |spec| sized(CompactFilter::builder(spec.capacity), spec)),
+        Contender::new("classic", "ClassicFilter", Ours, 0xb055d6, |spec| sized(ClassicFilter::builder(spec.capacity), spec)),
+        Contender::new("counting", "CountingFilter", Ours, 0x6f9420, |spec| sized(CountingFilter::builder(spec.capacity), spec)),
+        Contender::new("concurrent", "ConcurrentFilter", Ours, 0x2b7fe0, |spec| sized(ConcurrentFilter::builder(spec.capacity), spec)).shared().twin_of("blocked"),
+        Contender::new("scalable", "ScalableFilter", Ours, 0x5f87a8, ours::scalable),
+        Contender::new("rotating", "RotatingFilter", Ours, 0x3d9470, ours::rotating),
+        Contender::new("teaching", "TeachingFilter", Ours, 0x8f7fb0, ours::teaching),
+        Contender { layouts: boost::layouts, ..Contender::new("boost", "Boost.Bloom", Peer, 0xe2571e, boost::build) },
+        Contender::new("sbbf", "sbbf-rs-safe", Peer, 0xad7d00, peers::sbbf),
+        Contender::new("fastbloom", "fastbloom", Peer, 0xd6549a, peers::fastbloom),
+        Contender::new("fastbloom-atomic", "fastbloom atomic", Peer, 0xd6549a, peers::fastbloom_atomic).shared().twin_of("fastbloom"),
+        Contender::new("bloomfilter", "bloomfilter", Peer, 0xa87858, peers::bloomfilter),
+        Contender::new("pleat", "pleat", Peer, 0xe5484d, static_peers::pleat).built_once().shared(),
+        Contender::new("xorf", "xorf", Peer, 0x8c8577, static_peers::xorf).built_once(),
         Contender::new("hashset", "HashSet", Exact, 0x858585, exact::hash_set),
-        Contender {
-            layouts: floor::distances,
-            ..Contender::new("floor", "memory floor", Floor, 0x000000, floor::floor)
-        },
     ]
 };

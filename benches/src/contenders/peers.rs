@@ -30,6 +30,11 @@ impl<F> Hashed<F> {
     }
 }
 
+#[inline(always)]
+pub(super) fn hash_text(key: &[u8]) -> u64 {
+    FixedState::default().hash_one(Unprefixed::new(key))
+}
+
 pub fn sbbf(spec: &Spec) -> Built {
     // It multiplies its two arguments, so this allows a fraction of a bit per key.
     let bits = spec.bits(models::split_block) as usize;
@@ -88,7 +93,6 @@ macro_rules! fastbloom_adapter {
                 Facts::of_bits(self.filter.num_bits() as u64, self.filter.num_hashes())
             }
 
-
             $($extra)*
         }
     };
@@ -96,9 +100,14 @@ macro_rules! fastbloom_adapter {
 
 fastbloom_adapter!(fastbloom, BloomFilter, {});
 fastbloom_adapter!(fastbloom_atomic, AtomicBloomFilter, {
-    fn insert_shared(&self, keys: &[impl AnyKey], _: Call) {
-        for key in keys {
-            self.filter.insert_hash(self.hash(key));
+    fn insert_shared(&self, keys: &[impl AnyKey], call: Call, is_new: &mut [bool]) {
+        let insert = |key| !self.filter.insert_hash(self.hash(key));
+        if call == Call::IfNew {
+            for (key, is_new) in keys.iter().zip(is_new) {
+                *is_new = insert(key);
+            }
+        } else {
+            keys.iter().for_each(|key| _ = insert(key));
         }
     }
 });

@@ -11,9 +11,12 @@ pub enum KeyView<'a> {
 }
 
 /// Either type of key that the harness uses.
-pub trait AnyKey: Key + Sync {
+pub trait AnyKey: Key + Sized + Sync {
     /// The key as plain data.
     fn view(&self) -> KeyView<'_>;
+
+    /// A batch of keys as plain data.
+    fn batch(keys: &[Self]) -> Keys<'_>;
 
     /// Lends the key's bytes, little-endian for an integer.
     #[inline(always)]
@@ -30,12 +33,20 @@ impl AnyKey for u64 {
     fn view(&self) -> KeyView<'_> {
         KeyView::Integer(*self)
     }
+
+    fn batch(keys: &[Self]) -> Keys<'_> {
+        Keys::Integers(keys)
+    }
 }
 
 impl AnyKey for &[u8] {
     #[inline]
     fn view(&self) -> KeyView<'_> {
         KeyView::Text(self)
+    }
+
+    fn batch(keys: &[Self]) -> Keys<'_> {
+        Keys::Texts(keys)
     }
 }
 

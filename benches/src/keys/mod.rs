@@ -22,8 +22,6 @@ pub enum Shape {
     Short,
     /// Text of 30 to 120 bytes.
     Long,
-    /// Text of 36 bytes, as a UUID is.
-    Fixed,
     /// The lines of the user's file.
     File(&'static KeyFile),
 }
@@ -35,7 +33,6 @@ impl Shape {
             Self::Random => "u64 keys",
             Self::Short => "8-24 byte text",
             Self::Long => "30-120 byte text",
-            Self::Fixed => "36-byte text",
             Self::File(_) => "your keys",
         }
     }
@@ -54,7 +51,6 @@ impl Shape {
             Self::Random => buffer.set_integers(ids.map(scramble)),
             Self::Short => buffer.set_texts(ids, write_text::<8, 24>),
             Self::Long => buffer.set_texts(ids, write_text::<30, 120>),
-            Self::Fixed => buffer.set_texts(ids, write_text::<36, 36>),
             Self::File(file) => buffer.set_texts(ids, |id, out| out.extend(file.key(id))),
         }
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{progress, rate::measure_rate};
+use super::{Progress, rate::measure_rate};
 use crate::contenders::{Contender, Role, Size, Spec};
 use crate::data::{Data, Rate, Section, Sweep};
 use crate::options::{Options, USUAL_FPP};
@@ -11,12 +11,9 @@ use crate::workload::{Members, Workload};
 
 const REQUESTS: [f64; 6] = [1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
 
-pub fn run(options: &Options, data: &mut Data) -> Result<()> {
-    let mut sizes = Vec::new();
-    if options.runs(Section::Memory) || options.runs(Section::Accuracy) {
-        let ratios = options.effort.ratios.iter();
-        sizes.extend(ratios.map(|&bits| (Sweep::Memory, Size::BitsPerKey(bits))));
-    }
+pub fn run(options: &Options, progress: &mut Progress, data: &mut Data) -> Result<()> {
+    let ratios = options.effort.ratios.iter();
+    let mut sizes = Vec::from_iter(ratios.map(|&bits| (Sweep::Memory, Size::BitsPerKey(bits))));
     if options.runs(Section::Accuracy) {
         sizes.extend(REQUESTS.map(|fpp| (Sweep::Request, Size::Fpp(fpp))));
     }
@@ -27,9 +24,7 @@ pub fn run(options: &Options, data: &mut Data) -> Result<()> {
             .filter(|(_, size)| takes_part(contender, *size));
         trials.extend(sizes.map(|&(sweep, size)| (contender, sweep, size)));
     }
-    if !trials.is_empty() {
-        progress(&format!("the FPPs of {} filters", trials.len()));
-    }
+    progress.begin(&format!("the FPPs of {} filters", trials.len()));
     let trials = trials.into_par_iter().with_max_len(1);
     let rates = trials.map(|(contender, sweep, size)| measure(options, contender, sweep, size));
     data.rates
@@ -40,7 +35,7 @@ pub fn run(options: &Options, data: &mut Data) -> Result<()> {
 fn takes_part(contender: &Contender, size: Size) -> bool {
     match contender.role {
         Role::Exact => size.value() == USUAL_FPP,
-        _ => contender.is_filter() && contender.same_layout_as.is_none(),
+        _ => contender.same_layout_as.is_none(),
     }
 }
 
@@ -54,12 +49,8 @@ fn measure(
     let Some(&layout) = (contender.layouts)(&spec).first() else {
         return Ok(None);
     };
-    let Some(mut workload) = Workload::new(
-        contender,
-        &Spec { layout, ..spec },
-        Members::All(options.shape()),
-    )?
-    else {
+    let members = Members::All(options.shape());
+    let Some(mut workload) = Workload::new(contender, &Spec { layout, ..spec }, members)? else {
         return Ok(None);
     };
     workload.fill_to(spec.capacity);

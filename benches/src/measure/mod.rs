@@ -1,22 +1,18 @@
 //! The experiments. They run one after another, so no timing overlaps other work.
 
-#[cfg(feature = "report")]
 mod accuracy;
-mod embedding;
-#[cfg(feature = "report")]
-mod operations;
+mod programme;
 mod race;
 mod rate;
-mod speed;
 mod stage;
 
-use std::sync::LazyLock;
+use std::io::{IsTerminal, stderr};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
 use crate::contenders::boost;
-use crate::data::Data;
+use crate::data::{Data, Section};
 use crate::machine;
 use crate::options::Options;
 
@@ -24,7 +20,7 @@ use crate::options::Options;
 pub fn run(options: &Options) -> Result<Data> {
     let boost = boost::load()?;
     if boost.is_none() {
-        progress("Boost.Bloom is skipped: run scripts/fetch-boost to include it");
+        eprintln!("Boost.Bloom is skipped: run scripts/fetch-boost to include it");
     }
     let keys = options.file.map_or("generated", |file| file.description());
     let effort = &options.effort;
@@ -36,25 +32,51 @@ pub fn run(options: &Options) -> Result<Data> {
         machine: machine::describe(run, keys, options.kernel, boost),
         ..Data::default()
     };
-    #[cfg(feature = "report")]
-    accuracy::run(options, &mut data)?;
-    speed::run(options, &mut data)?;
-    if options.contenders.iter().any(|each| each.id == "blocked") {
-        embedding::run(options, &mut data)?;
-        #[cfg(feature = "report")]
-        operations::run(options, &mut data)?;
+    let sweeps = options.runs(Section::Memory) || options.runs(Section::Accuracy);
+    let meetings = programme::meetings(options);
+    let mut progress = Progress::new(usize::from(sweeps) + meetings.len());
+    if sweeps {
+        accuracy::run(options, &mut progress, &mut data)?;
+    }
+    for meeting in meetings {
+        progress.begin(&meeting.to_string());
+        stage::hold(options, &meeting, &mut data)?;
     }
     let measured = !data.rates.is_empty() || !data.timings.is_empty();
     ensure!(
         measured,
         "nothing was measured: those contenders take no part in those sections and rows"
     );
-    progress("done");
     Ok(data)
 }
 
-fn progress(message: &str) {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    let seconds = START.elapsed().as_secs();
-    eprintln!("[{:2}:{:02}] {message}", seconds / 60, seconds % 60);
+/// Names each step on standard error. A terminal shows only the latest.
+struct Progress {
+    start: Instant,
+    step: usize,
+    steps: usize,
+}
+
+impl Progress {
+    fn new(steps: usize) -> Self {
+        let start = Instant::now();
+        Self {
+            start,
+            step: 0,
+            steps,
+        }
+    }
+
+    fn begin(&mut self, name: &str) {
+        self.step += 1;
+        let (step, steps, seconds) = (self.step, self.steps, self.start.elapsed().as_secs());
+        if step > 1 && stderr().is_terminal() {
+            eprint!("\x1b[F\x1b[K");
+        }
+        eprintln!(
+            "[{step:2}/{steps}] {}:{:02} {name}",
+            seconds / 60,
+            seconds % 60
+        );
+    }
 }

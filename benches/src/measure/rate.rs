@@ -12,7 +12,7 @@ pub fn measure_rate(
     size: Size,
     mut budget: ProbeBudget,
 ) -> Result<Rate> {
-    workload.step(Task::Present, workload.shape(), Call::BATCH)?;
+    workload.step(Task::Present, workload.shape(), Call::Batch)?;
     if workload.contender.role == Role::Exact {
         budget.probes = budget.probes.min(100_000);
     }

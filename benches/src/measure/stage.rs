@@ -7,10 +7,11 @@ use anyhow::Result;
 use bloomline::Kernel;
 use rayon::prelude::*;
 
-use super::race::{Arm, Race, fastest_layouts, repeat};
+use super::programme::{Event, Meeting, styles};
+use super::race::{self, Turn, fastest_layouts, repeat};
 use super::rate::measure_rate;
-use crate::contenders::{Call, Contender, Role, Size, Spec};
-use crate::data::{Rate, Section, Sweep, Timing};
+use crate::contenders::{Call, Contender, Size, Spec};
+use crate::data::{Data, Rate, Section, Sweep, Timing};
 use crate::keys::{Heap, Shape};
 use crate::machine;
 use crate::options::Options;
@@ -24,8 +25,9 @@ const CALIBRATION_STEPS: usize = 4;
 /// Long enough to bring any but the slowest filter back into the last-level cache.
 const MOST_WARMING: Duration = Duration::from_millis(20);
 /// Keys per thread in a turn, for each millisecond that the effort gives a turn.
-const THREAD_KEYS_PER_MS: f64 = 100_000.0;
-
+const THREAD_KEYS_PER_MS: f64 = 200_000.0;
+/// A build takes seconds, so fewer rounds have to do.
+const MOST_BUILDS: usize = 5;
 /// What `malloc` takes for the shortest string.
 const LEAST_STRING_BYTES: u64 = 32;
 
@@ -38,15 +40,6 @@ pub enum Style {
 }
 
 impl Style {
-    /// Every call that the filter has.
-    pub fn each_call(workload: &Workload) -> Vec<Self> {
-        workload
-            .calls()
-            .iter()
-            .map(|&call| Self::Plain(call))
-            .collect()
-    }
-
     fn call(self) -> Call {
         let (Self::Plain(call) | Self::Forced(call, _) | Self::Threads(call, _)) = self;
         call
@@ -56,82 +49,86 @@ impl Style {
         match self {
             Self::Forced(_, kernel) => kernel.name().into(),
             Self::Threads(_, threads) => threads.to_string(),
-            Self::Plain(Call::BATCH) => String::new(),
-            Self::Plain(Call::Batches(len) | Call::Loops(len)) => len.to_string(),
             Self::Plain(_) => String::new(),
         }
     }
 }
 
-pub struct Stage<'a> {
+/// Builds a meeting's filters, and runs its races.
+pub fn hold(options: &Options, meeting: &Meeting, data: &mut Data) -> Result<()> {
+    let mut stage = Stage::new(options, meeting)?;
+    // Inserts are timed on the way from half full to full.
+    let (inserts, others): (Vec<Event>, _) = meeting
+        .events
+        .iter()
+        .partition(|event| event.1 == Task::Insert);
+    for (keys, events) in [(meeting.capacity / 2, inserts), (meeting.capacity, others)] {
+        if keys == meeting.capacity || !events.is_empty() {
+            stage
+                .in_parallel()
+                .for_each(|workload| workload.fill_to(keys));
+        }
+        for event in events {
+            let timings = stage.race(event)?;
+            data.timings
+                .extend(fastest_layouts(&timings, Timing::median).cloned());
+        }
+    }
+    if let Size::Fpp(_) = meeting.size {
+        data.rates.extend(stage.footprints()?);
+    }
+    Ok(())
+}
+
+struct Stage<'a> {
     options: &'a Options,
-    capacity: u64,
-    size: Size,
+    meeting: &'a Meeting,
     cache: u64,
     workloads: Vec<RefCell<Workload>>,
 }
 
 impl<'a> Stage<'a> {
     /// Empty filters. At a [`Size::Fpp`], each is sized to deliver that FPP as measured.
-    /// A contender keeps the layouts that suit the `sections` to be raced.
-    pub fn new(
-        options: &'a Options,
-        capacity: u64,
-        size: Size,
-        takes_part: impl Fn(&Contender) -> bool,
-        sections: &[Section],
-    ) -> Result<Self> {
+    fn new(options: &'a Options, meeting: &'a Meeting) -> Result<Self> {
         let cache = machine::last_level_cache();
-        let empty = || Self {
+        let stage = |workloads| Self {
             options,
-            capacity,
-            size,
+            meeting,
             cache,
-            workloads: vec![],
+            workloads,
         };
-        let mut stage = empty();
+        let wanted = Spec::new(meeting.capacity, meeting.size);
+        let mut workloads = Vec::new();
         for &contender in options
             .contenders
             .iter()
-            .filter(|contender| takes_part(contender))
+            .filter(|each| meeting.needs(each, options))
         {
-            let wanted = Spec::new(capacity, size);
             let build = |layout| {
                 let spec = calibrate(contender, Spec { layout, ..wanted }, options.effort.budget)?;
-                Workload::new(contender, &spec, options.members())
+                Workload::new(contender, &spec, meeting.members)
             };
             let layouts = (contender.layouts)(&wanted).into_par_iter();
             let built: Vec<_> = layouts.map(build).collect::<Result<_>>()?;
-            let mut heat = empty();
-            heat.workloads
-                .extend(built.into_iter().flatten().map(RefCell::new));
-            stage.workloads.extend(heat.winners(sections)?);
+            let heat = stage(built.into_iter().flatten().map(RefCell::new).collect());
+            workloads.extend(heat.winners()?);
         }
-        Ok(stage)
+        Ok(stage(workloads))
     }
 
     /// Of one contender's layouts, those that are fastest at something. They race unfilled,
     /// which saves filling the losers and is fair while no layout branches on its bits.
-    fn winners(mut self, sections: &[Section]) -> Result<Vec<RefCell<Workload>>> {
-        let Some(first) = self.workloads.first().filter(|_| self.workloads.len() > 1) else {
+    fn winners(mut self) -> Result<Vec<RefCell<Workload>>> {
+        if self.workloads.len() < 2 {
             return Ok(self.workloads);
-        };
-        let shape = first.borrow().shape();
-        let is_floor = first.borrow().contender.role == Role::Floor;
-        let chained = !is_floor && sections.contains(&Section::Chained);
-        let lookups = |workload: &Workload| {
-            let mut styles = Style::each_call(workload);
-            styles.extend(chained.then_some(Style::Plain(Call::Chained)));
-            styles
-        };
-        let mut timings = self.race_all(Section::Lookup, Task::Absent, shape, lookups)?;
-        if sections.iter().any(|section| section.has_inserts()) {
-            timings.extend(self.race_all(
-                Section::Insert,
-                Task::Insert,
-                shape,
-                Style::each_call,
-            )?);
+        }
+        let (shape, events) = (self.meeting.members.shape(), &self.meeting.events);
+        let mut timings = self.race((Section::Lookup, Task::Absent, shape))?;
+        if events.iter().any(|event| event.0 == Section::Chained) {
+            timings.extend(self.race((Section::Chained, Task::Absent, shape))?);
+        }
+        if events.iter().any(|event| event.1 == Task::Insert) {
+            timings.extend(self.race((Section::Insert, Task::Insert, shape))?);
         }
         // A busy machine can spoil a median, so the best single round qualifies too.
         let best_round = |timing: &Timing| timing.ns.iter().copied().fold(f64::MAX, f64::min);
@@ -156,68 +153,45 @@ impl<'a> Stage<'a> {
             .par_bridge()
     }
 
-    pub fn fill_to(&mut self, keys: u64) {
-        self.in_parallel()
-            .for_each(|workload| workload.fill_to(keys));
-    }
-
     /// The memory and FPP of each filter as it stands.
-    pub fn footprints(&mut self) -> Result<Vec<Rate>> {
-        let (size, budget) = (self.size, self.options.effort.budget);
-        let sets = self
+    fn footprints(&mut self) -> Result<Vec<Rate>> {
+        let (size, budget) = (self.meeting.size, self.options.effort.budget);
+        let mut rates: Vec<_> = self
             .in_parallel()
-            .filter(|workload| workload.contender.role != Role::Floor);
-        let mut rates: Vec<_> = sets
             .map(|workload| measure_rate(workload, Sweep::Timed, size, budget))
             .collect::<Result<_>>()?;
         rates.sort_by(|a, b| (&a.contender, &a.layout).cmp(&(&b.contender, &b.layout)));
         Ok(rates)
     }
 
-    /// Races each filter in each of its `styles`, and keeps each contender's fastest layout.
-    pub fn race(
-        &self,
-        section: Section,
-        task: Task,
-        shape: Shape,
-        styles: impl Fn(&Workload) -> Vec<Style>,
-    ) -> Result<Vec<Timing>> {
-        let timings = self.race_all(section, task, shape, styles)?;
-        Ok(fastest_layouts(&timings, Timing::median).cloned().collect())
-    }
-
-    fn race_all(
-        &self,
-        section: Section,
-        task: Task,
-        shape: Shape,
-        styles: impl Fn(&Workload) -> Vec<Style>,
-    ) -> Result<Vec<Timing>> {
-        let has_floor = task != Task::Insert && matches!(shape, Shape::Random);
+    /// Races each filter in each of its styles.
+    fn race(&self, event @ (section, task, shape): Event) -> Result<Vec<Timing>> {
+        let (effort, capacity) = (&self.options.effort, self.meeting.capacity);
         let heap = &(task == Task::Scattered).then(|| {
-            let ids = self.options.members().queries(
-                task,
-                shape,
-                self.capacity,
-                self.options.effort.cold_bytes / LEAST_STRING_BYTES,
-            );
+            let count = effort.cold_bytes / LEAST_STRING_BYTES;
+            let ids = self.meeting.members.queries(task, shape, capacity, count);
             Heap::new(shape, ids.collect())
         });
         let last_used = &Cell::new(None);
         let mut arms = Vec::new();
         for (index, cell) in self.workloads.iter().enumerate() {
             let workload = cell.borrow();
-            if workload.contender.role == Role::Floor && !has_floor {
-                continue;
-            }
             let facts = workload.facts();
-            arms.extend(styles(&workload).into_iter().map(|style| Arm {
-                contender: workload.contender.id,
-                call: style.call().name(),
-                setting: style.setting(),
-                layout: facts.layout.clone(),
-                bytes: facts.bytes,
-                turn: Box::new(move || {
+            for style in styles(&workload, event) {
+                let timing = Timing {
+                    section,
+                    task: task.name().into(),
+                    shape: shape.name().into(),
+                    capacity,
+                    size: self.meeting.size.value(),
+                    contender: workload.contender.id.into(),
+                    call: style.call(),
+                    setting: style.setting(),
+                    layout: facts.layout.clone(),
+                    bytes: facts.bytes,
+                    ns: Vec::new(),
+                };
+                let turn: Turn = Box::new(move || {
                     let workload = &mut *cell.borrow_mut();
                     if last_used.replace(Some(index)) != Some(index) {
                         self.warm(workload, facts.bytes)?;
@@ -226,18 +200,14 @@ impl<'a> Stage<'a> {
                         Some(heap) => workload.step_through(heap, style.call()),
                         None => workload.step(task, shape, style.call()),
                     })
-                }),
-            }));
+                });
+                arms.push((timing, turn));
+            }
         }
-        let (capacity, size) = (self.capacity, self.size.value());
-        let race = Race {
-            section,
-            task: task.name(),
-            shape: shape.name(),
-            capacity,
-            size,
-        };
-        race.run(arms, self.options.effort.rounds)
+        match task {
+            Task::Build => race::run(arms, effort.rounds.min(MOST_BUILDS)),
+            _ => race::run(arms, effort.rounds),
+        }
     }
 
     /// Brings a filter that fits in cache back into it, after the other arms pushed it out.
@@ -250,7 +220,7 @@ impl<'a> Stage<'a> {
         let (deadline, mut done) = (Instant::now() + MOST_WARMING, 0);
         while done < wanted && Instant::now() < deadline {
             done += workload
-                .step(Task::Absent, workload.shape(), Call::BATCH)?
+                .step(Task::Absent, workload.shape(), Call::Batch)?
                 .1;
         }
         Ok(())
@@ -268,19 +238,27 @@ impl<'a> Stage<'a> {
             Style::Forced(_, kernel) => kernel,
             _ => self.options.kernel,
         });
-        if let Style::Threads(_, threads) = style {
-            let share = (length.as_secs_f64() * 1e3 * THREAD_KEYS_PER_MS) as u64;
-            return workload.step_on_threads(task, call, share * threads, threads);
+        match (task, style) {
+            (Task::Build, Style::Threads(_, threads)) => workload.step_build(threads),
+            (Task::Build, _) => workload.step_build(1),
+            (_, Style::Threads(_, threads)) => {
+                let share = (length.as_secs_f64() * 1e3 * THREAD_KEYS_PER_MS) as u64;
+                workload.step_on_threads(task, call, share * threads, threads)
+            }
+            _ => {
+                // Untimed, while the clock speed and the branch predictor settle.
+                repeat(length / 4, || step(workload))?;
+                repeat(length, || step(workload))
+            }
         }
-        // Untimed, while the clock speed and the branch predictor settle.
-        repeat(length / 4, || step(workload))?;
-        repeat(length, || step(workload))
     }
 }
 
 /// Adjusts the FPP asked of a library until a trial filter delivers the FPP that was wanted.
+/// A static filter's rate follows from its fingerprints, and needs no trial.
 fn calibrate(contender: &'static Contender, mut spec: Spec, budget: ProbeBudget) -> Result<Spec> {
-    let (Size::Fpp(target), true) = (spec.size, contender.is_filter()) else {
+    let (Size::Fpp(target), true) = (spec.size, contender.is_filter() && !contender.is_static)
+    else {
         return Ok(spec);
     };
     let budget = ProbeBudget {

@@ -1,19 +1,15 @@
 //! Every measurement, in tables.
 
 use super::document::{Body, Document};
+use super::duel::label;
+use super::table::{Cell, Table};
 use crate::contenders::Role;
 use crate::data::{Data, HEAD_TO_HEAD, Rate, Section, Sweep, Timing, distinct};
-use crate::scorecard::{self, Yardstick};
-use crate::table::{Cell, Table};
 use crate::text;
 
-pub fn write(data: &Data, document: &mut Document) {
-    accuracy(data, document);
-    speed(data, document);
-}
-
-fn accuracy(data: &Data, document: &mut Document) {
-    let note = "Each filter's measured FPP, by the bits per key that it was given.";
+pub fn accuracy(data: &Data, document: &mut Document) {
+    let note = "Each filter's measured FPP, by the bits per key that it was given. pleat and xorf \
+                have only some sizes, and take the largest that fits.";
     document.section("False positives against memory", note, |section| {
         let entry = |rate: &Rate| {
             (
@@ -28,7 +24,7 @@ fn accuracy(data: &Data, document: &mut Document) {
         );
     });
 
-    let note = "Each library is asked for an FPP and filled to capacity. Bold cells missed the \
+    let note = "Each library is asked for an FPP and filled to capacity. Marked cells missed the \
                 request. sbbf-rs-safe and TeachingFilter take no FPP, so their models sized them.";
     document.section("Asked for and delivered", note, |section| {
         let delivered = |rate: &Rate| {
@@ -59,97 +55,42 @@ fn requests(data: &Data, cell: fn(&Rate) -> Option<Cell>) -> Table {
     Table::pivot("Filter", data.sweep(Sweep::Request).filter_map(entry))
 }
 
-fn speed(data: &Data, document: &mut Document) {
-    let note = "Time a key on one thread, with every filter sized to the same measured FPP. Beside \
-                it is that time over BlockedFilter's in the same call and rounds, and bold cells \
-                are faster than BlockedFilter. ScalableFilter has grown from a fifteenth of its \
-                keys, and RotatingFilter has four buckets.";
+pub fn speed(data: &Data, document: &mut Document) {
+    let note = "Time a key on one thread, with every filter sized to the same measured FPP.";
     document.section("Every filter's speed", note, |section| {
-        times(
-            data,
-            section,
-            &[&HEAD_TO_HEAD[..], &[Section::Presence]].concat(),
-        );
-        section.table("The filters behind the lookups", scorecard::filters(data));
+        times(data, section, &HEAD_TO_HEAD)
     });
-    let note = "As above, with every filter sized to a lower FPP.";
     document.section("Speed at lower FPPs", note, |section| {
         times(data, section, &[Section::Tradeoff])
     });
-
-    let mut scores = |heading, note, yardstick: Yardstick, sections: &[Section]| {
-        document.section(heading, note, |section| {
-            for &each in sections {
-                section.table(yardstick.caption(), yardstick.table(data, &[each], false));
-            }
-        });
-    };
-    let note = "BlockedFilter with each kernel forced. Boost is built for this CPU throughout.";
-    scores("Kernels", note, Yardstick::Boost, &[Section::Kernels]);
-    let note = "The floor reads one random cache line for each key, and hashes nothing.";
-    scores(
-        "The memory floor",
-        note,
-        Yardstick::Floor,
-        &[Section::Lookup],
-    );
-    let note = "Each call is set against the one that a caller would make instead.";
-    scores(
-        "Iterators and short batches",
-        note,
-        Yardstick::Plainer,
-        &[Section::Iterators, Section::Batches],
-    );
-    let note = "A view is set against an owned filter, and its offset is how far its bytes start \
-                past a multiple of 64. contains_across is set against a loop over the filters.";
-    scores(
-        "Views, and one key in many filters",
-        note,
-        Yardstick::Plainer,
-        &[Section::Views, Section::Across],
-    );
-
-    let note = "Threads share one filter. Times are wall-clock time over all the threads' keys.";
-    document.section("Threads", note, |section| {
-        times(data, section, &[Section::Threads, Section::Density])
+    let note = "Wall-clock time over all the threads' keys.";
+    document.section("Times on threads, and of static filters", note, |section| {
+        times(
+            data,
+            section,
+            &[Section::Threads, Section::Static, Section::Density],
+        )
     });
-    let note = "BlockedFilter's calls on a whole filter. Times are per key for inserts and lookups, \
-                and per filter otherwise. A new filter's size is its struct and its bits.";
-    document.section(
-        "Creating, parallel calls, loading and merging",
-        note,
-        |section| section.table("", operations(data)),
-    );
 }
 
 /// A table for each race of the `sections`, with a column for each size.
 fn times(data: &Data, body: &mut Body, sections: &[Section]) {
     let caption = |arm: &Timing| match arm.section {
         Section::Density => format!("{}, on all cores", arm.title()),
-        _ => format!("{}, FPP {}", arm.title(), arm.size),
+        _ => format!("{}, FPP {}", arm.title(), text::percent(arm.size)),
     };
     let entry = |arm: &Timing| {
-        let mut label = format!("{} {}", text::name(&arm.contender), arm.call);
-        if arm.section == Section::Threads {
-            label += &format!(", threads: {}", arm.setting);
-        }
-        let mut cell = Cell::from(text::duration(arm.median()));
-        let is_base = |ours: &&Timing| {
-            ours.contender == "blocked" && (&ours.call, &ours.setting) == (&arm.call, &arm.setting)
-        };
-        if let Some(ours) = data
-            .race(arm)
-            .find(is_base)
-            .filter(|_| arm.contender != "blocked")
-        {
-            let ratio = arm.time_over(ours).value;
-            cell.text += &format!(", {}×", text::number(ratio));
-            cell.loss =
-                ratio < 1.0 && matches!(text::role(&arm.contender), Some(Role::Peer | Role::Exact));
-        }
+        let (name, time) = (
+            text::name(&arm.contender),
+            text::duration(arm.median()).into(),
+        );
         match arm.section {
-            Section::Density => (format!("{} bits a key", arm.size), label, cell),
-            _ => (label, text::keys(arm.capacity), cell),
+            Section::Density => (format!("{} bits a key", arm.size), name.into(), time),
+            _ => (
+                format!("{name}: {}", label(arm)),
+                text::keys(arm.capacity),
+                time,
+            ),
         }
     };
     for &section in sections {
@@ -160,30 +101,38 @@ fn times(data: &Data, body: &mut Body, sections: &[Section]) {
     }
 }
 
-fn operations(data: &Data) -> Table {
-    let mut table = Table::new(["Task", "Call", "Time", "Size", "Time over the first call's"]);
-    let sections = [
-        Section::Create,
-        Section::Parallel,
-        Section::Load,
-        Section::Union,
-    ];
-    for arm in sections
-        .into_iter()
-        .flat_map(|section| data.section(section))
-    {
-        let first = data.race(arm).next().unwrap_or(arm);
-        table.row([
-            format!("{}, {}", arm.title().trim(), text::keys(arm.capacity)),
-            arm.call.clone(),
-            text::duration(arm.median()),
-            text::bytes(arm.bytes),
-            if std::ptr::eq(arm, first) {
-                String::new()
-            } else {
-                text::ratio(arm.time_over(first))
-            },
-        ]);
+pub fn filters(data: &Data, document: &mut Document) {
+    let entries = data.section(Section::Lookup).filter_map(|arm| {
+        let rate = data.footprint(arm)?;
+        let (bits, fpp) = (text::number(rate.bits_per_key()), text::fpp(rate));
+        // Only a contender with several layouts has a filter for each call.
+        let call = if arm.layout.is_empty() {
+            ""
+        } else {
+            arm.call.name()
+        };
+        let row = format!("{} {call}", text::name(&arm.contender));
+        let cell = format!("{bits}, {fpp} {}", arm.layout.trim_start_matches("fast_"));
+        Some((
+            row.trim_end().into(),
+            text::keys(arm.capacity),
+            cell.trim_end().into(),
+        ))
+    });
+    let note = "Bits per key, measured FPP and layout.";
+    document.section("The filters behind the lookups", note, |section| {
+        section.table("", Table::pivot("Filter", entries))
+    });
+}
+
+pub fn machine(data: &Data, document: &mut Document) {
+    let mut table = Table::new(["Fact", "Value"]);
+    for fact in &data.machine {
+        table.row([&fact.name, &fact.value]);
     }
-    table
+    let note = "Every table and plot is drawn from accuracy.csv, timings.csv and machine.csv. \
+                docs/benchmarks.md gives the method and its known biases.";
+    document.section("Machine and build", note, |section| {
+        section.table("", table)
+    });
 }

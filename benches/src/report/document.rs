@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::svg::{self, Chart};
-use crate::table::{Cell, Table};
+use super::table::{Cell, Table};
+use super::{chart::Chart, svg};
 
 pub const PLOTS: &str = "plots";
 /// Only a cell of this many bytes is wrapped.
@@ -77,8 +77,11 @@ impl Body {
     pub fn plots(&mut self, charts: impl IntoIterator<Item = Option<Chart>>) {
         let mut charts: Vec<_> = charts.into_iter().flatten().collect();
         charts.retain_mut(|chart| {
-            chart.series.retain(|series| !series.points.is_empty());
-            !chart.series.is_empty()
+            for panel in &mut chart.panels {
+                panel.series.retain(|series| !series.points.is_empty());
+            }
+            chart.panels.retain(|panel| !panel.series.is_empty());
+            !chart.panels.is_empty()
         });
         self.0
             .extend((!charts.is_empty()).then_some(Block::Plots(charts)));
@@ -108,32 +111,16 @@ impl Document {
              <title>{TITLE}</title>\n<style>\n{}</style>\n<h1>{TITLE}</h1>\n",
             include_str!("page.css")
         );
-        let link = |section: &Section| {
-            format!(
-                "<li><a href=\"#{}\">{}</a></li>\n",
-                section.anchor(),
-                escape_html(&section.heading)
-            )
-        };
-        for (index, section) in self.0.iter().enumerate() {
-            let (anchor, heading) = (section.anchor(), escape_html(&section.heading));
-            html += &format!("<h2 id=\"{anchor}\">{heading}</h2>\n{}", section.html()?);
-            if index == 0 {
-                let links: String = self.0[1..].iter().chain(&detail.0).map(link).collect();
-                html += &format!("<nav><h2>Contents</h2><ul>\n{links}</ul></nav>\n");
-            }
+        for section in &self.0 {
+            html += &(element("h2", &section.heading) + &section.html()?);
             markdown += &section.markdown(&mut files)?;
         }
         markdown += "\nEvery other measurement is in [index.html](index.html) and the CSV files.\n";
 
         html += &element("h2", "In detail");
         for section in &detail.0 {
-            // The anchor is inside the fold, so that a link to it opens the fold.
-            let (summary, anchor) = (element("summary", &section.heading), section.anchor());
-            html += &format!(
-                "<details>{summary}<div id=\"{anchor}\">{}</div></details>\n",
-                section.html()?
-            );
+            let summary = element("summary", &section.heading);
+            html += &format!("<details>{summary}{}</details>\n", section.html()?);
         }
         files.extend([("README.md".into(), markdown), ("index.html".into(), html)]);
         Ok(files)
@@ -141,7 +128,9 @@ impl Document {
 
     pub fn plain_text(&self) -> String {
         let block = |block: &Block| match block {
-            Block::List(items) => items.iter().map(|item| format!("- {item}\n")).collect(),
+            Block::List(items) => items
+                .iter()
+                .fold("\n".into(), |list, item| format!("{list}- {item}\n")),
             Block::Table(caption, table) => format!("\n{caption}\n{}", table.plain_text()),
             Block::Plots(_) => String::new(),
         };
@@ -154,12 +143,6 @@ impl Document {
 }
 
 impl Section {
-    fn anchor(&self) -> String {
-        self.heading
-            .to_lowercase()
-            .replace(|letter: char| !letter.is_alphanumeric(), "-")
-    }
-
     fn html(&self) -> Result<String> {
         let mut html = element("p", &self.introduction);
         for block in &self.body.0 {

@@ -1,61 +1,115 @@
 //! What each plot shows.
 
-use super::svg::{Axis, Chart, Scale, Series};
-use crate::contenders::Contender;
-use crate::data::{Data, Section, Sweep, Timing, distinct};
-use crate::scorecard::{BATCH, SINGLE};
+use super::chart::{Axis, Chart, Form, Panel, Point, Scale, Series};
+use crate::contenders::{Call, Contender, Role};
+use crate::data::{CACHE_BYTES, Data, Section, Sweep, Timing, distinct};
 use crate::stats::Estimate;
 use crate::text;
 
 const MEMORY_AXIS: Axis = Axis("bits per key (m/n)", Scale::Linear);
-
-/// The filters that a reader chooses between.
-const RIVALS: [&str; 6] = [
-    "blocked",
-    "compact",
-    "classic",
-    "boost",
-    "sbbf",
-    "fastbloom",
-];
 const TEXTBOOK: [&str; 3] = ["blocked", "classic", "teaching"];
+/// These would crowd a plot of every filter's FPP, and nobody picks them to save memory.
+const ASIDES: [&str; 3] = ["counting", "teaching", "bloomfilter"];
+const MOST_LINES: usize = 8;
 
-/// Each line of the plot of speed: a contender, its call and its label.
-const LOOKUPS: [(&str, &str, &str); 8] = [
-    ("blocked", BATCH, "BlockedFilter, batch"),
-    ("quick", BATCH, "quick integers, batch"),
-    ("boost", BATCH, "Boost.Bloom, batch"),
-    ("blocked", SINGLE, "BlockedFilter, single"),
-    ("boost", SINGLE, "Boost.Bloom, single"),
-    ("sbbf", SINGLE, "sbbf-rs-safe"),
-    ("fastbloom", SINGLE, "fastbloom"),
-    ("hashset", SINGLE, "HashSet"),
-];
-
-fn series(id: &str, points: impl Iterator<Item = (f64, Estimate)>) -> Series {
+fn series(id: &str, points: impl Iterator<Item = Point>) -> Series {
     Series {
         name: text::name(id).into(),
         colour: Contender::find(id).map_or(0x80_8080, |known| known.colour),
-        dashed: false,
+        is_peer: text::role(id) != Some(Role::Ours),
         points: points.collect(),
     }
 }
 
-/// Shows the rivals, or every filter of a run that has few.
-pub fn fpp_vs_memory(data: &Data) -> Option<Chart> {
-    let ids = distinct(
-        data.sweep(Sweep::Memory)
-            .map(|rate| rate.contender.as_str()),
-    );
-    rates(
-        data,
-        "fpp-vs-memory",
-        if ids.len() > RIVALS.len() {
-            &RIVALS
-        } else {
-            &ids
+fn point(x: f64, y: Estimate) -> Point {
+    Point {
+        x,
+        y,
+        hollow: false,
+    }
+}
+
+fn one_panel(series: impl IntoIterator<Item = Series>) -> Vec<Panel> {
+    let (title, series) = (String::new(), series.into_iter().collect());
+    vec![Panel { title, series }]
+}
+
+/// A peer's batch is the faster of its batch call and its plain loop.
+fn at_its_best<'a>(data: &'a Data, arm: &'a Timing) -> &'a Timing {
+    let is_peer = text::role(&arm.contender) == Some(Role::Peer);
+    let ways = data
+        .race(arm)
+        .filter(|other| is_peer && other.contender == arm.contender && other.can_replace(arm));
+    Timing::fastest(ways).unwrap_or(arm)
+}
+
+/// Lookup time against memory, at one FPP, with a panel for each size.
+pub fn choice(data: &Data) -> Option<Chart> {
+    let arms = Vec::from_iter(data.section(Section::Choice));
+    let first = arms.first()?;
+    let filter = |arms: &[&Timing]| {
+        let points = arms.iter().map(|arm| {
+            let best = at_its_best(data, arm);
+            Point {
+                x: best.bits_per_key(),
+                y: Estimate::quartiles([best.median()]),
+                hollow: arm.call == Call::Single,
+            }
+        });
+        let mut series = series(&arms[0].contender, points);
+        // Hollow first, so that a filled mark in the same place still shows.
+        series.points.sort_by_key(|point| !point.hollow);
+        let mut rates = arms.iter().filter_map(|arm| data.footprint(arm));
+        if let Some(rate) = rates.find(|rate| rate.differs_from(first.size)) {
+            series.name += &format!(" at {}", text::percent(rate.fpp().value));
+        }
+        series
+    };
+    let panel = |race: &[&Timing]| Panel {
+        title: format!(
+            "{}{}",
+            text::keys(race[0].capacity),
+            whereabouts(data, race)
+        ),
+        series: race
+            .chunk_by(|a, b| a.contender == b.contender)
+            .map(filter)
+            .collect(),
+    };
+    Some(Chart {
+        file: "choice",
+        title: "Lookup time against memory".into(),
+        note: format!(
+            "Lower and further left is better. Filled marks are batches, and hollow ones are one key a \
+             call. Circles are ours, and squares other libraries. Measured on {}, at an FPP of {} unless \
+             a name says otherwise.",
+            first.shape,
+            text::percent(first.size)
+        ),
+        form: Form::Scatter {
+            bound: -first.size.log2(),
         },
-    )
+        x: Axis("bits per key", Scale::Doubling),
+        y: Axis("nanoseconds a key", Scale::Log),
+        panels: arms.chunk_by(|a, b| a.raced(b)).map(panel).collect(),
+    })
+}
+
+fn whereabouts(data: &Data, race: &[&Timing]) -> &'static str {
+    match data.fact(CACHE_BYTES).and_then(|bytes| bytes.parse().ok()) {
+        Some(cache) if race.iter().all(|arm| arm.bytes <= cache) => ": in cache",
+        Some(cache) if race.iter().all(|arm| arm.bytes > cache) => ": beyond the cache",
+        Some(_) => ": partly in cache",
+        None => "",
+    }
+}
+
+pub fn fpp_vs_memory(data: &Data) -> Option<Chart> {
+    let mut ids = distinct(data.sweep(Sweep::Memory).map(|rate| &*rate.contender));
+    if ids.len() > MOST_LINES {
+        ids.retain(|id| !ASIDES.contains(id));
+    }
+    rates(data, "fpp-vs-memory", &ids)
 }
 
 pub fn textbook_fpp(data: &Data) -> Option<Chart> {
@@ -69,54 +123,17 @@ fn rates(data: &Data, file: &'static str, ids: &[&str]) -> Option<Chart> {
         let rates = data
             .sweep(Sweep::Memory)
             .filter(|rate| rate.contender == *id && rate.hits > 0);
-        series(id, rates.map(|rate| (rate.bits_per_key(), rate.fpp())))
+        series(id, rates.map(|rate| point(rate.bits_per_key(), rate.fpp())))
     };
+    let (shape, keys) = (&first.shape, text::count(first.capacity));
     Some(Chart {
         file,
         title: "False positives against memory".into(),
-        note: format!(
-            "Measured on {}, n = {}. Lower is better.",
-            first.shape,
-            text::count(first.capacity)
-        ),
+        note: format!("Measured on {shape}, n = {keys}. Lower is better."),
+        form: Form::Lines { bound: true },
         x: MEMORY_AXIS,
         y: Axis("false-positive probability", Scale::Log),
-        series: ids.iter().map(line).collect(),
-    })
-}
-
-pub fn speed_vs_peers(data: &Data) -> Option<Chart> {
-    let first = data.section(Section::Lookup).next()?;
-    let line = |(id, call, label): (&str, &str, &str)| {
-        let arms = data
-            .section(Section::Lookup)
-            .filter(|arm| arm.contender == id && arm.call == call);
-        let points = arms.filter_map(|arm| {
-            let may_stand_in = |other: &&Timing| match id {
-                "boost" => other.contender == id && other.can_replace(arm),
-                _ => std::ptr::eq(*other, arm),
-            };
-            Some((
-                arm.capacity as f64,
-                Timing::fastest(data.race(arm).filter(may_stand_in))?.time(),
-            ))
-        });
-        Series {
-            name: label.into(),
-            dashed: call == SINGLE,
-            ..series(id, points)
-        }
-    };
-    Some(Chart {
-        file: "speed-vs-peers",
-        title: "Lookup time against other libraries".into(),
-        note: format!(
-            "{}, FPP {}. Dashed: one key a call. Lower is better.",
-            first.shape, first.size
-        ),
-        x: Axis("keys in the filter", Scale::Log),
-        y: Axis("nanoseconds a key", Scale::Log),
-        series: LOOKUPS.map(line).into(),
+        panels: one_panel(ids.iter().map(line)),
     })
 }
 
@@ -126,26 +143,17 @@ pub fn throughput_vs_memory(data: &Data) -> Option<Chart> {
         let arms = data
             .section(Section::Density)
             .filter(|arm| arm.contender == id);
-        series(
-            id,
-            arms.map(|arm| {
-                (
-                    arm.size,
-                    Estimate::quartiles(arm.ns.iter().map(|ns| 1e3 / ns)),
-                )
-            }),
-        )
+        let millions = |arm: &Timing| Estimate::quartiles(arm.ns.iter().map(|ns| 1e3 / ns));
+        series(id, arms.map(|arm| point(arm.size, millions(arm))))
     };
+    let (shape, keys) = (&first.shape, text::count(first.capacity));
     Some(Chart {
         file: "throughput-vs-memory",
         title: format!("Lookups on all {} cores", first.setting),
-        note: format!(
-            "Measured on {}, n = {}. Higher is better.",
-            first.shape,
-            text::count(first.capacity)
-        ),
+        note: format!("Measured on {shape}, n = {keys}. Higher is better."),
+        form: Form::Lines { bound: false },
         x: MEMORY_AXIS,
         y: Axis("million lookups a second", Scale::Log),
-        series: TEXTBOOK.map(line).into(),
+        panels: one_panel(TEXTBOOK.map(line)),
     })
 }

@@ -1,22 +1,22 @@
-//! Draws a line chart with plotters. Each line is named at its end, and text is left to the viewer's fonts.
-
-use std::ops::Range;
+//! Draws a chart with plotters. Text is left to the viewer's fonts.
 
 use anyhow::Result;
 use plotters::coord::Shift;
-use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::stats::Estimate;
+use super::chart::{Chart, Form, Panel, Ruler, Series};
+use super::labels::{self, Area, LINE, Pixel, Sheet};
 
-const SIZE: (u32, u32) = (540, 400);
-/// The names of the lines have the rest of the width.
-const PLOT_WIDTH: i32 = 385;
-const NAME_HEIGHT: i32 = 18;
 const FONT: &str = "sans-serif";
+/// The size that [`labels`] measures.
+const TEXT: (&str, i32) = (FONT, 17);
 const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
+const GREY: RGBColor = RGBColor(0x80, 0x80, 0x80);
+const BOUND: &str = "the bound";
+/// The width of the leaders between lines and their names.
+const LEADER: i32 = 17;
 
 /// Recolours the paper, the ink and the grid for a reader in dark mode, in a page or as an image.
 const DARK_MODE: &str = r##"<style>@media (prefers-color-scheme: dark) {
@@ -24,145 +24,70 @@ const DARK_MODE: &str = r##"<style>@media (prefers-color-scheme: dark) {
 [fill="#000000"] { fill: #e6edf3 } [stroke="#000000"] { stroke: #8b949e }
 }</style></svg>"##;
 
-#[derive(Clone, Copy)]
-pub enum Scale {
-    /// For bits per key.
-    Linear,
-    Log,
-}
-
-pub struct Axis(pub &'static str, pub Scale);
-
-pub struct Series {
-    pub name: String,
-    pub colour: u32,
-    pub dashed: bool,
-    /// From left to right. An estimate's range is drawn as a bar.
-    pub points: Vec<(f64, Estimate)>,
-}
-
-pub struct Chart {
-    /// The file's name, without directory or extension.
-    pub file: &'static str,
-    pub title: String,
-    pub note: String,
-    pub x: Axis,
-    pub y: Axis,
-    /// At least one, and none empty, by the time it is drawn.
-    pub series: Vec<Series>,
-}
-
 type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Pixel = (i32, i32);
-
-/// An axis with ticks of our own: plotters gives a narrow log axis none.
-#[derive(Clone)]
-struct Ruler {
-    scale: Scale,
-    range: Range<f64>,
-}
-
-impl Ruler {
-    fn around(scale: Scale, values: impl Iterator<Item = f64>) -> Self {
-        let widen = |(least, most): (f64, f64), value: f64| (least.min(value), most.max(value));
-        let (least, most) = values.fold((f64::MAX, 0.0), widen);
-        let margin = (most / least).powf(0.03).max(1.15);
-        let range = match scale {
-            Scale::Linear => least - 0.5..most + 0.5,
-            Scale::Log => least / margin..most * margin,
-        };
-        Self { scale, range }
-    }
-
-    fn ticks(&self) -> Vec<f64> {
-        let Range { start, end } = self.range;
-        let decades = |steps: &[f64]| -> Vec<f64> {
-            (-15..15)
-                .flat_map(|power| steps.iter().map(move |step| step * 10_f64.powi(power)))
-                .collect()
-        };
-        let mut ticks = match self.scale {
-            Scale::Linear => {
-                let step = decades(&[1.0, 2.0, 4.0])
-                    .into_iter()
-                    .find(|&step| step >= 1.0 && (end - start) / step <= 10.0);
-                (0..=64)
-                    .map(|index| f64::from(index) * step.unwrap_or(end))
-                    .collect()
-            }
-            Scale::Log if end / start > 500.0 => decades(&[1.0]),
-            Scale::Log if end / start > 4.0 => decades(&[1.0, 2.0, 5.0]),
-            Scale::Log => decades(&[1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]),
-        };
-        ticks.retain(|tick| self.range.contains(tick));
-        ticks
-    }
-
-    fn label(&self, tick: f64) -> String {
-        // Narrowing drops the rounding error of a product such as 3 x 0.1.
-        let short = tick as f32;
-        match self.scale {
-            Scale::Log if self.range.start < 1e-3 || self.range.end > 1e4 => format!("{short:e}"),
-            _ => short.to_string(),
-        }
-    }
-}
-
-impl Ranged for Ruler {
-    type FormatOption = DefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, value: &f64, (first, last): (i32, i32)) -> i32 {
-        let Range { start, end } = self.range;
-        let fraction = match self.scale {
-            Scale::Log => (value / start).ln() / (end / start).ln(),
-            Scale::Linear => (value - start) / (end - start),
-        };
-        first + (f64::from(last - first) * fraction).round() as i32
-    }
-
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        if hint.weight().allow_light_points() {
-            vec![]
-        } else {
-            self.ticks()
-        }
-    }
-
-    fn range(&self) -> Range<f64> {
-        self.range.clone()
-    }
-}
 
 pub fn draw(chart: &Chart) -> Result<String> {
+    let series = chart.panels.iter().flat_map(|panel| &panel.series);
+    let names = series.map(|series| &*series.name).chain([BOUND]);
+    let (size, margin) = match chart.form {
+        Form::Lines { .. } => (
+            (410, 370),
+            LEADER + names.map(labels::width).max().unwrap_or(0),
+        ),
+        Form::Scatter { .. } => ((480, 490), 14),
+    };
+    let panel_width = size.0 + margin;
+    let width = panel_width * chart.panels.len() as i32;
+    let note = labels::wrap(&chart.note, width - 20);
+    let top = 38 + LINE * note.len() as i32;
+
     let mut svg = String::new();
-    paint(
-        &SVGBackend::with_string(&mut svg, SIZE).into_drawing_area(),
-        chart,
+    let canvas = SVGBackend::with_string(&mut svg, (width as u32, (top + size.1) as u32))
+        .into_drawing_area();
+    canvas.fill(&WHITE)?;
+    canvas.draw_text(
+        &chart.title,
+        &(FONT, 22, FontStyle::Bold).into_text_style(&canvas),
+        (10, 8),
     )?;
+    for (row, line) in (0..).zip(&note) {
+        canvas.draw_text(line, &TEXT.into_text_style(&canvas), (10, 34 + row * LINE))?;
+    }
+    for (column, panel) in (0..).zip(&chart.panels) {
+        let area = canvas.clone().shrink((column * panel_width, top), size);
+        paint(&canvas, &area, chart, panel)?;
+    }
+    canvas.present()?;
+    drop(canvas);
     Ok(svg.replace("</svg>", DARK_MODE))
 }
 
-fn paint(canvas: &Canvas, chart: &Chart) -> Result<()> {
-    canvas.fill(&WHITE)?;
-    let bold = (FONT, 22, FontStyle::Bold).into_text_style(canvas);
-    canvas.draw_text(&chart.title, &bold, (10, 8))?;
-    canvas.draw_text(&chart.note, &(FONT, 17).into_text_style(canvas), (10, 33))?;
-
-    let points = || chart.series.iter().flat_map(|series| &series.points);
-    let x = Ruler::around(chart.x.1, points().map(|point| point.0));
-    let y = Ruler::around(chart.y.1, points().flat_map(|(_, y)| [y.low, y.high]));
-    let mut axes = ChartBuilder::on(canvas)
-        .margin_top(60)
+/// Draws a panel's axes in `area`, and the rest in the pixels of the whole `canvas`.
+fn paint(canvas: &Canvas, area: &Canvas, chart: &Chart, panel: &Panel) -> Result<()> {
+    let points = || panel.series.iter().flat_map(|series| &series.points);
+    let vertical = match chart.form {
+        Form::Scatter { bound } => Some(bound),
+        Form::Lines { .. } => None,
+    };
+    let x = Ruler::around(chart.x.1, points().map(|point| point.x).chain(vertical));
+    let y = Ruler::around(
+        chart.y.1,
+        points().flat_map(|point| [point.y.low, point.y.high]),
+    );
+    let bold = (FONT, 18, FontStyle::Bold).into_text_style(area);
+    if !panel.title.is_empty() {
+        area.draw_text(&panel.title, &bold, (68, 12))?;
+    }
+    let mut axes = ChartBuilder::on(area)
+        .margin_top(if panel.title.is_empty() { 12 } else { 34 })
         .margin_left(8)
         .margin_bottom(4)
-        .margin_right(SIZE.0 as i32 - PLOT_WIDTH)
         .x_label_area_size(44)
         .y_label_area_size(60)
         .build_cartesian_2d(x.clone(), y.clone())?;
     axes.configure_mesh()
         .bold_line_style(GRID)
-        .label_style((FONT, 17))
+        .label_style(TEXT)
         .axis_desc_style((FONT, 18))
         .x_desc(chart.x.0)
         .y_desc(chart.y.0)
@@ -170,52 +95,114 @@ fn paint(canvas: &Canvas, chart: &Chart) -> Result<()> {
         .y_label_formatter(&|tick| y.label(*tick))
         .draw()?;
 
-    // Last to first, so that the first series ends up on top.
-    let mut ends = Vec::new();
-    for series in chart.series.iter().rev() {
-        let at = |x, y| axes.backend_coord(&(x, y));
-        let (colour, mut path) = (colour(series), Vec::new());
-        for &(x, y) in &series.points {
-            canvas.draw(&PathElement::new([at(x, y.low), at(x, y.high)], colour))?;
-            canvas.draw(&Circle::new(at(x, y.value), 3, colour.filled()))?;
-            path.push(at(x, y.value));
+    let (xs, ys) = (x.range(), y.range());
+    let at = |x, y| axes.backend_coord(&(x, y));
+    let bound = match chart.form {
+        Form::Scatter { bound } => Some([(bound, ys.start), (bound, ys.end)]),
+        Form::Lines { bound } => {
+            let (first, last) = (xs.start.max(-ys.end.log2()), xs.end.min(-ys.start.log2()));
+            (bound && first < last).then(|| [first, last].map(|bits| (bits, (-bits).exp2())))
         }
-        ends.extend(path.last().map(|&end| (end, series)));
-        match series.dashed {
-            true => canvas.draw(&DashedPathElement::new(path, 6, 4, colour.stroke_width(2)))?,
-            false => canvas.draw(&PathElement::new(path, colour.stroke_width(2)))?,
-        }
+    };
+    let mut named = Vec::new();
+    if let Some(ends) = bound {
+        let path = ends.map(|(x, y)| at(x, y));
+        canvas.draw(&DashedPathElement::new(path, 3, 4, GREY.stroke_width(2)))?;
+        named.push(Named(BOUND, GREY, path.into()));
     }
-    name_lines(canvas, ends)?;
-    Ok(canvas.present()?)
+    // Last to first, so that the first series ends up on top.
+    for series in panel.series.iter().rev() {
+        named.push(draw_series(canvas, series, at)?);
+    }
+    let frame = Area(at(xs.start, ys.end), at(xs.end, ys.start));
+    match chart.form {
+        Form::Lines { .. } => name_lines(canvas, frame, named),
+        Form::Scatter { .. } => name_marks(canvas, frame, named),
+    }
 }
 
-fn colour(series: &Series) -> RGBColor {
+/// The name, colour and path of something that has been drawn.
+struct Named<'a>(&'a str, RGBColor, Vec<Pixel>);
+
+fn draw_series<'a>(
+    canvas: &Canvas,
+    series: &'a Series,
+    at: impl Fn(f64, f64) -> Pixel,
+) -> Result<Named<'a>> {
     let [_, red, green, blue] = series.colour.to_be_bytes();
-    RGBColor(red, green, blue)
+    let colour = RGBColor(red, green, blue);
+    let path = Vec::from_iter(series.points.iter().map(|point| at(point.x, point.y.value)));
+    let pen = colour.stroke_width(2);
+    canvas.draw(&PathElement::new(path.clone(), pen))?;
+    for (point, &(x, y)) in series.points.iter().zip(&path) {
+        let bar = [point.y.low, point.y.high].map(|y| at(point.x, y));
+        canvas.draw(&PathElement::new(bar, colour))?;
+        for style in [if point.hollow { WHITE } else { colour }.filled(), pen] {
+            match series.is_peer {
+                true => canvas.draw(&Rectangle::new([(x - 3, y - 3), (x + 3, y + 3)], style))?,
+                false => canvas.draw(&Circle::new((x, y), 3, style))?,
+            }
+        }
+    }
+    Ok(Named(&series.name, colour, path))
+}
+
+fn write(
+    canvas: &Canvas,
+    Named(name, colour, _): &Named,
+    leader: &[Pixel],
+    anchor: HPos,
+) -> Result<()> {
+    canvas.draw(&PathElement::new(leader, colour.mix(0.5)))?;
+    let style = TEXT.into_text_style(canvas).color(colour);
+    let (x, y) = leader[leader.len() - 1];
+    let x = if matches!(anchor, HPos::Left) {
+        x + 2
+    } else {
+        x - 2
+    };
+    Ok(canvas.draw_text(name, &style.pos(Pos::new(anchor, VPos::Center)), (x, y))?)
 }
 
 /// Each name goes level with its line's end, or as near as the other names allow.
-fn name_lines(canvas: &Canvas, mut ends: Vec<(Pixel, &Series)>) -> Result<()> {
-    ends.sort_by_key(|&((_, y), _)| y);
-    let mut rows: Vec<_> = ends.iter().map(|&((_, y), _)| y).collect();
-    while let Some(upper) = rows
-        .windows(2)
-        .position(|pair| pair[1] - pair[0] < NAME_HEIGHT)
-    {
-        rows[upper] -= 1;
-        rows[upper + 1] += 1;
+fn name_lines(
+    canvas: &Canvas,
+    Area((_, top), (right, bottom)): Area,
+    mut lines: Vec<Named>,
+) -> Result<()> {
+    let end = |line: &Named| line.2[line.2.len() - 1];
+    lines.sort_by_key(|line| end(line).1);
+    let mut rows = Vec::from_iter(lines.iter().map(|line| end(line).1));
+    labels::spread(&mut rows, top, bottom - LINE / 2);
+    for (line, row) in lines.iter().zip(rows) {
+        let leader = [end(line), (right, end(line).1), (right + LEADER - 3, row)];
+        write(canvas, line, &leader, HPos::Left)?;
     }
-    for ((end, series), row) in ends.into_iter().zip(rows) {
-        let colour = colour(series);
-        let leader = [end, (PLOT_WIDTH, end.1), (PLOT_WIDTH + 14, row)];
-        canvas.draw(&PathElement::new(leader, colour.mix(0.35)))?;
-        let style = (FONT, 17).into_text_style(canvas).color(&colour);
-        canvas.draw_text(
-            &series.name,
-            &style.pos(Pos::new(HPos::Left, VPos::Center)),
-            (PLOT_WIDTH + 17, row),
-        )?;
+    Ok(())
+}
+
+/// The first of `all` is the bound. Its name runs up its left side, where no filter can be.
+fn name_marks(canvas: &Canvas, frame: Area, mut all: Vec<Named>) -> Result<()> {
+    let mut sheet = Sheet::new(
+        frame,
+        &Vec::from_iter(all.iter().map(|named| named.2.clone())),
+    );
+    let Named(name, colour, path) = all.remove(0);
+    let upright = TEXT
+        .into_text_style(canvas)
+        .color(&colour)
+        .transform(FontTransform::Rotate270);
+    canvas.draw_text(name, &upright, (path[0].0 - LINE, path[0].1 - 8))?;
+    // From the left, where the frame leaves the least room.
+    all.sort_by_key(|named| named.2[0].0);
+    for named in &all {
+        let place = sheet.place(named.0, &named.2);
+        let anchor = if place.is_left() {
+            HPos::Right
+        } else {
+            HPos::Left
+        };
+        write(canvas, named, &[place.mark, place.end], anchor)?;
     }
     Ok(())
 }

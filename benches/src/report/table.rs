@@ -21,24 +21,21 @@ impl<T: Into<String>> From<T> for Cell {
 }
 
 /// The first row is the header.
-pub struct Table(pub(crate) Vec<Vec<Cell>>);
+pub struct Table(pub Vec<Vec<Cell>>);
 
 impl Table {
-    pub(crate) fn new(header: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
+    pub fn new(header: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
         let mut table = Self(Vec::new());
         table.row(header);
         table
     }
 
-    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
         self.0.push(cells.into_iter().map(Into::into).collect());
     }
 
     /// Sets out entries of a row's label, a column's heading and a cell, in order of first appearance.
-    pub(crate) fn pivot(
-        corner: &str,
-        entries: impl Iterator<Item = (String, String, Cell)>,
-    ) -> Self {
+    pub fn pivot(corner: &str, entries: impl Iterator<Item = (String, String, Cell)>) -> Self {
         let entries: Vec<_> = entries.collect();
         let columns = distinct(entries.iter().map(|entry| entry.1.as_str()));
         let mut table = Self::new([corner].into_iter().chain(columns.iter().copied()));
@@ -59,17 +56,14 @@ impl Table {
         self.0.len() == 1
     }
 
-    /// In aligned columns.
+    /// In aligned columns, with a "!" for bold.
     pub fn plain_text(&self) -> String {
+        let text = |cell: &Cell| format!("{}{}", cell.text, if cell.loss { " !" } else { "" });
         let width = |column: usize| {
-            self.0
-                .iter()
-                .map(|row| row[column].text.chars().count())
-                .max()
+            let widths = self.0.iter().map(|row| text(&row[column]).chars().count());
+            widths.max().unwrap_or(0)
         };
-        let cell = |(column, cell): (usize, &Cell)| {
-            format!("{:1$}   ", cell.text, width(column).unwrap_or(0))
-        };
+        let cell = |(column, cell): (usize, &Cell)| format!("{:1$}  ", text(cell), width(column));
         let line = |row: &Vec<Cell>| row.iter().enumerate().map(cell).collect::<String>();
         self.0
             .iter()
