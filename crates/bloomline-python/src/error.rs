@@ -3,9 +3,28 @@
 use std::io;
 use std::path::Path;
 
-use bloomline::Error;
+use bloomline::{DynFilter, Error, FilterKind};
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    bloomline,
+    FilterFullError,
+    PyValueError,
+    "De-duplication would drop too many new keys. The call has added nothing."
+);
+
+pub fn full(filter: &DynFilter) -> PyErr {
+    let way_on = match filter.kind() {
+        FilterKind::Rotating => "rotate sooner, or use a larger capacity",
+        _ => "use a larger capacity, or kind='scalable' if the number of keys is unknown",
+    };
+    FilterFullError::new_err(format!(
+        "nothing was added: this far past its capacity of {} keys, the filter would take too many \
+         new keys for repeats; {way_on}",
+        filter.capacity()
+    ))
+}
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
@@ -33,12 +52,12 @@ pub fn at_path(error: Error, path: &Path) -> PyErr {
     let Error::Io(named) = &error else {
         return to_python(error);
     };
-    let cause =
-        std::error::Error::source(named).and_then(|cause| cause.downcast_ref::<io::Error>());
-    match cause.and_then(|cause| Some((cause.raw_os_error()?, cause.to_string()))) {
-        Some((code, message)) => {
+    let cause = std::error::Error::source(named).and_then(|cause| cause.downcast_ref());
+    let cause: &io::Error = cause.unwrap_or(named);
+    match cause.raw_os_error() {
+        Some(code) => {
             // Python reads the fourth argument only on Windows, where it replaces the first.
-            PyOSError::new_err((code, message, path.as_os_str().to_owned(), code))
+            PyOSError::new_err((code, cause.to_string(), path.as_os_str().to_owned(), code))
         }
         None => to_python(error),
     }

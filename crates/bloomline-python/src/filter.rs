@@ -1,16 +1,16 @@
 //! The class `Filter`. The doc comments of its methods are their Python docstrings.
 
-use std::path::PathBuf;
-use std::time::Instant;
+use std::path::Path;
 
 use bloomline::DynFilter;
-use pyo3::exceptions::PyKeyError;
+use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
 
 use crate::batch::Batch;
-use crate::error::{at_path, check_room, reserve, to_python};
-use crate::locked::{Locked, Merge};
+use crate::contents::{Contents, Merge};
+use crate::error::{check_room, reserve, to_python};
+use crate::files::{self, Edit, to_path};
 use crate::shared::Shared;
 use crate::{key, options, source};
 
@@ -23,7 +23,7 @@ use crate::{key, options, source};
 ///
 /// kind: "blocked" (the default), "compact", "classic", "counting", "scalable" or "rotating".
 /// seed: from 0 (the default) to 2**64 - 1. For untrusted keys, pass secrets.randbits(64).
-/// key_type: "text", "integer", "ip" or "uuid". A value and its text are then the same key.
+/// key_type: "text", "integer", "ip", "uuid" or "hex". A value and its text are then the same key.
 /// ignore_case, trim, normalize: make text that differs only in letter case, in the white space
 ///     around it, or in Unicode composition the same key.
 /// quick_integers: a cheaper hash, for integers that no adversary picks.
@@ -43,7 +43,7 @@ impl Filter {
     ) -> PyResult<Self> {
         let builder = options::builder(options::unsigned("capacity", capacity)?, fpp, options)?;
         let built = capacity.py().detach(|| builder.build());
-        built.map(Self::from).map_err(to_python)
+        Ok(Contents::built(built.map_err(to_python)?, true).into())
     }
 
     /// A filter of `keys`, sized for their distinct number.
@@ -60,13 +60,15 @@ impl Filter {
     ) -> PyResult<Self> {
         let builder = options::builder(1, fpp, options)?;
         // This also refuses bad options before an iterator is used up.
-        let hasher = builder.clone().build().map_err(to_python)?.hasher();
-        let mut collector = builder.collector();
+        let hasher = builder.clone().plan().map_err(to_python)?.hasher();
+        let (mut collector, mut is_blank) = (builder.collector(), true);
         source::read(keys, &hasher, &mut |_, batch| {
+            is_blank &= batch.hashes.is_empty();
             collector.extend(batch.hashes.iter().copied());
             Ok(())
         })?;
-        let built = Self::from(keys.py().detach(|| collector.build()).map_err(to_python)?);
+        let built = keys.py().detach(|| collector.build()).map_err(to_python)?;
+        let built = Self::from(Contents::built(built, is_blank));
         // The keys of a filter with a window age from its first use.
         built.0.read(keys.py(), |_| ());
         Ok(built)
@@ -81,19 +83,21 @@ impl Filter {
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
         let hash = key::hash(&self.0.hasher, key)?;
-        (self.0.write(key.py(), |filter| filter.try_insert(&hash))).map_err(to_python)
+        self.0.write(key.py(), |contents| contents.add(hash))
     }
 
     /// Add one key, and return whether it was absent before.
     ///
-    /// True is certain. A new key gets False at the false-positive rate.
+    /// True is certain. A new key gets False at the false-positive rate. Past the capacity, a new
+    /// key raises FilterFullError before that rate is three times `target_fpp`.
     #[pyo3(signature = (key, /))]
     fn add_if_new(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
         let hash = key::hash(&self.0.hasher, key)?;
-        (self
-            .0
-            .write(key.py(), |filter| filter.try_insert_if_new(&hash)))
-        .map_err(to_python)
+        let answer = self.0.write(key.py(), |contents| contents.add_if_new(hash));
+        match answer? {
+            Some(is_new) => Ok(is_new),
+            None => self.change(key.py(), |contents| contents.recount_and_add_if_new(hash)),
+        }
     }
 
     /// Undo one `add` in a counting filter. Raise KeyError if the key is absent.
@@ -102,11 +106,19 @@ impl Filter {
     #[pyo3(signature = (key, /))]
     fn remove(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
         let hash = key::hash(&self.0.hasher, key)?;
-        match self.0.write(key.py(), |filter| filter.remove(&hash)) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(PyKeyError::new_err((key.clone().unbind(),))),
-            Err(error) => Err(to_python(error)),
+        if !self.0.write(key.py(), |contents| contents.remove(hash))? {
+            return Err(PyKeyError::new_err((key.clone().unbind(),)));
         }
+        Ok(())
+    }
+
+    /// Remove `keys` from a counting filter, and return a numpy bool array of which were removed.
+    ///
+    /// It takes the keys that `update` does. If so many are absent that some of the others are
+    /// likely to be false positives, it raises ValueError and removes none.
+    #[pyo3(signature = (keys, /))]
+    fn remove_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        self.change_at_once(keys, Contents::remove_many)
     }
 
     /// Add every key of an iterable, a numpy array, a pandas or polars column, or Arrow data.
@@ -116,7 +128,7 @@ impl Filter {
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let locked = &*self.0.lease(keys.py());
         source::read(keys, &self.0.hasher, &mut |gil, batch| {
-            (locked.write(gil, |filter| filter.try_insert_many(&batch.hashes))).map_err(to_python)
+            locked.write(gil, |contents| contents.add_many(&batch.hashes))
         })
     }
 
@@ -129,7 +141,7 @@ impl Filter {
         let locked = &*self.0.lease(keys.py());
         source::read(keys, &self.0.hasher, &mut |gil, batch| {
             batch.answer(&mut answers, |hashes, found| {
-                locked.read(gil, |filter| filter.contains_many(hashes, found));
+                locked.read(gil, |held| held.filter().contains_many(hashes, found));
                 Ok(())
             })
         })?;
@@ -139,32 +151,11 @@ impl Filter {
     /// Add `keys` in order, and return a numpy bool array that says which were new.
     ///
     /// It takes the keys that `update` does. A null gets False. A new key gets False at the
-    /// false-positive rate. If a key is refused, none is added. If Ctrl-C stops it, or a scalable
-    /// filter cannot grow, the keys added so far stay, and a second try takes them for repeats.
+    /// false-positive rate. It raises FilterFullError where `add_if_new` would. Then, or if a key is
+    /// refused, none is added. It holds 8 bytes for each key until it returns.
     #[pyo3(signature = (keys, /))]
     fn add_many_if_new<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        // A key that went in without its answer would pass for a repeat when the caller tried
-        // again. So all keys are read before the first insert.
-        let numpy = keys.py().import("numpy")?;
-        let mut batches = Vec::new();
-        source::read(keys, &self.0.hasher, &mut |_, batch| {
-            reserve(&mut batches, 1)?;
-            batches.push(batch.copy()?);
-            Ok(())
-        })?;
-        let mut answers = Vec::new();
-        reserve(&mut answers, batches.iter().map(Batch::rows).sum())?;
-        self.0.detach(keys.py(), |locked| {
-            let mut signals_seen = Instant::now();
-            batches.into_iter().try_for_each(|batch| {
-                source::check_signals(&mut signals_seen)?;
-                batch.answer(&mut answers, |hashes, new| {
-                    (locked.write(None, |filter| filter.try_insert_many_if_new(hashes, new)))
-                        .map_err(to_python)
-                })
-            })
-        })?;
-        to_array(&numpy, &answers)
+        self.change_at_once(keys, Contents::add_many_if_new)
     }
 
     fn __or__(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {
@@ -185,27 +176,22 @@ impl Filter {
 
     /// Return an independent filter with the same keys and options.
     fn copy(&self, py: Python<'_>) -> PyResult<Self> {
-        self.0.detach(py, Locked::copy).map(Self::from)
+        self.inspect(py, Contents::copy).map(Self::from)
     }
 
     /// Forget every key.
-    fn clear(&self, py: Python<'_>) {
-        self.0
-            .detach(py, |locked| locked.write(None, DynFilter::clear));
+    fn clear(&self, py: Python<'_>) -> PyResult<()> {
+        self.change(py, Contents::clear)
     }
 
     /// Forget the oldest bucket of a rotating filter. One with a window also does so by itself.
     fn rotate(&self, py: Python<'_>) -> PyResult<()> {
-        self.0
-            .detach(py, |locked| locked.read(None, |filter| filter.rotate()))
-            .map_err(to_python)
+        (self.inspect(py, |contents| contents.filter().rotate())).map_err(to_python)
     }
 
     /// Return how full the filter is and what rate it gives now. This reads all of its bits.
     fn health<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let health = self
-            .0
-            .detach(py, |locked| locked.read(None, DynFilter::health));
+        let health = self.inspect(py, |contents| contents.filter().health());
         let fields = PyDict::new(py);
         fields.set_item("estimated_keys", health.estimated_keys)?;
         fields.set_item("fpp", health.fpp)?;
@@ -218,30 +204,51 @@ impl Filter {
     }
 
     /// Write the filter to `path` atomically, in the format that Rust and the command read.
+    ///
+    /// It raises FileExistsError rather than replace a file that is not a filter, or replace one
+    /// that holds keys by a filter that was never given any.
     fn save(&self, path: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (py, path) = (path.py(), to_path(path)?);
-        self.0
-            .detach(py, |locked| locked.read(None, |filter| filter.save(&path)))
-            .map_err(|error| at_path(error, &path))
+        self.save_to(path.py(), &to_path(path)?)
     }
 
     /// Read a file that Python, Rust or the command saved. Raise ValueError if it is damaged.
+    ///
+    /// With mmap=True the filter is read-only, and all processes that map the file share one copy.
+    /// Replace such a file only by a rename, as `save` and `mv` do: writing into it, as `cp` does,
+    /// changes answers or crashes the readers. A rotating filter cannot be mapped. With verify=False
+    /// as well, it opens at once, and damage to the bits goes unseen.
     #[classmethod]
-    fn load(_class: &Bound<'_, PyType>, path: &Bound<'_, PyAny>) -> PyResult<Self> {
+    #[pyo3(signature = (path, *, mmap=false, verify=true))]
+    fn load(
+        _class: &Bound<'_, PyType>,
+        path: &Bound<'_, PyAny>,
+        mmap: bool,
+        verify: bool,
+    ) -> PyResult<Self> {
         let (py, path) = (path.py(), to_path(path)?);
-        let loaded = py.detach(|| DynFilter::load(&path));
-        loaded
-            .map(Self::from)
-            .map_err(|error| at_path(error, &path))
+        let loaded = py.detach(|| match (mmap, verify) {
+            (true, _) => files::map(&path, verify),
+            (false, true) => files::load(&path),
+            (false, false) => Err(PyValueError::new_err("verify=False needs mmap=True")),
+        });
+        loaded.map(Self::from)
+    }
+
+    /// Change a saved filter: `with Filter.edit(path) as f:`. It is saved unless the block raises.
+    ///
+    /// It waits for the lock that the command and other edits take, and holds it for the block, so
+    /// they lose none of each other's keys. Readers do not wait.
+    #[classmethod]
+    fn edit(_class: &Bound<'_, PyType>, path: &Bound<'_, PyAny>) -> PyResult<Edit> {
+        Edit::new(&to_path(path)?)
     }
 
     /// Return the bytes that `save` would write.
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = self.0.detach(py, |locked| {
-            locked.read(None, |filter| {
-                // They are held twice: here, and as Python's.
-                check_room(filter.size_in_bytes().saturating_mul(2)).map(|()| filter.to_bytes())
-            })
+        let bytes = self.inspect(py, |contents| {
+            let filter = contents.filter();
+            // They are held twice: here, and as Python's.
+            check_room(filter.size_in_bytes().saturating_mul(2)).map(|()| filter.to_bytes())
         })?;
         Ok(PyBytes::new(py, &bytes))
     }
@@ -257,7 +264,7 @@ impl Filter {
         };
         let bytes = unchanging.as_bytes();
         let loaded = data.py().detach(|| DynFilter::from_bytes(bytes));
-        loaded.map(Self::from).map_err(to_python)
+        Ok(Contents::from(loaded.map_err(to_python)?).into())
     }
 
     /// Stored pickles name `bloomline.Filter.from_bytes`, and hold the file format.
@@ -319,6 +326,41 @@ impl Filter {
 }
 
 impl Filter {
+    pub fn save_to(&self, py: Python<'_>, path: &Path) -> PyResult<()> {
+        self.inspect(py, |contents| files::save(contents, path))
+    }
+
+    /// For long work, which lets other threads run.
+    fn inspect<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
+        self.0.detach(py, |locked| locked.read(None, work))
+    }
+
+    /// As [`inspect`](Self::inspect).
+    fn change<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Contents) -> T + Send) -> T {
+        self.0.detach(py, |locked| locked.write(None, work))
+    }
+
+    /// Reads all of `keys` before `work` sees any, so that a bad key or Ctrl-C changes nothing. A key
+    /// that went in without its answer would pass for a repeat when the caller tried again.
+    fn change_at_once<'py>(
+        &self,
+        keys: &Bound<'py, PyAny>,
+        work: fn(&mut Contents, &[Batch], &mut Vec<bool>) -> PyResult<()>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let numpy = keys.py().import("numpy")?;
+        let mut batches = Vec::new();
+        source::read(keys, &self.0.hasher, &mut |_, batch| {
+            reserve(&mut batches, 1)?;
+            batches.push(batch.copy()?);
+            Ok(())
+        })?;
+        let mut answers = Vec::new();
+        reserve(&mut answers, batches.iter().map(Batch::rows).sum())?;
+        self.change(keys.py(), |contents| work(contents, &batches, &mut answers))?;
+        drop(batches);
+        to_array(&numpy, &answers)
+    }
+
     fn merge(&self, py: Python<'_>, other: &Self, merge: Merge) -> PyResult<()> {
         let theirs = &*other.0.lease(py);
         self.0.detach(py, |ours| ours.merge(theirs, merge))
@@ -331,18 +373,10 @@ impl Filter {
     }
 }
 
-impl From<DynFilter> for Filter {
-    fn from(filter: DynFilter) -> Self {
-        Self(Shared::new(filter))
+impl From<Contents> for Filter {
+    fn from(contents: Contents) -> Self {
+        Self(Shared::new(contents))
     }
-}
-
-/// PyO3's own conversion refuses a path of bytes.
-fn to_path(path: &Bound<'_, PyAny>) -> PyResult<PathBuf> {
-    path.py()
-        .import("os")?
-        .call_method1("fsdecode", (path,))?
-        .extract()
 }
 
 fn to_array<'py>(numpy: &Bound<'py, PyModule>, answers: &[bool]) -> PyResult<Bound<'py, PyAny>> {

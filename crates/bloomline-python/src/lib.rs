@@ -9,8 +9,11 @@
 mod arrow;
 mod batch;
 mod column;
+mod contents;
 mod error;
+mod files;
 mod filter;
+mod fork;
 mod key;
 #[allow(unsafe_code)]
 mod list;
@@ -37,6 +40,10 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
             "bloomline needs the GIL: do not set PYTHON_GIL=0",
         ));
     }
+    #[cfg(unix)]
+    fork::watch()?;
     module.add_class::<filter::Filter>()?;
+    let full = module.py().get_type::<error::FilterFullError>();
+    module.add("FilterFullError", full)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))
 }

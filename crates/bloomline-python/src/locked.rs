@@ -3,98 +3,89 @@
 //! Two rules keep it free of deadlock: no thread waits for the lock while it holds the GIL, and no
 //! Python code runs under the lock.
 
-use std::sync::{PoisonError, RwLock};
-use std::time::SystemTime;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use bloomline::{DynFilter, Error};
+use bloomline::plumbing::keep_time;
 use pyo3::prelude::*;
 
-use crate::error::{check_room, to_python};
+use crate::contents::{Contents, Merge};
+use crate::fork;
 
 /// `Some` if this thread holds the GIL.
 pub type Gil<'py> = Option<Python<'py>>;
 
-pub type Merge = fn(&mut DynFilter, &DynFilter) -> Result<(), Error>;
-
 pub struct Locked {
-    filter: RwLock<DynFilter>,
+    contents: RwLock<Contents>,
     has_window: bool,
 }
 
 impl Locked {
-    pub fn new(filter: DynFilter) -> Self {
+    pub fn new(contents: Contents) -> Self {
         Self {
-            has_window: filter.period().is_some(),
-            filter: RwLock::new(filter),
+            has_window: contents.filter().period().is_some(),
+            contents: RwLock::new(contents),
         }
     }
 
     #[inline(always)]
-    pub fn get_mut(&mut self) -> &mut DynFilter {
-        let filter = (self.filter.get_mut()).unwrap_or_else(PoisonError::into_inner);
-        keep_time(filter, self.has_window);
-        filter
+    pub fn get_mut(&mut self) -> &mut Contents {
+        let contents = (self.contents.get_mut()).unwrap_or_else(PoisonError::into_inner);
+        if self.has_window {
+            keep_time(contents.filter());
+        }
+        contents
     }
 
     #[inline(never)]
-    pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&DynFilter) -> T + Send) -> T {
-        if let Ok(filter) = self.filter.try_read() {
-            keep_time(&filter, self.has_window);
-            return work(&filter);
+    pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
+        if let Some(Ok(contents)) = gil.map(|_| self.contents.try_read()) {
+            return work(&*self.on_time(contents));
         }
-        without_gil(gil, || {
-            let filter = self.filter.read().unwrap_or_else(PoisonError::into_inner);
-            keep_time(&filter, self.has_window);
-            work(&filter)
-        })
+        without_gil(gil, || work(&self.wait_to_read()))
     }
 
     #[inline(never)]
-    pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&mut DynFilter) -> T + Send) -> T {
-        if let Ok(mut filter) = self.filter.try_write() {
-            keep_time(&filter, self.has_window);
-            return work(&mut filter);
+    pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&mut Contents) -> T + Send) -> T {
+        if let Some(Ok(contents)) = gil.map(|_| self.contents.try_write()) {
+            return work(&mut *self.on_time(contents));
         }
-        without_gil(gil, || {
-            let mut filter = self.filter.write().unwrap_or_else(PoisonError::into_inner);
-            keep_time(&filter, self.has_window);
-            work(&mut filter)
-        })
-    }
-
-    /// Call it without the GIL.
-    pub fn copy(&self) -> PyResult<DynFilter> {
-        self.read(None, |filter| {
-            check_room(filter.size_in_bytes()).map(|()| filter.clone())
-        })
+        without_gil(gil, || work(&mut self.wait_to_write()))
     }
 
     /// Call it without the GIL.
     pub fn merge(&self, other: &Self, merge: Merge) -> PyResult<()> {
         if std::ptr::eq(self, other) {
-            return self.merge(&Self::new(other.copy()?), merge);
+            return self.write(None, |ours| ours.merge(&ours.copy()?, merge));
         }
         // Locks are taken in order of address, or `a |= b` and `b |= a` could wait for each other.
-        let merged = if std::ptr::from_ref(self) < other {
-            self.write(None, |ours| other.read(None, |theirs| merge(ours, theirs)))
+        if std::ptr::from_ref(self) < other {
+            self.write(None, |ours| ours.merge(&other.wait_to_read(), merge))
         } else {
-            other.read(None, |theirs| self.write(None, |ours| merge(ours, theirs)))
-        };
-        merged.map_err(to_python)
+            other.read(None, |theirs| self.wait_to_write().merge(theirs, merge))
+        }
+    }
+
+    fn wait_to_read(&self) -> RwLockReadGuard<'_, Contents> {
+        self.on_time(self.contents.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn wait_to_write(&self) -> RwLockWriteGuard<'_, Contents> {
+        self.on_time((self.contents.write()).unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// A key that went into a bucket of long ago would be lost at the next rotation.
+    fn on_time<Guard: std::ops::Deref<Target = Contents>>(&self, contents: Guard) -> Guard {
+        if self.has_window {
+            keep_time(contents.filter());
+        }
+        contents
     }
 }
 
-/// A key that went into a bucket of long ago would be lost at the next rotation.
-#[inline(always)]
-fn keep_time(filter: &DynFilter, has_window: bool) {
-    if has_window {
-        (filter.rotate_to(SystemTime::now())).expect("it has a window");
-    }
-}
-
+/// Without the GIL, another thread is free to fork.
 fn without_gil<T: Send>(gil: Gil<'_>, work: impl FnOnce() -> T + Send) -> T {
     match gil {
-        Some(py) => py.detach(work),
-        None => work(),
+        Some(py) => py.detach(|| fork::held_off(work)),
+        None => fork::held_off(work),
     }
 }

@@ -9,14 +9,6 @@ use pyo3::types::PyDict;
 
 use crate::error::to_python;
 
-const KEY_TYPES: [(&str, KeyType); 5] = [
-    ("text", KeyType::Text),
-    ("integer", KeyType::Integer),
-    ("int", KeyType::Integer),
-    ("ip", KeyType::Ip),
-    ("uuid", KeyType::Uuid),
-];
-
 pub fn builder(
     capacity: u64,
     fpp: f64,
@@ -37,7 +29,11 @@ pub fn builder(
                     builder = builder.window(window);
                 }
             }
-            "key_type" => settings.key_type = key_type(read(name, &value)?)?,
+            "key_type" => {
+                if let Some(key_type) = read::<Option<&str>>(name, &value)? {
+                    settings.key_type = key_type.parse().map_err(to_python)?;
+                }
+            }
             "ignore_case" => settings.ignore_case = read(name, &value)?,
             "trim" => settings.trim = read(name, &value)?,
             "normalize" => settings.normalize = read(name, &value)?,
@@ -53,8 +49,10 @@ pub fn builder(
 
 /// The keywords that give these settings, each after a comma.
 pub fn describe(settings: KeySettings) -> String {
-    let named = KEY_TYPES.iter().find(|(_, of)| *of == settings.key_type);
-    let mut text = named.map_or(String::new(), |(name, _)| format!(", key_type='{name}'"));
+    let mut text = match settings.key_type {
+        KeyType::Unspecified => String::new(),
+        key_type => format!(", key_type='{key_type}'"),
+    };
     for (name, is_set) in [
         ("ignore_case", settings.ignore_case),
         ("trim", settings.trim),
@@ -87,17 +85,4 @@ fn read<'a, 'py, T: FromPyObject<'a, 'py>>(
             PyValueError::new_err(message)
         }
     })
-}
-
-fn key_type(name: Option<&str>) -> PyResult<KeyType> {
-    let Some(name) = name else {
-        return Ok(KeyType::Unspecified);
-    };
-    let is_named = |(known, _): &(&str, _)| known.eq_ignore_ascii_case(name.trim());
-    let (_, key_type) = KEY_TYPES.into_iter().find(is_named).ok_or_else(|| {
-        PyValueError::new_err(format!(
-            "key_type must be 'text', 'integer', 'ip', 'uuid' or None, but is {name:?}"
-        ))
-    })?;
-    Ok(key_type)
 }

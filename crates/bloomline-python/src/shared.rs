@@ -9,6 +9,7 @@ use std::ops::Deref;
 use bloomline::{DynFilter, KeyHasher};
 use pyo3::prelude::*;
 
+use crate::contents::Contents;
 use crate::locked::Locked;
 
 pub struct Shared {
@@ -27,10 +28,10 @@ unsafe impl Sync for Shared {}
 pub struct Lease<'a>(&'a Shared, #[allow(dead_code)] Python<'a>);
 
 impl Shared {
-    pub fn new(filter: DynFilter) -> Self {
+    pub fn new(contents: Contents) -> Self {
         Self {
-            hasher: filter.hasher(),
-            locked: UnsafeCell::new(Locked::new(filter)),
+            hasher: contents.filter().hasher(),
+            locked: UnsafeCell::new(Locked::new(contents)),
             leases: Cell::new(0),
         }
     }
@@ -50,9 +51,9 @@ impl Shared {
     #[inline(always)]
     pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&DynFilter) -> T + Send) -> T {
         if self.leases.get() == 0 {
-            self.write(py, |filter| work(filter))
+            self.write(py, |contents| work(contents.filter()))
         } else {
-            self.lease(py).read(Some(py), work)
+            (self.lease(py)).read(Some(py), |contents| work(contents.filter()))
         }
     }
 
@@ -61,7 +62,7 @@ impl Shared {
     pub fn write<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&mut DynFilter) -> T + Send,
+        work: impl FnOnce(&mut Contents) -> T + Send,
     ) -> T {
         if self.leases.get() == 0 {
             // SAFETY: there is no lease, and none can be taken while `work` keeps the GIL.

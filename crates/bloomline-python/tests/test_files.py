@@ -3,6 +3,8 @@
 import errno
 import os
 import pickle
+import struct
+import zlib
 from datetime import timedelta
 from ipaddress import ip_address
 from uuid import UUID
@@ -89,6 +91,25 @@ def test_a_window_is_saved_with_its_clock():
     assert "ada" in Filter.from_bytes(bloom.to_bytes())
 
 
+def saved_long_ago(path, follows_system):
+    """A filter with a window whose clock stopped in 1970, and that holds "ada"."""
+    bloom = Filter.from_keys(["ada", *range(99)], kind="rotating", window=timedelta(days=1))
+    data = bytearray(bloom.to_bytes())
+    (length,) = struct.unpack_from("<I", data, 12)
+    struct.pack_into("<QQ", data, 56, 5, follows_system)
+    struct.pack_into("<I", data, length - 4, zlib.crc32(data[: length - 4]))
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("follows_system", [True, False])
+def test_keys_expire_only_by_the_filters_own_clock(tmp_path, follows_system):
+    saved_long_ago(tmp_path / "seen", follows_system)
+    with Filter.edit(tmp_path / "seen") as bloom:
+        bloom.add("grace")
+    found = Filter.load(tmp_path / "seen").contains_many(["ada", "grace"])
+    assert found.tolist() == [not follows_system, True]
+
+
 def test_damage_is_a_value_error():
     data = holding(["ada"]).to_bytes()
     flipped = data[:200] + bytes([data[200] ^ 1]) + data[201:]
@@ -113,3 +134,44 @@ def test_file_errors_are_those_of_open(tmp_path):
             call(tmp_path)
         with pytest.raises(TypeError):
             call(3)
+
+
+def test_a_file_that_is_no_filter_is_not_replaced(tmp_path):
+    notes = tmp_path / "notes.txt"
+    for text in "a", "my notes\n" * 100:
+        notes.write_text(text)
+        with pytest.raises(FileExistsError, match=r"notes\.txt is not a bloomline filter"):
+            holding(["ada"]).save(notes)
+        assert notes.read_text() == text
+    for empty_or_damaged in b"", holding(["grace"]).to_bytes()[:300]:
+        notes.write_bytes(empty_or_damaged)
+        holding(["ada"]).save(notes)
+        assert "ada" in Filter.load(notes)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_filter_of_no_keys_replaces_no_keys(tmp_path, kind):
+    path, blank = tmp_path / "good.bloom", Filter.from_keys([None], kind=kind)
+    blank.save(path)
+    blank.save(path)
+    Filter.from_keys(["ada"], kind=kind).save(path)
+    with pytest.raises(FileExistsError, match="was given none"):
+        blank.save(path)
+    assert "ada" in Filter.load(path)
+
+
+def test_a_filter_is_emptied_only_by_name(tmp_path):
+    path, bloom = tmp_path / "good.bloom", Filter(1000)
+    holding(["ada"]).save(path)
+    bloom.update([])
+    with pytest.raises(FileExistsError, match="was given none"):
+        bloom.save(path)
+    bloom.clear()
+    bloom.save(path)
+    assert "ada" not in Filter.load(path)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_a_new_file_with_a_seed_is_private(tmp_path):
+    Filter(10, seed=987654321).save(tmp_path / "secret")
+    assert (tmp_path / "secret").stat().st_mode & 0o777 == 0o600

@@ -64,7 +64,7 @@ def test_from_keys_checks_options_before_it_takes_a_key():
         ({"fpp": 1e-14}, ValueError, "kind='classic' reaches it"),
         ({"kind": "cuckoo"}, ValueError, "blocked, classic"),
         ({"seed": -1}, ValueError, "seed"),
-        ({"key_type": "float"}, ValueError, "'uuid'"),
+        ({"key_type": "float"}, ValueError, "uuid"),
         ({"trim": "no"}, TypeError, "trim"),
         ({"ignorecase": True}, TypeError, "ignorecase"),
         ({"buckets": 3}, TypeError, "blocked filter cannot have buckets"),
@@ -119,6 +119,29 @@ def test_only_a_counting_filter_removes():
     assert error.value.args == ((1, 2),)
     with pytest.raises(TypeError, match="cannot remove"):
         holding("a").remove("a")
+
+
+def test_a_wrong_list_is_not_removed():
+    bloom = Filter.from_keys(np.arange(1000), kind="counting")
+    before = bloom.to_bytes()
+    with pytest.raises(ValueError, match="19... of the keys are not in"):
+        bloom.remove_many(np.arange(1000, 21_000))
+    assert bloom.to_bytes() == before
+    assert bloom.remove_many([1, None, "foreign", 2]).tolist() == [True, False, False, True]
+    assert bloom.contains_many(np.arange(3, 1000)).all() and 1 not in bloom
+    with pytest.raises(TypeError, match="cannot remove"):
+        holding("a").remove_many(["a", "b", "c", "d", "e", "f"])
+
+
+@pytest.mark.parametrize(("kind", "capacity"), [("compact", 160_000), ("blocked", 20_000)])
+def test_a_union_that_breaks_the_rate_is_refused(kind, capacity):
+    merged = Filter(capacity, 1e-4, kind=kind)
+    with pytest.raises(ValueError, match=r"rate|capacity"):
+        for keys in np.arange(160_000).reshape(16, -1):
+            part, before = Filter(capacity, 1e-4, kind=kind), merged.to_bytes()
+            part.update(keys)
+            merged |= part
+    assert merged.to_bytes() == before
 
 
 def test_only_a_rotating_filter_rotates():

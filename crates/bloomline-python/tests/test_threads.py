@@ -127,3 +127,31 @@ def test_ctrl_c_stops_a_long_call(method, keys):
             print(len(results), bloom.add_if_new("after"))
     """
     assert run_python(code) == "0 True"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+@pytest.mark.parametrize("call", ["bloom.update(keys)", "bloom.__ior__(other)", "bloom.health()"])
+def test_a_forked_child_can_use_a_filter_that_was_busy(call):
+    code = f"""
+        import os, signal, threading
+        import numpy as np
+        from bloomline import Filter
+        keys = np.arange(100_000)
+        bloom, other = Filter(200_000), Filter(200_000)
+        bloom.update(keys)
+
+        def keep_busy():
+            while len(statuses) < 10:
+                {call}
+
+        statuses = []
+        threading.Thread(target=keep_busy).start()
+        while len(statuses) < 10:
+            if os.fork() == 0:
+                signal.alarm(10)
+                bloom.update(keys[:10])
+                os._exit(1 not in bloom)
+            statuses.append(os.wait()[1])
+        print(set(statuses))
+    """
+    assert run_python(code) == "{0}"

@@ -9,9 +9,9 @@ True
 
 from dataclasses import dataclass
 
-from bloomline._native import Filter, __version__
+from bloomline._native import Filter, FilterFullError, __version__
 
-__all__ = ["Filter", "Health", "__version__"]
+__all__ = ["Filter", "FilterFullError", "Health", "__version__"]
 
 
 @dataclass(frozen=True, kw_only=True)

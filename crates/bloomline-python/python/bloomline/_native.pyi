@@ -1,5 +1,6 @@
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from ipaddress import IPv4Address, IPv6Address
 from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, Unpack, final
@@ -11,7 +12,7 @@ from typing_extensions import Buffer
 
 from bloomline import Health
 
-__all__ = ["Filter", "__version__"]
+__all__ = ["Filter", "FilterFullError", "__version__"]
 __version__: str
 
 class _ArrowArray(Protocol):
@@ -30,13 +31,15 @@ _Kind: TypeAlias = Literal["blocked", "compact", "classic", "counting", "scalabl
 class _Options(TypedDict, total=False):
     kind: _Kind
     seed: int
-    key_type: Literal["text", "integer", "int", "ip", "uuid"] | None
+    key_type: Literal["text", "integer", "int", "ip", "uuid", "hex"] | None
     ignore_case: bool
     trim: bool
     normalize: bool
     quick_integers: bool
     buckets: int
     window: timedelta | None
+
+class FilterFullError(ValueError): ...
 
 @final
 class Filter:
@@ -47,6 +50,7 @@ class Filter:
     def add(self, key: _Key, /) -> None: ...
     def add_if_new(self, key: _Key, /) -> bool: ...
     def remove(self, key: _Key, /) -> None: ...
+    def remove_many(self, keys: _Keys, /) -> NDArray[np.bool_]: ...
     def update(self, keys: _Keys, /) -> None: ...
     def contains_many(self, keys: _Keys, /) -> NDArray[np.bool_]: ...
     def add_many_if_new(self, keys: _Keys, /) -> NDArray[np.bool_]: ...
@@ -62,7 +66,9 @@ class Filter:
     def health(self) -> Health: ...
     def save(self, path: _Path) -> None: ...
     @classmethod
-    def load(cls, path: _Path) -> Self: ...
+    def load(cls, path: _Path, *, mmap: bool = False, verify: bool = True) -> Self: ...
+    @classmethod
+    def edit(cls, path: _Path) -> AbstractContextManager[Self, None]: ...
     def to_bytes(self) -> bytes: ...
     @classmethod
     def from_bytes(cls, data: Buffer) -> Self: ...
