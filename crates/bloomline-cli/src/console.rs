@@ -40,43 +40,6 @@ pub fn write(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()
     })
 }
 
-/// Fails if the reader of standard output is seen to leave, as `head` does. A write cannot tell,
-/// since it succeeds as soon as the text is in the pipe.
-#[cfg(unix)]
-pub fn ensure_reader_stays() -> Result<()> {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    use rustix::fs::{FileType, fstat};
-
-    /// Long enough for a reader that has had enough to exit.
-    const PAUSE: Timespec = Timespec {
-        tv_sec: 0,
-        tv_nsec: 100_000_000,
-    };
-    /// A parent may not read before we exit, so the wait for an empty pipe must end.
-    const MAX_PAUSES: u32 = 20;
-
-    let out = io::stdout();
-    let kind = fstat(&out).map(|about| FileType::from_raw_mode(about.st_mode));
-    if !matches!(kind, Ok(FileType::Fifo | FileType::Socket)) {
-        return Ok(());
-    }
-    for _ in 0..MAX_PAUSES {
-        let is_drained = rustix::io::ioctl_fionread(&out).unwrap_or(0) == 0;
-        // With no events asked for, only an error or a hang-up is reported.
-        match poll(&mut [PollFd::new(&out, PollFlags::empty())], Some(&PAUSE)) {
-            Ok(1..) => return Err(ClosedPipe.into()),
-            Ok(0) if is_drained => break,
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-pub fn ensure_reader_stays() -> Result<()> {
-    Ok(())
-}
-
 /// Prints a line on standard output.
 pub fn print(line: impl Display) -> Result<()> {
     write(|out| writeln!(out, "{line}"))

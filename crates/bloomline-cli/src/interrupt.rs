@@ -1,63 +1,99 @@
-//! Puts off Ctrl-C and SIGTERM until a command has saved its work. A second signal acts at once.
+//! Puts off Ctrl-C, SIGTERM and SIGHUP until a command has saved its work. A second signal acts at once.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::SeqCst};
-use std::thread;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
+use std::{process, thread};
 
 use anyhow::Result;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::low_level;
+use signal_hook::{consts, low_level};
+
+const SIGNALS: &[i32] = &[
+    consts::SIGINT,
+    consts::SIGTERM,
+    #[cfg(unix)]
+    consts::SIGHUP,
+];
 
 /// Signals this close together have one cause: `timeout` signals its command and then the group,
 /// and Ctrl-C reaches the commands of a pipeline one by one.
 const MOMENT: Duration = Duration::from_millis(50);
 
+static IS_PUT_OFF: AtomicBool = AtomicBool::new(false);
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 /// When the first signal came, in milliseconds from [`Interrupt::catch`].
 static FIRST_AT: AtomicU64 = AtomicU64::new(u64::MAX);
 
+/// Lets signals end a container's first process, which the system shields from those it does not handle.
+pub fn heed_signals() -> Result<()> {
+    if process::id() == 1 {
+        for signal in heeded() {
+            let handler = move || {
+                if !IS_PUT_OFF.load(SeqCst) {
+                    die_of(signal);
+                }
+            };
+            // SAFETY: the handler uses an atomic and exits, which is async-signal-safe.
+            unsafe { low_level::register(signal, handler) }?;
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
 pub struct Interrupt(());
 
 impl Interrupt {
     pub fn catch() -> Result<Self> {
         let start = Instant::now();
-        for signal in [SIGINT, SIGTERM]
-            .into_iter()
-            .filter(|&signal| !is_ignored(signal))
-        {
+        for signal in heeded() {
             let handler = move || {
                 let now = start.elapsed().as_millis() as u64;
                 let first = FIRST_AT.fetch_min(now, SeqCst);
                 SIGNAL.store(signal, SeqCst);
-                if Duration::from_millis(now.saturating_sub(first)) > MOMENT {
-                    let _ = low_level::emulate_default_handler(signal);
+                // A terminal that closes may hang up on us twice, and that is no one's impatience.
+                if Duration::from_millis(now.saturating_sub(first)) > MOMENT
+                    && matches!(signal, consts::SIGINT | consts::SIGTERM)
+                {
+                    die_of(signal);
                 }
             };
-            // SAFETY: the handler reads the clock, uses atomics and raises a signal. All of that
-            // is async-signal-safe, and none of it panics.
+            // SAFETY: the handler reads the clock, uses atomics, and raises a signal or exits. All
+            // of that is async-signal-safe, and none of it panics.
             unsafe { low_level::register(signal, handler) }?;
         }
+        IS_PUT_OFF.store(true, SeqCst);
         Ok(Self(()))
     }
 
-    pub fn came(&self) -> bool {
+    pub fn came(self) -> bool {
         SIGNAL.load(SeqCst) != 0
     }
 
     /// Like [`Self::came`], but waits for a signal that has so far reached only another command.
-    pub fn is_coming(&self) -> bool {
+    pub fn is_coming(self) -> bool {
         thread::sleep(MOMENT);
         self.came()
     }
 
     /// Dies of the signal if one came, as only then does a shell script stop on Ctrl-C.
-    pub fn deliver(self) -> Result<()> {
+    pub fn deliver(self) {
         if self.came() {
-            low_level::emulate_default_handler(SIGNAL.load(SeqCst))?;
+            die_of(SIGNAL.load(SeqCst));
         }
-        Ok(())
     }
+}
+
+/// Process 1 cannot die of its own signal, so it exits with the status that a shell would give.
+fn die_of(signal: i32) -> ! {
+    if process::id() != 1 {
+        let _ = low_level::emulate_default_handler(signal);
+    }
+    low_level::exit(128 + signal)
+}
+
+fn heeded() -> impl Iterator<Item = i32> {
+    (SIGNALS.iter().copied()).filter(|&signal| !is_ignored(signal))
 }
 
 /// Whether the parent asked for that, as a shell does for a command in the background.

@@ -2,10 +2,10 @@
 
 mod commands;
 mod console;
+mod dedup;
 mod filter;
 mod input;
 mod interrupt;
-mod plot;
 mod quantity;
 mod report;
 mod spool;
@@ -37,7 +37,8 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let command = Cli::parse().command;
+    match interrupt::heed_signals().and_then(|()| command.run()) {
         Ok(status) => status,
         Err(error) if error.is::<console::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {

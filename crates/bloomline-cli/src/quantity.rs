@@ -1,4 +1,6 @@
-//! Counts, sizes and rates, read as people type them and written as people read them.
+//! Counts, sizes, rates and times, read as people type them and written as people read them.
+
+use std::time::Duration;
 
 /// A number of keys: `10M`, `2.5k`, `1e7`, `10_000_000` or `10,000,000`.
 pub fn parse_count(text: &str) -> Result<u64, String> {
@@ -45,6 +47,31 @@ pub fn parse_rate(text: &str) -> Result<f64, String> {
     };
     rate.filter(|&rate| 0.0 < rate && rate < 1.0)
         .ok_or_else(|| "expected a rate above 0 and below 1, such as 0.01, 1e-2 or 1%".into())
+}
+
+/// A whole number and a unit: `90s`, `24h` or `7 days`.
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    const UNITS: [(&[&str], u64); 5] = [
+        (&["s", "sec", "second", "seconds"], 1),
+        (&["m", "min", "minute", "minutes"], 60),
+        (&["h", "hour", "hours"], 3600),
+        (&["d", "day", "days"], 86_400),
+        (&["w", "week", "weeks"], 7 * 86_400),
+    ];
+
+    let seconds = || {
+        let text = text.trim();
+        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+        // A capital M is a month to some tools and a minute to others.
+        let unit = Some(unit.trim())
+            .filter(|&unit| unit != "M")?
+            .to_ascii_lowercase();
+        let (_, seconds) = UNITS.iter().find(|(names, _)| names.contains(&&*unit))?;
+        number.parse::<u64>().ok()?.checked_mul(*seconds)
+    };
+    seconds()
+        .map(Duration::from_secs)
+        .ok_or("expected a whole number and one of the units s, m, h, d and w, such as 24h")
 }
 
 fn split_suffix(text: &str) -> (&str, String) {
@@ -153,6 +180,29 @@ mod tests {
         }
         for text in ["0", "1", "2", "100%", "-0.1", "NaN", "inf", "0,01"] {
             assert!(parse_rate(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_needs_a_number_and_a_clear_unit() {
+        for text in ["86400s", "1440m", "24h", "24H", " 24 hours ", "1d"] {
+            assert_eq!(
+                parse_duration(text),
+                Ok(Duration::from_secs(86_400)),
+                "{text}"
+            );
+        }
+        for text in [
+            "",
+            "24",
+            "h",
+            "-1h",
+            "1.5h",
+            "1M",
+            "5ms",
+            "9999999999999999999w",
+        ] {
+            assert!(parse_duration(text).is_err(), "{text}");
         }
     }
 

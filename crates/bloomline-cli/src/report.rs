@@ -14,11 +14,19 @@ struct Fact {
 }
 
 #[derive(Default)]
-pub struct Report(Vec<Fact>);
+pub struct Report {
+    facts: Vec<Fact>,
+    shows_seed: bool,
+}
 
 impl Report {
+    pub fn new(shows_seed: bool) -> Self {
+        let facts = Vec::new();
+        Self { facts, shows_seed }
+    }
+
     pub fn fact(&mut self, name: &'static str, exact: impl Into<Value>, readable: impl Display) {
-        self.0.push(Fact {
+        self.facts.push(Fact {
             name,
             exact: exact.into(),
             readable: readable.to_string(),
@@ -45,6 +53,15 @@ impl Report {
         self.fact(name, rate, quantity::rate(rate));
     }
 
+    /// Any seed but 0 may be a secret.
+    pub fn seed(&mut self, seed: u64) {
+        if seed == 0 || self.shows_seed {
+            self.number("seed", seed);
+        } else {
+            self.fact("seed", (), "hidden; --show-seed prints it");
+        }
+    }
+
     pub fn size(&mut self, bytes: u64) {
         let mut readable = quantity::count(bytes);
         if bytes >= 1024 {
@@ -56,13 +73,13 @@ impl Report {
     pub fn print(self, json: bool) -> Result<()> {
         if json {
             let object: Value = self
-                .0
+                .facts
                 .into_iter()
                 .map(|fact| (fact.name, fact.exact))
                 .collect();
             return console::print(format_args!("{object:#}"));
         }
         let line = |fact: &Fact| format!("{:<16}{}", fact.name.replace('_', " "), fact.readable);
-        console::print(self.0.iter().map(line).collect::<Vec<_>>().join("\n"))
+        console::print(self.facts.iter().map(line).collect::<Vec<_>>().join("\n"))
     }
 }

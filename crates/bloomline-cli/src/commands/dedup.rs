@@ -1,15 +1,16 @@
 //! `bloomline dedup`
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bloomline::{DynFilter, FilterKind};
 
+use crate::dedup::{Local, ensure_rate, print_and_save, print_new_lines};
 use crate::filter::{
-    DEDUP_FPP, FilterFile, KeyOptions, LineFilter, Native, Purpose, kind_parser, lock, rule_for,
-    warn_if_growth_ends,
+    DEDUP_FPP, KeyOptions, Native, Purpose, kind_parser, lock, rule_for, warn_if_growth_ends,
 };
-use crate::input::{Input, KeyRule};
+use crate::input::Input;
 use crate::interrupt::Interrupt;
 use crate::{console, quantity};
 
@@ -24,6 +25,7 @@ const STARTING_CAPACITY: u64 = 1_000_000;
     allow_negative_numbers = true,
     after_help = "\
 A false positive drops a new line. Up to capacity, the chance of that is at most --fpp for each line.
+Past capacity, the command stops with an error before that chance has tripled.
 
 Examples:
   bloomline dedup urls.txt > unique.txt
@@ -34,9 +36,14 @@ pub struct Dedup {
     #[command(flatten)]
     input: Input,
 
-    /// Carry on from this filter if it exists, and save to it at the end or on Ctrl-C
+    /// Carry on from this filter if it exists, and save to it the lines that were delivered
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
+
+    /// How often to save the state; less often if that would take over a tenth of the time
+    #[arg(long, value_name = "TIME", value_parser = quantity::parse_duration)]
+    #[arg(default_value = "30s", requires = "state")]
+    checkpoint: Duration,
 
     /// How many distinct lines to expect [default: count the files, or grow as needed]
     #[arg(short = 'n', long, value_name = "N", value_parser = quantity::parse_count)]
@@ -57,42 +64,32 @@ pub struct Dedup {
 impl Dedup {
     pub fn run(self) -> Result<()> {
         let Some(state) = &self.state else {
-            let mut filter = self.new_filter()?;
-            self.print_new_lines(&mut filter, None)?;
-            filter.warn_if_overfull();
+            let mut seen = self.new_filter()?;
+            print_new_lines(&self.input, &mut seen)?;
+            seen.filter.warn_if_overfull();
             return Ok(());
         };
 
         self.input.ensure_distinct_from(state)?;
         let lock = lock(state)?;
-        let mut filter = if state.try_exists()? {
+        let mut seen = if state.try_exists()? {
             self.resume(state)?
         } else {
             self.new_filter()?
         };
         let interrupt = Interrupt::catch()?;
-        let outcome = self.print_and_save(&mut filter, state, &interrupt);
+        let outcome = print_and_save(&self.input, &mut seen, state, self.checkpoint, interrupt);
         drop(lock);
-        match outcome {
-            Err(error) if !error.is::<console::ClosedPipe>() => Err(error),
-            outcome => interrupt.deliver().and(outcome),
+        match &outcome {
+            Ok(()) => seen.filter.warn_if_overfull(),
+            Err(error) if error.is::<console::ClosedPipe>() => {}
+            Err(_) => return outcome,
         }
+        interrupt.deliver();
+        outcome
     }
 
-    /// After an error or a closed pipe nothing is saved, so that the next run prints these lines.
-    fn print_and_save(
-        &self,
-        filter: &mut Native,
-        state: &Path,
-        interrupt: &Interrupt,
-    ) -> Result<()> {
-        if self.print_new_lines(filter, Some(interrupt))? {
-            console::ensure_reader_stays()?;
-        }
-        filter.save(state)
-    }
-
-    fn new_filter(&self) -> Result<Native> {
+    fn new_filter(&self) -> Result<Local<'_>> {
         let settings = self.keys.for_new_filter();
         let capacity = if self.capacity.is_none() && self.state.is_none() && self.should_count()? {
             let count = self.input.count_keys(rule_for(settings, Purpose::Write))?;
@@ -114,7 +111,7 @@ impl Dedup {
         if grows {
             warn_if_growth_ends(&plan);
         }
-        Native::create(plan)
+        Local::create(plan, self.state.as_deref())
     }
 
     /// Counting unpacks a compressed file a second time, so only a `--kind` that needs it does that.
@@ -125,66 +122,24 @@ impl Dedup {
         }
     }
 
-    fn resume(&self, state: &Path) -> Result<Native> {
+    fn resume<'a>(&self, state: &'a Path) -> Result<Local<'a>> {
         let filter = Native::load(state, &self.keys)?;
-        let (kind, capacity, fpp) = (
-            filter.store.kind(),
-            filter.capacity(),
-            filter.store.target_fpp(),
-        );
+        ensure_rate(filter.store.target_fpp(), self.fpp)
+            .with_context(|| state.display().to_string())?;
+        let (kind, capacity) = (filter.store.kind(), filter.store.capacity());
         let grows = kind == FilterKind::Scalable;
         if grows {
             warn_if_growth_ends(&filter.store.plan());
         }
-        let asks_for_more = (!grows && self.capacity.is_some_and(|wanted| wanted > capacity))
-            || self.fpp.is_some_and(|wanted| wanted < fpp)
-            || self.kind.is_some_and(|wanted| wanted != kind);
-        if asks_for_more {
+        if (!grows && self.capacity.is_some_and(|wanted| wanted > capacity))
+            || self.kind.is_some_and(|wanted| wanted != kind)
+        {
             console::warn(format_args!(
-                "{} stays a {kind} filter for {} lines at {}; \
-                 --capacity, --fpp and --kind shape only a new state",
+                "{} stays a {kind} filter for {} lines; --capacity and --kind shape only a new state",
                 state.display(),
                 quantity::count(capacity),
-                quantity::rate(fpp)
             ));
         }
-        Ok(filter)
-    }
-
-    /// Returns whether it printed any.
-    fn print_new_lines(&self, filter: &mut Native, interrupt: Option<&Interrupt>) -> Result<bool> {
-        let mut printer = self.input.printer()?;
-        let mut is_new = Vec::new();
-        let mut held = if self.state.is_some() {
-            filter.store.health().estimated_keys
-        } else {
-            0
-        };
-        let mut next_check = filter.capacity();
-        let mut printed = false;
-
-        let rule = KeyRule {
-            takes_any_line: true,
-            ..filter.rule(Purpose::Write)
-        };
-        let stop = || interrupt.is_some_and(Interrupt::came);
-        self.input
-            .for_each_batch_until(stop, "De-duplicating", rule, |batch| {
-                // Ctrl-C also ends the command that writes to us, perhaps in the middle of a line.
-                if batch.lacks_line_end && interrupt.is_some_and(Interrupt::is_coming) {
-                    return Ok(());
-                }
-                // A stream may never end, so it is warned on the way. A check reads the whole filter.
-                if held > next_check && !batch.is_empty() {
-                    let warned = filter.warn_if_overfull();
-                    next_check = held.saturating_add(if warned { held } else { held / 8 });
-                }
-                is_new.resize(batch.len(), false);
-                filter.insert_if_new(batch, &mut is_new)?;
-                held = held.saturating_add(is_new.iter().filter(|&&new| new).count() as u64);
-                printed |= is_new.contains(&true);
-                printer.print(batch, &is_new, true)
-            })?;
-        Ok(printed)
+        Ok(Local::resume(filter, state))
     }
 }

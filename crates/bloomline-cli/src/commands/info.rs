@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bloomline::FileInfo;
 
-use crate::filter::{FilterFile, FormatName, FormatOption, Funnel, Guava, KeyOptions, Native};
+use crate::filter::{FormatOptions, KeyOptions};
 use crate::report::Report;
 
 /// Show a filter's parameters, health and checksum
@@ -25,33 +24,18 @@ pub struct Info {
     #[arg(long)]
     json: bool,
 
-    #[command(flatten)]
-    format: FormatOption,
+    /// Print the seed even if it is not 0, and so may be a secret
+    #[arg(long)]
+    show_seed: bool,
 
-    /// Accepted and not needed, as no keys are hashed
-    #[arg(long, value_enum, ignore_case = true, help_heading = "Guava")]
-    funnel: Option<Funnel>,
+    #[command(flatten)]
+    format: FormatOptions,
 }
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let mut report = Report::default();
-        match self.format.format {
-            FormatName::Guava => {
-                let filter = Guava::load_bits(&self.file)?;
-                filter.describe(&mut report);
-                filter.warn_if_hashing_falls_short();
-            }
-            FormatName::Bloomline => {
-                Native::load(&self.file, &KeyOptions::default())?.describe(&mut report);
-                // A pipe is used up by now.
-                if self.file.is_file() {
-                    let header = FileInfo::read(&self.file)?;
-                    report.number("format_version", header.version);
-                    report.text("checksum", format_args!("{:08x}", header.checksum));
-                }
-            }
-        }
+        let (keys, mut report) = (KeyOptions::default(), Report::new(self.show_seed));
+        (self.format.format(&keys)?).describe(&self.file, &mut report)?;
         report.print(self.json)
     }
 }

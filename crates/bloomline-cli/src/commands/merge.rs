@@ -1,16 +1,15 @@
 //! `bloomline merge`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::Result;
 
-use crate::filter::{
-    FilterFile, FormatName, FormatOption, Funnel, Guava, KeyOptions, Native, lock,
-};
+use crate::filter::{FileOptions, Merging, lock};
 
 /// Combine filters into one
 ///
-/// The filters must have been built with the same kind, capacity, FPP, seed and key settings.
+/// The filters must have been built with the same kind, capacity, FPP, seed and key settings. The
+/// capacity must hold the keys of them all.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -35,84 +34,18 @@ pub struct Merge {
     intersect: bool,
 
     #[command(flatten)]
-    keys: KeyOptions,
-
-    #[command(flatten)]
-    format: FormatOption,
-
-    /// Accepted and not needed, as no keys are hashed
-    #[arg(long, value_enum, ignore_case = true, help_heading = "Guava")]
-    funnel: Option<Funnel>,
+    options: FileOptions,
 }
 
 impl Merge {
     pub fn run(self) -> Result<()> {
-        match self.format.format {
-            FormatName::Bloomline => self.fold(
-                |path| Native::load(path, &self.keys),
-                |merged, other| merged.merge(other, self.intersect),
-            ),
-            FormatName::Guava => {
-                ensure!(
-                    !self.intersect,
-                    "Guava filters have a union but no --intersect"
-                );
-                self.keys.reconcile(Default::default())?;
-                self.fold(Guava::load_bits, |merged, other| merged.union(other))
-            }
-        }
-    }
-
-    fn fold<F: FilterFile>(
-        &self,
-        load: impl Fn(&Path) -> Result<F>,
-        merge: impl Fn(&mut F, &mut F) -> Result<()>,
-    ) -> Result<()> {
+        let format = self.options.format()?;
         let _lock = lock(&self.output)?;
-        let mut merged = load(&self.first)?;
-        let mut capacities = vec![merged.capacity()];
-        let mut unread = self.others.iter();
-        while let Some(path) = unread.next() {
-            let mut other = load(path)?;
-            capacities.push(other.capacity());
-            if let Err(mut error) = merge(&mut merged, &mut other) {
-                if is_about_size(&error) && merged.capacity() != other.capacity() {
-                    drop((merged, other));
-                    for path in unread {
-                        capacities.push(load(path)?.capacity());
-                    }
-                    let enough = self.common_capacity(capacities);
-                    error = anyhow!(
-                        "{error}; build each with --capacity {enough} and the same --fpp and key flags, and they will merge"
-                    );
-                }
-                return Err(error.context(format!(
-                    "{} and {}",
-                    self.first.display(),
-                    path.display()
-                )));
-            }
-        }
+        let merged = format.merge(&Merging {
+            first: &self.first,
+            others: &self.others,
+            intersect: self.intersect,
+        })?;
         merged.save(&self.output)
     }
-
-    /// A capacity that holds each of the filters' keys, and those of the result.
-    fn common_capacity(&self, capacities: Vec<u64>) -> u64 {
-        let combine = if self.intersect {
-            u64::max
-        } else {
-            u64::saturating_add
-        };
-        capacities.into_iter().fold(0, combine)
-    }
-}
-
-fn is_about_size(error: &Error) -> bool {
-    matches!(
-        error.downcast_ref(),
-        Some(bloomline::Error::Mismatch {
-            property: "size" | "k",
-            ..
-        })
-    ) || error.is::<bloomline_guava::Error>()
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::console;
-use crate::filter::{FileOptions, LineFilter, Native, Purpose};
+use crate::filter::{FileOptions, LineFilter, Purpose};
 use crate::input::Input;
 
 /// Print the lines that may be in a filter
@@ -28,7 +28,7 @@ pub struct Query {
 
     /// Read only the pages that the keys need, and skip the checksum; nothing may overwrite the
     /// file meanwhile
-    #[arg(long, conflicts_with = "funnel")]
+    #[arg(long)]
     mmap: bool,
 
     #[command(flatten)]
@@ -37,10 +37,11 @@ pub struct Query {
 
 impl Query {
     pub fn run(self) -> Result<ExitCode> {
+        let format = self.options.format()?;
         let mut filter = if self.mmap {
-            Native::map(&self.file, &self.options.keys)?
+            format.map(&self.file)?
         } else {
-            self.options.load(&self.file)?
+            format.load(&self.file)?
         };
         self.selection.run(&mut *filter)
     }

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bloomline::FilterKind;
+use bloomline::plumbing::check_removal;
 
 use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose, lock};
 use crate::input::Input;
@@ -12,7 +13,7 @@ use crate::{console, quantity};
 /// Remove keys from a counting filter
 ///
 /// Remove only keys that were added, and each no more often than it was added. Removing a false
-/// positive can make the filter miss other keys.
+/// positive can make the filter miss other keys, so a list with many absent keys is refused.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -41,14 +42,18 @@ impl Remove {
             self.file.display()
         );
 
-        let (mut removed, mut absent) = (Vec::new(), 0);
+        let fpp = filter.store.health().fpp;
+        let (mut removed, mut keys, mut absent) = (Vec::new(), 0, 0);
         self.input
             .for_each_batch("Removing", filter.rule(Purpose::Write), |batch| {
                 removed.resize(batch.len(), false);
                 filter.remove(batch, &mut removed)?;
+                keys += batch.len() as u64;
                 absent += removed.iter().filter(|&&removed| !removed).count() as u64;
                 Ok(())
             })?;
+        check_removal(fpp, keys - absent, absent)
+            .with_context(|| format!("{} stays as it is", self.file.display()))?;
         if absent > 0 {
             let absent = quantity::count(absent);
             console::warn(format_args!(

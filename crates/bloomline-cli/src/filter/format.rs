@@ -2,62 +2,98 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
-use super::guava::{Funnel, Guava};
-use super::interface::FilterFile;
+use super::guava::{Funnel, GuavaFormat, Strategy};
+use super::interface::Format;
 use super::keys::KeyOptions;
-use super::native::Native;
-
-/// A file's format, with what it takes to hash keys for it.
-#[derive(Clone, Copy)]
-pub enum Format {
-    Bloomline,
-    Guava(Funnel),
-}
+use super::native::NativeFormat;
 
 #[derive(clap::ValueEnum, Clone, Copy)]
-pub enum FormatName {
+enum FormatName {
     Bloomline,
     /// The bytes of Guava's BloomFilter.writeTo
     Guava,
 }
 
 #[derive(clap::Args)]
-pub struct FormatOption {
+pub struct FormatOptions {
     /// The format of the filter files
     #[arg(long, value_enum, default_value_t = FormatName::Bloomline, ignore_case = true, help_heading = "Guava")]
-    pub format: FormatName,
+    format: FormatName,
+
+    /// The funnel that Java uses for this filter, wherever keys are read; the file does not record it
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Guava")]
+    funnel: Option<Funnel>,
+}
+
+impl FormatOptions {
+    pub fn format<'a>(&self, keys: &'a KeyOptions) -> Result<Box<dyn Format + 'a>> {
+        self.format_with(keys, None)
+    }
+
+    fn format_with<'a>(
+        &self,
+        keys: &'a KeyOptions,
+        strategy: Option<Strategy>,
+    ) -> Result<Box<dyn Format + 'a>> {
+        let funnel = self.funnel;
+        Ok(match self.format {
+            FormatName::Bloomline => {
+                ensure!(funnel.is_none(), "--funnel needs --format guava");
+                Box::new(NativeFormat(keys))
+            }
+            FormatName::Guava => {
+                keys.reconcile(Default::default())?;
+                Box::new(GuavaFormat { funnel, strategy })
+            }
+        })
+    }
 }
 
 /// A file's format, and how lines become its keys.
 #[derive(clap::Args)]
+#[command(mut_arg("funnel", |funnel| funnel.conflicts_with("KeyOptions")))]
 pub struct FileOptions {
     #[command(flatten)]
-    pub keys: KeyOptions,
+    keys: KeyOptions,
 
     #[command(flatten)]
-    format: FormatOption,
-
-    /// The funnel that Java uses for this filter; the file does not record it
-    #[arg(long, value_enum, ignore_case = true, help_heading = "Guava")]
-    #[arg(required_if_eq("format", "guava"), conflicts_with = "KeyOptions")]
-    funnel: Option<Funnel>,
+    format: FormatOptions,
 }
 
 impl FileOptions {
-    pub fn format(&self) -> Result<Format> {
-        match (self.format.format, self.funnel) {
-            (FormatName::Bloomline, None) => Ok(Format::Bloomline),
-            (FormatName::Guava, Some(funnel)) => Ok(Format::Guava(funnel)),
-            _ => bail!("--funnel and --format guava go together"),
-        }
+    pub fn format(&self) -> Result<Box<dyn Format + '_>> {
+        self.format.format(&self.keys)
     }
+}
 
-    pub fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>> {
-        Ok(match self.format()? {
-            Format::Bloomline => Box::new(Native::load(path, &self.keys)?),
-            Format::Guava(funnel) => Box::new(Guava::load(path, funnel)?),
-        })
+/// [`FileOptions`], and those that only a new file takes.
+#[derive(clap::Args)]
+pub struct NewFileOptions {
+    #[command(flatten)]
+    file: FileOptions,
+
+    /// Guava's hashing strategy [default: mitz64]
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        requires = "funnel",
+        help_heading = "Guava"
+    )]
+    strategy: Option<Strategy>,
+}
+
+impl NewFileOptions {
+    pub fn format(&self) -> Result<Box<dyn Format + '_>> {
+        self.file.format.format_with(&self.file.keys, self.strategy)
     }
+}
+
+/// What to tell a user who opened `path` as a bloomline filter, if it is in another format.
+pub(super) fn other_format(path: &Path) -> Option<&'static str> {
+    GuavaFormat::recognizes(path).then_some(
+        "this is a Guava filter; build, add, query, merge and info take it with --format guava",
+    )
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use bloomline::plumbing::is_over_capacity;
 use bloomline::{FileInfo, KeySettings};
 use bloomline_guava::{
@@ -11,11 +11,75 @@ use bloomline_guava::{
     UnencodedCharsFunnel,
 };
 
-use super::interface::{FilterFile, LineFilter, Purpose};
+use super::interface::{Built, FilterFile, Format, LineFilter, Purpose};
+use super::merging::{Merging, WrongSize};
+use super::sizing::Recipe;
 use super::state::warn_of_overfill;
-use crate::input::{Batch, Expect, KeyRule};
+use crate::input::{Batch, Expect, Input, KeyRule};
 use crate::report::Report;
+use crate::spool::Spool;
 use crate::{console, quantity};
+
+pub struct GuavaFormat {
+    pub funnel: Option<Funnel>,
+    pub strategy: Option<Strategy>,
+}
+
+impl GuavaFormat {
+    pub fn recognizes(path: &Path) -> bool {
+        bloomline_guava::is_guava_file(path)
+    }
+
+    fn funnel(&self) -> Result<Funnel> {
+        (self.funnel).context("--format guava needs the --funnel that Java uses for this filter")
+    }
+}
+
+impl Format for GuavaFormat {
+    fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>> {
+        Ok(Box::new(Guava::load(path, self.funnel()?)?))
+    }
+
+    fn map(&self, _: &Path) -> Result<Box<dyn LineFilter>> {
+        bail!("--mmap cannot be used with --format guava")
+    }
+
+    fn describe(&self, path: &Path, report: &mut Report) -> Result<()> {
+        let filter = Guava::load_bits(path)?;
+        filter.describe(report);
+        filter.warn_if_hashing_falls_short();
+        Ok(())
+    }
+
+    fn build(&self, recipe: &Recipe, input: &Input) -> Result<Built> {
+        ensure!(
+            recipe.kind.is_none() && recipe.seed.is_none(),
+            "--kind and --seed cannot be used with --format guava"
+        );
+        let (funnel, strategy) = (self.funnel()?, self.strategy.unwrap_or(Strategy::Mitz64));
+        let create = |capacity: u64| Guava::new(funnel, capacity.max(1), recipe.fpp, strategy);
+        if let Some(built) = recipe.fill(input, funnel.rule(), create)? {
+            return Ok(built);
+        }
+        let spool = Spool::fill(input, funnel.rule(), |batch, digests| {
+            digests.extend(funnel.digests(batch));
+        })?;
+        let (guava, keys) = (create(spool.count)?, spool.count);
+        spool.drain(|digests| {
+            guava.filter.insert_many(digests);
+            Ok(())
+        })?;
+        Ok((Box::new(guava), keys))
+    }
+
+    fn merge(&self, files: &Merging) -> Result<Box<dyn FilterFile>> {
+        ensure!(
+            !files.intersect,
+            "Guava filters have a union but no --intersect"
+        );
+        files.fold(Guava::load_bits, |merged, other| merged.union(other))
+    }
+}
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
 pub enum Funnel {
@@ -32,7 +96,7 @@ pub enum Funnel {
 }
 
 impl Funnel {
-    pub fn rule(self) -> KeyRule {
+    fn rule(self) -> KeyRule {
         let expect = match self {
             Self::String | Self::Chars => Expect::Utf8,
             Self::Long => Expect::Integer(i64::MIN.into()..=i64::MAX.into()),
@@ -45,7 +109,7 @@ impl Funnel {
         }
     }
 
-    pub fn digests(self, batch: &Batch) -> impl Iterator<Item = [u8; 16]> {
+    fn digests(self, batch: &Batch) -> impl Iterator<Item = [u8; 16]> {
         batch
             .keys_iter()
             .map(move |key| self.digest(key.0).to_bytes())
@@ -83,14 +147,14 @@ pub enum Strategy {
     Mitz64,
 }
 
-pub struct Guava {
+struct Guava {
     filter: GuavaFilter<Digested>,
     funnel: Funnel,
     capacity: u64,
 }
 
 impl Guava {
-    pub fn new(funnel: Funnel, capacity: u64, fpp: f64, strategy: Strategy) -> Result<Self> {
+    fn new(funnel: Funnel, capacity: u64, fpp: f64, strategy: Strategy) -> Result<Self> {
         let plan = Plan::new(capacity, fpp)?.with_strategy(match strategy {
             Strategy::Mitz32 => bloomline_guava::Strategy::Mitz32,
             Strategy::Mitz64 => bloomline_guava::Strategy::Mitz64,
@@ -102,7 +166,7 @@ impl Guava {
         })
     }
 
-    pub fn load(path: &Path, funnel: Funnel) -> Result<Self> {
+    fn load(path: &Path, funnel: Funnel) -> Result<Self> {
         let filter = match GuavaFilter::load(Digested, path) {
             Err(_) if path.is_file() && FileInfo::read(path).is_ok() => bail!(
                 "{} is in bloomline's own format; leave out --format guava",
@@ -120,17 +184,27 @@ impl Guava {
     }
 
     /// Loads a filter for a command that hashes no keys, so that any funnel will do.
-    pub fn load_bits(path: &Path) -> Result<Self> {
+    fn load_bits(path: &Path) -> Result<Self> {
         Self::load(path, Funnel::Bytes)
     }
 
-    /// Inserts the digests that its funnel made.
-    pub fn insert_digests(&mut self, digests: &[[u8; 16]]) {
-        self.filter.insert_many(digests);
+    fn describe(&self, report: &mut Report) {
+        let (plan, health) = (self.filter.plan(), self.filter.health());
+        report.text("format", "guava");
+        report.text("strategy", plan.strategy());
+        report.size(plan.size_in_bytes());
+        report.count("bits", plan.bits());
+        report.number("k", plan.k());
+        match health.estimated_keys {
+            Some(keys) => report.count("estimated_keys", keys),
+            None => report.fact("estimated_keys", (), "unknown, as every bit is set"),
+        }
+        report.rate("fill_ratio", health.fill_ratio);
+        report.rate("fpp", health.fpp);
     }
 
     /// Warns if the real rate is over twice both Guava's figure and the rate that k was chosen for.
-    pub fn warn_if_hashing_falls_short(&self) {
+    fn warn_if_hashing_falls_short(&self) {
         let (plan, health) = (self.filter.plan(), self.filter.health());
         let real = real_fpp(plan, health.fill_ratio);
         if real > 2.0 * health.fpp.max(0.5_f64.powf(plan.k().into())) {
@@ -142,8 +216,20 @@ impl Guava {
         }
     }
 
-    pub fn union(&mut self, other: &Self) -> Result<()> {
-        Ok(self.filter.union(&other.filter)?)
+    fn union(&mut self, other: &Self) -> Result<()> {
+        let was_overfull = self.is_overfull();
+        match self.filter.union(&other.filter) {
+            Err(error) if self.capacity != other.capacity => bail!(WrongSize(error.to_string())),
+            united => united?,
+        }
+        ensure!(was_overfull || !self.is_overfull(), WrongSize::overfull());
+        Ok(())
+    }
+
+    fn is_overfull(&self) -> bool {
+        let plan = self.filter.plan();
+        let is_over = |keys| is_over_capacity(keys as f64, self.capacity, plan.k(), plan.bits());
+        self.filter.health().estimated_keys.is_none_or(is_over)
     }
 }
 
@@ -172,7 +258,8 @@ impl LineFilter for Guava {
     }
 
     fn insert(&mut self, batch: &Batch) -> Result<()> {
-        self.insert_digests(&Vec::from_iter(self.funnel.digests(batch)));
+        self.filter
+            .insert_many(&Vec::from_iter(self.funnel.digests(batch)));
         Ok(())
     }
 
@@ -188,27 +275,10 @@ impl FilterFile for Guava {
         self.filter
             .save(path)
             .with_context(|| format!("cannot write {}", path.display()))?;
-        let (plan, health) = (self.filter.plan(), self.filter.health());
-        let is_over = |keys| is_over_capacity(keys as f64, self.capacity, plan.k(), plan.bits());
-        if health.estimated_keys.is_none_or(is_over) {
-            warn_of_overfill(self.capacity, health.fpp);
+        if self.is_overfull() {
+            warn_of_overfill(self.capacity, self.filter.health().fpp);
         }
         Ok(())
-    }
-
-    fn describe(&self, report: &mut Report) {
-        let (plan, health) = (self.filter.plan(), self.filter.health());
-        report.text("format", "guava");
-        report.text("strategy", plan.strategy());
-        report.size(plan.size_in_bytes());
-        report.count("bits", plan.bits());
-        report.number("k", plan.k());
-        match health.estimated_keys {
-            Some(keys) => report.count("estimated_keys", keys),
-            None => report.fact("estimated_keys", (), "unknown, as every bit is set"),
-        }
-        report.rate("fill_ratio", health.fill_ratio);
-        report.rate("fpp", health.fpp);
     }
 
     fn capacity(&self) -> u64 {

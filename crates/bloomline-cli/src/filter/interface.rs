@@ -1,12 +1,11 @@
-//! What the commands ask of a filter.
+//! What the commands ask of a filter, and of the format of its file.
 
-use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use bloomline::plumbing::Lock;
+use anyhow::Result;
 
-use crate::console;
+use super::merging::Merging;
+use super::sizing::Recipe;
 use crate::input::{Batch, Input, KeyRule};
 use crate::report::Report;
 
@@ -35,22 +34,21 @@ pub trait LineFilter {
 
 /// A filter that lives in a file.
 pub trait FilterFile: LineFilter {
-    /// Replaces the file in one step, and warns if it is overfull. The caller holds its [`lock`].
+    /// Replaces the file in one step, and warns if it is overfull. The caller holds its lock.
     fn save(&self, path: &Path) -> Result<()>;
-    fn describe(&self, report: &mut Report);
     fn capacity(&self) -> u64;
 }
 
-/// Waits for any other program that is writing `target`, which need not exist yet.
-pub fn lock(target: &Path) -> Result<Lock> {
-    ensure!(
-        target != Path::new("-"),
-        "cannot write -: a filter is saved to a regular file"
-    );
-    let announce = || {
-        if io::stderr().is_terminal() {
-            console::tell(format_args!("waiting to write {}", target.display()));
-        }
-    };
-    Lock::acquire(target, announce).with_context(|| format!("cannot write {}", target.display()))
+/// A new filter, and how many keys its list had.
+pub type Built = (Box<dyn FilterFile>, u64);
+
+/// A format of filter files, with the flags that say how lines become its keys.
+pub trait Format {
+    fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>>;
+    /// Opens a filter for queries that read only the pages they need.
+    fn map(&self, path: &Path) -> Result<Box<dyn LineFilter>>;
+    /// Checks the file, and reports its parameters and health.
+    fn describe(&self, path: &Path, report: &mut Report) -> Result<()>;
+    fn build(&self, recipe: &Recipe, input: &Input) -> Result<Built>;
+    fn merge(&self, files: &Merging) -> Result<Box<dyn FilterFile>>;
 }

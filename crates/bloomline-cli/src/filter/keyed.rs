@@ -4,6 +4,7 @@
 //! `42` or `10.0.0.1` may be in the filter as text or as a value, which hash differently.
 
 use std::net::IpAddr;
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use bloomline::{Key, KeyHasher, KeySettings, KeyType, Prehashed};
@@ -35,6 +36,15 @@ pub trait Store {
         keys: &[impl Key],
         answers: &mut [bool],
     ) -> Result<()>;
+}
+
+/// Some of a batch's lines.
+struct Lines<'a>(&'a Batch, Range<usize>);
+
+impl<'a> Lines<'a> {
+    fn all(batch: &'a Batch) -> Self {
+        Self(batch, 0..batch.len())
+    }
 }
 
 /// What a line spells.
@@ -88,11 +98,26 @@ impl<S: Store> Keyed<S> {
     }
 
     pub fn insert_if_new(&mut self, batch: &Batch, is_new: &mut [bool]) -> Result<()> {
-        self.apply(Operation::InsertIfNew, batch, is_new)
+        self.insert_if_new_in(batch, 0..batch.len(), is_new)
+    }
+
+    /// `is_new` has an answer for each of `lines`.
+    pub fn insert_if_new_in(
+        &mut self,
+        batch: &Batch,
+        lines: Range<usize>,
+        is_new: &mut [bool],
+    ) -> Result<()> {
+        self.apply(Operation::InsertIfNew, &Lines(batch, lines), is_new)
+    }
+
+    /// The most keys that one line can add.
+    pub fn keys_a_line(&self) -> u64 {
+        1 + u64::from(self.settings.key_type == KeyType::Unspecified)
     }
 
     pub fn remove(&mut self, batch: &Batch, removed: &mut [bool]) -> Result<()> {
-        self.apply(Operation::Remove, batch, removed)
+        self.apply(Operation::Remove, &Lines::all(batch), removed)
     }
 
     /// Inserts keys that were hashed with the store's hasher.
@@ -104,7 +129,7 @@ impl<S: Store> Keyed<S> {
         self.store.hasher().key_settings().key_type == KeyType::Unspecified
     }
 
-    fn apply(&mut self, operation: Operation, batch: &Batch, answers: &mut [bool]) -> Result<()> {
+    fn apply(&mut self, operation: Operation, batch: &Lines, answers: &mut [bool]) -> Result<()> {
         match self.settings.key_type {
             KeyType::Unspecified => self.apply_both_ways(operation, batch, answers),
             key_type if key_type != KeyType::Text && self.is_untyped() => {
@@ -118,19 +143,20 @@ impl<S: Store> Keyed<S> {
     fn apply_to_lines(
         &mut self,
         operation: Operation,
-        batch: &Batch,
+        batch: &Lines,
         answers: &mut [bool],
     ) -> Result<()> {
+        let Lines(batch, lines) = batch;
         match batch.hashes() {
-            Some(hashes) => self.pass_on(operation, hashes, answers),
-            None => self.pass_on(operation, &batch.keys(), answers),
+            Some(hashes) => self.pass_on(operation, &hashes[lines.clone()], answers),
+            None => self.pass_on(operation, &batch.keys()[lines.clone()], answers),
         }
     }
 
     fn apply_both_ways(
         &mut self,
         operation: Operation,
-        batch: &Batch,
+        batch: &Lines,
         answers: &mut [bool],
     ) -> Result<()> {
         let (lines, values) = self.values(batch, &[KeyType::Integer, KeyType::Ip, KeyType::Uuid]);
@@ -171,10 +197,13 @@ impl<S: Store> Keyed<S> {
     }
 
     /// Each line that spells a value of one of `types`, and that value.
-    fn values(&self, batch: &Batch, types: &[KeyType]) -> (Vec<usize>, Vec<Value>) {
+    fn values(&self, batch: &Lines, types: &[KeyType]) -> (Vec<usize>, Vec<Value>) {
         let rule = self.rule(Purpose::Read);
+        let Lines(batch, lines) = batch;
         (batch
             .keys_iter()
+            .skip(lines.start)
+            .take(lines.len())
             .map(|key| rule.trimmed(key.0.trim_ascii()))
             .enumerate())
         .flat_map(|(line, key)| {
@@ -209,10 +238,10 @@ impl<S: Store> LineFilter for Keyed<S> {
     }
 
     fn insert(&mut self, batch: &Batch) -> Result<()> {
-        self.apply(Operation::Insert, batch, &mut [])
+        self.apply(Operation::Insert, &Lines::all(batch), &mut [])
     }
 
     fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
-        self.apply(Operation::Contains, batch, answers)
+        self.apply(Operation::Contains, &Lines::all(batch), answers)
     }
 }

@@ -1,21 +1,24 @@
-//! Filters in files of either format and in Redis, behind what the commands need of them.
+//! Filters in files of any format and in Redis, behind what the commands need of them.
 
 mod advice;
+mod destination;
 mod format;
 mod guava;
 mod interface;
 mod keyed;
 mod keys;
+mod merging;
 mod native;
 mod remote;
 mod sizing;
 mod state;
 
 pub use advice::{explain, warn_if_growth_ends};
-pub use format::{FileOptions, Format, FormatName, FormatOption};
-pub use guava::{Funnel, Guava, Strategy};
-pub use interface::{FilterFile, LineFilter, Purpose, lock};
+pub use destination::{ensure_vacant, lock};
+pub use format::{FileOptions, FormatOptions, NewFileOptions};
+pub use interface::{FilterFile, LineFilter, Purpose};
 pub use keys::{KeyOptions, rule_for};
+pub use merging::Merging;
 pub use native::Native;
 pub use remote::Remote;
-pub use sizing::{DEDUP_FPP, DEFAULT_FPP, KINDS, kind_parser, parse_seed};
+pub use sizing::{DEDUP_FPP, DEFAULT_FPP, Recipe, kind_parser, parse_seed};

@@ -1,17 +1,103 @@
 //! Filter files in bloomline's own format.
 
 use std::path::Path;
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bloomline::{DynFilter, Error, FilterKind, Key, KeyHasher, KeyType, Mapped};
+use bloomline::plumbing::keep_time;
+use bloomline::{
+    Builder, DynFilter, Error, FileInfo, FilterKind, Key, KeyHasher, KeyType, Mapped, Prehashed,
+};
 
-use super::interface::{FilterFile, LineFilter};
+use super::format::other_format;
+use super::interface::{Built, FilterFile, Format, LineFilter, Purpose};
 use super::keyed::{Keyed, Operation, Store};
-use super::keys::KeyOptions;
+use super::keys::{KeyOptions, rule_for};
+use super::merging::{Merging, WrongSize};
+use super::sizing::Recipe;
 use super::state::{describe_health, describe_plan, warn_if_over};
 use crate::console;
+use crate::input::{Input, KeyRule};
 use crate::report::Report;
+use crate::spool::Spool;
+
+pub struct NativeFormat<'a>(pub &'a KeyOptions);
+
+impl Format for NativeFormat<'_> {
+    fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>> {
+        Ok(Box::new(Native::load(path, self.0)?))
+    }
+
+    /// A filter that cannot be mapped is loaded.
+    #[allow(unsafe_code)]
+    fn map(&self, path: &Path) -> Result<Box<dyn LineFilter>> {
+        // SAFETY: bloomline replaces a file and never writes into it. `--mmap` says that its user
+        // must keep other programs from doing so.
+        match path.is_file().then(|| unsafe { DynFilter::map(path) }) {
+            None | Some(Err(Error::Unsupported { .. })) => Ok(self.load(path)?),
+            Some(mapped) => Ok(Box::new(opened(path, mapped, self.0)?)),
+        }
+    }
+
+    fn describe(&self, path: &Path, report: &mut Report) -> Result<()> {
+        let filter = Native::load(path, self.0)?.store;
+        let health = filter.health();
+        report.text("format", "bloomline");
+        report.text("kind", filter.kind());
+        report.size(filter.size_in_bytes() as u64);
+        describe_plan(filter.plan(), filter.capacity(), report);
+        describe_health(health, report);
+        report.flag("uneven", health.uneven);
+        // A pipe is used up by now.
+        if path.is_file() {
+            let header = FileInfo::read(path)?;
+            report.number("format_version", header.version);
+            report.text("checksum", format_args!("{:08x}", header.checksum));
+        }
+        Ok(())
+    }
+
+    fn build(&self, recipe: &Recipe, input: &Input) -> Result<Built> {
+        let create = |capacity| Native::create(self.builder(recipe, capacity).plan()?);
+        if let Some(built) = recipe.fill(input, self.rule(), create)? {
+            return Ok(built);
+        }
+        // A filter for one key hashes as any other does, and refuses a bad rate before the list is used up.
+        let hasher = self.builder(recipe, 1).plan()?.hasher();
+        let spool = Spool::fill(input, self.rule(), |batch, hashes| {
+            let keys = batch.keys_iter();
+            hashes.extend(keys.map(|key| key.hash_key(&hasher).to_le_bytes()));
+        })?;
+        let (mut filter, keys) = (create(spool.count)?, spool.count);
+        spool.drain(|hashes| {
+            let hashes = hashes
+                .iter()
+                .map(|&hash| Prehashed(u64::from_le_bytes(hash)));
+            filter.insert_hashes(&Vec::from_iter(hashes))
+        })?;
+        Ok((Box::new(filter), keys))
+    }
+
+    fn merge(&self, files: &Merging) -> Result<Box<dyn FilterFile>> {
+        files.fold(
+            |path| Native::load(path, self.0),
+            |merged, other| merged.merge(other, files.intersect),
+        )
+    }
+}
+
+impl NativeFormat<'_> {
+    fn rule(&self) -> KeyRule {
+        rule_for(self.0.for_new_filter(), Purpose::Write)
+    }
+
+    fn builder(&self, recipe: &Recipe, capacity: u64) -> Builder<DynFilter> {
+        DynFilter::builder(capacity.max(1))
+            .kind(recipe.kind.unwrap_or(FilterKind::Blocked))
+            .fpp(recipe.fpp)
+            .seed(recipe.seed.unwrap_or_default())
+            .key_settings(self.0.for_new_filter())
+    }
+}
 
 pub type Native = Keyed<DynFilter>;
 
@@ -26,15 +112,10 @@ impl Native {
         opened(path, DynFilter::load(path), options)
     }
 
-    /// Opens a filter for queries that read only the pages they need. One that cannot be mapped is loaded.
-    #[allow(unsafe_code)]
-    pub fn map(path: &Path, options: &KeyOptions) -> Result<Box<dyn LineFilter>> {
-        // SAFETY: bloomline replaces a file and never writes into it. `--mmap` says that its user
-        // must keep other programs from doing so.
-        match path.is_file().then(|| unsafe { DynFilter::map(path) }) {
-            None | Some(Err(Error::Unsupported { .. })) => Ok(Box::new(Self::load(path, options)?)),
-            Some(mapped) => Ok(Box::new(opened(path, mapped, options)?)),
-        }
+    /// Saves without looking at its health.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        // The error starts with the path.
+        (self.store.save(path)).map_err(|error| anyhow!("cannot write {error}"))
     }
 
     /// Stores `--key-type` in a filter that has no type, on its way to `destination`.
@@ -49,7 +130,7 @@ impl Native {
         }
     }
 
-    pub fn merge(&mut self, other: &mut Self, intersect: bool) -> Result<()> {
+    fn merge(&mut self, other: &mut Self, intersect: bool) -> Result<()> {
         if self.is_untyped() != other.is_untyped() {
             ensure!(
                 ![self.settings, other.settings]
@@ -60,19 +141,27 @@ impl Native {
             self.store_key_type("the result");
             other.store_key_type("the result");
         }
-        Ok(if intersect {
+        let merged = if intersect {
             self.store.intersect(&other.store)
         } else {
             self.store.union(&other.store)
-        }?)
+        };
+        merged.map_err(|error| match error {
+            Error::Mismatch {
+                property: "size" | "k",
+                ..
+            } if self.capacity() != other.capacity() => WrongSize(error.to_string()).into(),
+            Error::MergeBreaksRate { kind, .. } if kind != FilterKind::Compact => {
+                WrongSize::overfull().into()
+            }
+            error => error.into(),
+        })
     }
 
-    /// Returns whether it warned.
-    pub fn warn_if_overfull(&self) -> bool {
-        let grows = self.store.kind() == FilterKind::Scalable;
-        !grows
-            && self.keys_at_most > self.capacity()
-            && warn_if_over(self.store.health(), self.capacity())
+    pub fn warn_if_overfull(&self) {
+        if self.store.kind() != FilterKind::Scalable && self.keys_at_most > self.capacity() {
+            warn_if_over(self.store.health(), self.capacity());
+        }
     }
 }
 
@@ -85,10 +174,7 @@ fn opened<S: Store>(
     let filter = match store {
         Ok(store) => Keyed::new(store, options),
         Err(error @ Error::Io(_)) => return Err(error.into()),
-        Err(_) if bloomline_guava::is_guava_file(path) => Err(anyhow!(
-            "this is a Guava filter; build, add, query, merge and info take it with --format guava"
-        )),
-        Err(error) => Err(error.into()),
+        Err(error) => Err(other_format(path).map_or(error.into(), anyhow::Error::msg)),
     };
     filter.with_context(|| path.display().to_string())
 }
@@ -105,9 +191,7 @@ impl Store for DynFilter {
         answers: &mut [bool],
     ) -> Result<()> {
         // A key's age counts from the filter's clock, which stood still while it lay in its file.
-        if self.period().is_some() {
-            self.rotate_to(SystemTime::now())?;
-        }
+        keep_time(self);
         match operation {
             Operation::Contains => self.contains_many(keys, answers),
             Operation::Insert => self.try_insert_many(keys)?,
@@ -140,22 +224,9 @@ impl Store for Mapped<DynFilter> {
 
 impl FilterFile for Native {
     fn save(&self, path: &Path) -> Result<()> {
-        // The error starts with the path.
-        self.store
-            .save(path)
-            .map_err(|error| anyhow!("cannot write {error}"))?;
+        self.write(path)?;
         self.warn_if_overfull();
         Ok(())
-    }
-
-    fn describe(&self, report: &mut Report) {
-        let health = self.store.health();
-        report.text("format", "bloomline");
-        report.text("kind", self.store.kind());
-        report.size(self.store.size_in_bytes() as u64);
-        describe_plan(self.store.plan(), self.capacity(), report);
-        describe_health(health, report);
-        report.flag("uneven", health.uneven);
     }
 
     fn capacity(&self) -> u64 {

@@ -1,39 +1,80 @@
-//! The flags that shape a new filter.
+//! The flags that shape a new filter, and how a list fills it.
 
 use std::hash::{BuildHasher, RandomState};
 
+use anyhow::{Result, ensure};
 use bloomline::FilterKind;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+use super::interface::{Built, FilterFile};
+use crate::input::{Input, KeyRule};
+use crate::quantity;
 
 /// The false-positive probability of a filter for which none is given.
 pub const DEFAULT_FPP: f64 = 0.01;
 /// Lower, because in de-duplicating a false positive loses a line.
 pub const DEDUP_FPP: f64 = 1e-4;
 
-/// The kinds that can be built from a list, and what each is for.
-pub const KINDS: [(FilterKind, &str); 5] = [
-    (FilterKind::Blocked, "The fastest"),
-    (
-        FilterKind::Compact,
-        "Less memory at rates of 0.1% and below",
-    ),
-    (
-        FilterKind::Classic,
-        "The least memory and the lowest rates, but slower",
-    ),
-    (
-        FilterKind::Counting,
-        "Keys can be removed, at over four times the memory",
-    ),
-    (
-        FilterKind::Scalable,
-        "Grows as keys are added, and keeps its rate",
-    ),
-];
+#[derive(clap::Args)]
+pub struct Recipe {
+    /// How many keys it must hold, such as 10M [default: as many as the list has]
+    #[arg(short = 'n', long, value_name = "N", value_parser = quantity::parse_count)]
+    pub capacity: Option<u64>,
 
+    /// The false-positive probability at capacity, such as 0.001 or 0.1%
+    #[arg(short = 'p', long, value_name = "P", value_parser = quantity::parse_rate)]
+    #[arg(default_value_t = DEFAULT_FPP)]
+    pub fpp: f64,
+
+    /// The kind of filter; `bloomline plan` recommends one [default: blocked]
+    #[arg(long, value_parser = kind_parser(), ignore_case = true)]
+    pub kind: Option<FilterKind>,
+
+    /// The hash seed: a number, or "random" where an adversary may choose keys [default: 0]
+    #[arg(long, value_name = "S", value_parser = parse_seed)]
+    pub seed: Option<u64>,
+}
+
+impl Recipe {
+    /// Fills a filter that `create` makes for a capacity. Gives `None`, and reads nothing, if there
+    /// is no capacity and the list cannot be counted first.
+    pub(super) fn fill<F: FilterFile + 'static>(
+        &self,
+        input: &Input,
+        rule: KeyRule,
+        create: impl FnOnce(u64) -> Result<F>,
+    ) -> Result<Option<Built>> {
+        let capacity = match self.capacity {
+            Some(capacity) => capacity,
+            None if input.list.is_plain_files()? => input.count_keys(rule)?,
+            None => return Ok(None),
+        };
+        let mut filter = create(capacity)?;
+        let inserted = filter.insert_all(input)?;
+        ensure!(
+            self.capacity.is_some() || inserted >= capacity,
+            "the input lost keys after they were counted; pass --capacity to read it only once"
+        );
+        Ok(Some((Box::new(filter), inserted)))
+    }
+}
+
+/// Takes every kind but the rotating one, whose window only a program can set.
 pub fn kind_parser() -> impl TypedValueParser<Value = FilterKind> {
-    let values = KINDS.map(|(kind, help)| PossibleValue::new(kind.to_string()).help(help));
+    let kinds = (FilterKind::ALL.iter()).filter(|&&kind| kind != FilterKind::Rotating);
+    let values = kinds.map(|&kind| PossibleValue::new(kind.to_string()).help(purpose(kind)));
     PossibleValuesParser::new(values).try_map(|name| name.parse::<FilterKind>())
+}
+
+fn purpose(kind: FilterKind) -> &'static str {
+    match kind {
+        FilterKind::Blocked => "Fast and small at any common rate",
+        FilterKind::Compact => "Less memory at rates of 0.1% and below",
+        FilterKind::Classic => "The lowest rates in little memory, but slower",
+        FilterKind::Counting => "Keys can be removed, at over four times the memory",
+        FilterKind::Scalable => "Grows as keys are added, and keeps its rate",
+        _ => "",
+    }
 }
 
 pub fn parse_seed(text: &str) -> Result<u64, &'static str> {

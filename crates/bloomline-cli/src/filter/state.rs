@@ -10,7 +10,7 @@ use crate::{console, quantity};
 pub fn describe_plan<K: Kind>(plan: Plan<Filter<K>>, capacity: u64, report: &mut Report) {
     report.count("capacity", capacity);
     report.number("k", plan.k());
-    report.number("seed", plan.hasher().seed());
+    report.seed(plan.hasher().seed());
     describe_settings(plan.hasher().key_settings(), report);
     report.rate("planned_fpp", plan.fpp_at(capacity));
 }

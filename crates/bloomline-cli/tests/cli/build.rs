@@ -69,11 +69,11 @@ fn files_and_pipes_are_counted() {
         assert_eq!(sandbox.read("g"), sandbox.read("f"));
     }
 
-    sandbox.run("build -o f").warns("no keys");
+    sandbox.run("build -o x").warns("no keys");
     sandbox.write("empty", "");
-    sandbox.run("build empty -n 9 -o f").warns("no keys");
-    sandbox.run("build empty -o f").warns("no keys");
-    sandbox.run("query f a").ends(1, "");
+    sandbox.run("build empty -n 9 -o y").warns("no keys");
+    sandbox.run("build empty -o z").warns("no keys");
+    sandbox.run("query z a").ends(1, "");
 }
 
 #[test]
@@ -174,6 +174,23 @@ fn info_checks_the_checksum() {
     sandbox.write("f", bytes);
     sandbox.run("info f").fails("checksum");
     sandbox.run("query f").fails("checksum");
+}
+
+#[test]
+fn a_seed_is_shown_only_on_request() {
+    let sandbox = Sandbox::new();
+    sandbox.run("build -n 9 --seed 987654321 -o f").ok();
+    assert!(!sandbox.run("info f").ok().contains("987654321"));
+    assert!(sandbox.json("info f")["seed"].is_null());
+    assert_eq!(sandbox.json("info f --show-seed")["seed"], 987_654_321);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        assert_eq!(sandbox.path("f").metadata().unwrap().mode() & 0o777, 0o600);
+    }
+
+    sandbox.run("build -n 9 -o g").ok();
+    assert_eq!(sandbox.json("info g")["seed"], 0);
 }
 
 #[test]

@@ -82,11 +82,7 @@ fn a_cut_or_damaged_archive_saves_nothing() {
         let cut_in_second = [&whole, &whole[..middle]].concat();
         for archive in [&whole[..middle], &whole[..last], &damaged, &cut_in_second] {
             sandbox.write("archive", archive);
-            for command in [
-                "build archive -o f",
-                "add f archive",
-                "dedup archive --state f",
-            ] {
+            for command in ["build archive -o f", "add f archive", "dedup archive"] {
                 sandbox
                     .run(command)
                     .fails(&format!("cannot unpack the {format} data"));

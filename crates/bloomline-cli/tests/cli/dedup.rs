@@ -2,7 +2,9 @@
 
 use std::thread;
 
-use crate::sandbox::{Sandbox, urls};
+use bloomline::DynFilter;
+
+use crate::sandbox::{KINDS_THAT_TAKE_KEYS, Sandbox, urls};
 
 #[test]
 fn first_sightings_come_out_in_order() {
@@ -37,19 +39,37 @@ fn the_state_carries_over() {
             expected
         );
     }
-    sandbox.run("dedup --state t -n 1M").warns("--capacity");
-    sandbox.run("dedup --state t -p 1e-6").warns("--fpp");
+    sandbox
+        .run("dedup --state t -n 1M -p 1%")
+        .warns("--capacity");
 }
 
 #[test]
-fn a_scalable_state_knows_the_rate_that_it_was_made_for() {
+fn a_state_with_a_higher_rate_needs_the_fpp_that_accepts_it() {
     let sandbox = Sandbox::new();
-    for _ in 0..2 {
-        sandbox.run("dedup --state s -p 1e-4 --kind Scalable").ok();
+    for kind in ["blocked", "classic", "scalable"] {
+        sandbox
+            .pipe("a\n", &format!("build -n 1k --kind {kind} -o s"))
+            .ok();
+        let before = sandbox.read("s");
+        sandbox
+            .pipe("b\n", "dedup --state s -p 0.5%")
+            .fails("to accept that");
+        let refusal = sandbox.pipe("b\n", "dedup --state s");
+        let message = refusal.stderr();
+        assert_eq!(refusal.fails("more than 0.01%"), "");
+        assert_eq!(sandbox.read("s"), before);
+
+        let offer = message
+            .split_once("--fpp ")
+            .unwrap()
+            .1
+            .split(' ')
+            .next()
+            .unwrap();
+        let accepted = sandbox.pipe("a\nb\n", &format!("dedup --state s --fpp {offer}"));
+        assert_eq!(accepted.ok(), "b\n", "{kind}");
     }
-    sandbox
-        .run("dedup --state s -p 2e-5")
-        .warns("stays a scalable filter");
 }
 
 #[test]
@@ -66,10 +86,59 @@ fn simultaneous_first_runs_print_each_line_once() {
 }
 
 #[test]
-fn going_over_capacity_warns() {
-    Sandbox::new()
-        .pipe(urls(0..3000), "dedup -n 1000")
-        .warns("false-positive rate is now");
+fn it_never_stops_within_capacity() {
+    let sandbox = Sandbox::new();
+    for kind in KINDS_THAT_TAKE_KEYS {
+        for capacity in [1, 10, 3000] {
+            let dedup = format!("dedup -n {capacity} -p 0.1% --kind {kind}");
+            let printed = sandbox.pipe(urls(0..capacity).repeat(3), &dedup).ok();
+            assert!(
+                printed.lines().count() as u32 >= capacity - capacity / 200,
+                "{dedup}"
+            );
+        }
+    }
+}
+
+#[test]
+fn past_capacity_it_stops_before_the_rate_triples_and_records_only_what_it_printed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", urls(0..30_000));
+    sandbox.run("dedup keys -n 10k").fails("larger --capacity");
+    for kind in KINDS_THAT_TAKE_KEYS
+        .into_iter()
+        .filter(|&kind| kind != "scalable")
+    {
+        let dedup = format!("dedup keys -n 10k -p 0.1% --kind {kind} --state {kind}");
+        let printed = sandbox.run(&dedup).fails("query -v");
+        assert!(printed.lines().count() > 10_000, "{kind}");
+        let state = DynFilter::load(sandbox.path(kind)).unwrap();
+        let rate = state.plan().fpp_at(printed.lines().count() as u64);
+        assert!(rate <= 0.003, "{kind}: {rate}");
+        assert!(printed.lines().all(|line| state.contains(line)));
+        let held = urls(0..30_000)
+            .lines()
+            .filter(|line| state.contains(line))
+            .count();
+        // The false positives among the others are 60 at most, give or take 8.
+        assert!(held - printed.lines().count() < 110, "{kind}");
+    }
+}
+
+#[test]
+fn a_state_that_is_overfull_already_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .pipe(urls(0..50_000), "build -n 100 -p 1e-4 -o s")
+        .warns("over its capacity");
+    let before = sandbox.read("s");
+    assert_eq!(
+        sandbox
+            .pipe("new\n", "dedup --state s")
+            .fails("capacity of 100 "),
+        ""
+    );
+    assert_eq!(sandbox.read("s"), before);
 }
 
 #[test]
@@ -86,33 +155,4 @@ fn a_rate_that_cannot_last_is_told_at_the_start_in_flags() {
     sandbox
         .run("build -p 1e-12 -o f")
         .fails("--kind classic reaches it");
-}
-
-#[cfg(unix)]
-#[test]
-fn a_reader_that_leaves_early_leaves_the_state_as_it_was() {
-    use std::io::Read;
-
-    use crate::sandbox::Outcome;
-
-    let sandbox = Sandbox::new();
-    sandbox.write("keys", urls(0..1000));
-    let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
-    dedup
-        .stdout
-        .take()
-        .unwrap()
-        .read_exact(&mut [0; 22])
-        .unwrap();
-    Outcome::of(dedup).ok();
-    assert_eq!(sandbox.run("dedup --state s keys").ok(), urls(0..1000));
-}
-
-#[test]
-fn a_parent_may_wait_before_it_reads() {
-    let sandbox = Sandbox::new();
-    sandbox.write("keys", "a\n");
-    let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
-    assert!(dedup.wait().unwrap().success());
-    assert_eq!(sandbox.run("dedup --state s keys").ok(), "");
 }

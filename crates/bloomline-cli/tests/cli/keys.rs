@@ -56,7 +56,7 @@ fn text_that_the_library_would_not_find_is_not_stored() {
         ("hex", "c0 ", "--trim"),
     ] {
         let name = format!("{key_type}.bloom");
-        let build = format!("build -n 99 --kind counting --key-type {key_type} -o {name}");
+        let build = format!("build -n 99 -p 1e-4 --kind counting --key-type {key_type} -o {name}");
         sandbox.pipe(line, &build).fails(way_on);
         sandbox.run(&build).ok();
         for command in ["add", "remove", "dedup --state"] {

@@ -1,6 +1,8 @@
 //! Runs the real binary, each test in a folder of its own.
 
 mod build;
+#[cfg(unix)]
+mod checkpoints;
 mod compressed;
 mod dedup;
 mod fields;
@@ -14,6 +16,7 @@ mod merge;
 mod pipes;
 mod plan;
 mod redis;
+mod replacing;
 mod sandbox;
 #[allow(dead_code)] // A link to the Redis crate's, which uses more of it.
 mod server;

@@ -37,7 +37,7 @@ fn an_intersection_keeps_the_common_keys() {
     sandbox.run("merge --intersect f g -o both").ok();
     assert_eq!(sandbox.pipe("a\nb\nc\n", "query both").ok(), "b\n");
 
-    sandbox.run("build -n 100 --kind compact -o f").ok();
+    sandbox.pipe("a\n", "build -n 100 --kind compact -o f").ok();
     sandbox
         .run("merge --intersect f f -o both")
         .fails("compact");
@@ -78,23 +78,30 @@ fn filters_that_differ_are_refused() {
         ("-n 100 --kind classic", "classic"),
         ("-n 100 --trim", "key settings"),
     ] {
-        sandbox.run(&format!("build {flags} -o g")).ok();
+        sandbox.pipe("a\n", &format!("build {flags} -o g")).ok();
         sandbox.run("merge f g -o f").fails(cause);
         assert_eq!(sandbox.read("f"), before);
     }
 }
 
 #[test]
-fn a_union_that_is_over_capacity_warns() {
+fn a_union_that_cannot_keep_its_rate_is_refused() {
     let sandbox = Sandbox::new();
-    sandbox.pipe(urls(0..60), "build -n 100 -p 0.1% -o a").ok();
-    sandbox
-        .pipe(urls(60..120), "build -n 100 -p 0.1% -o b")
-        .ok();
-    sandbox
-        .run("merge a b -o f")
-        .warns("over its capacity of 100 keys");
-    assert_eq!(sandbox.json("info f")["over_capacity"], true);
+    for (format, kind, advice) in [
+        ("", "", "--capacity 2000 "),
+        ("", "--kind compact", "blocked"),
+        ("--format guava --funnel string", "", "--capacity"),
+    ] {
+        for (name, keys) in [("a", 0..800), ("b", 800..1600)] {
+            let build = format!("build -n 1000 -p 0.1% {format} {kind} -o {name}");
+            sandbox.pipe(urls(keys), &build).ok();
+        }
+        let before = sandbox.read("a");
+        sandbox
+            .run(&format!("merge a b {format} -o a"))
+            .fails(advice);
+        assert_eq!(sandbox.read("a"), before);
+    }
 }
 
 #[test]

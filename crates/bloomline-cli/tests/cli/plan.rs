@@ -19,9 +19,9 @@ fn a_plan_is_what_build_makes() {
     for plan in plans {
         let kind = plan["kind"].as_str().unwrap();
         sandbox
-            .run(&format!("build -n 1e4 -p 1e-3 --kind {kind} -o f"))
+            .run(&format!("build -n 1e4 -p 1e-3 --kind {kind} -o {kind}"))
             .ok();
-        let info = sandbox.json("info f");
+        let info = sandbox.json(&format!("info {kind}"));
         assert_eq!(
             (&plan["bytes"], &plan["k"]),
             (&info["bytes"], &info["k"]),
@@ -79,7 +79,9 @@ fn the_plot_has_a_curve_for_each_fixed_kind() {
     ] {
         sandbox.run(&format!("plan {arguments} --plot p.svg")).ok();
         let svg = String::from_utf8(sandbox.read("p.svg")).unwrap();
-        assert_eq!(svg.matches("<polyline").count(), 4);
+        for kind in ["blocked", "compact", "classic", "counting"] {
+            assert!(svg.contains(kind), "{arguments}: {kind}");
+        }
         assert!(svg.ends_with("</svg>\n") && !svg.contains("NaN") && !svg.contains("inf"));
     }
 }

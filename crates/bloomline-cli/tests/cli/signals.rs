@@ -3,13 +3,16 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
-use std::thread;
-use std::time::Duration;
 
-use crate::sandbox::{Outcome, Sandbox, urls};
+use crate::sandbox::{Outcome, Sandbox};
+use crate::server::wait_until;
 
 fn send(signal: &str, child: &Child) {
-    let kill = format!("kill -s {signal} {}", child.id());
+    send_to(signal, child.id());
+}
+
+fn send_to(signal: &str, process: u32) {
+    let kill = format!("kill -s {signal} {process}");
     assert!(
         Command::new("sh")
             .args(["-c", &kill])
@@ -21,13 +24,15 @@ fn send(signal: &str, child: &Child) {
 
 #[test]
 fn a_signal_saves_the_state() {
-    let sandbox = Sandbox::new();
-    let mut dedup = sandbox.converse("dedup --state s -n 1k");
-    assert_eq!(dedup.ask("a\n"), "a");
-    let _still_open = dedup.child.stdin.take();
-    send("TERM", &dedup.child);
-    assert_eq!(dedup.child.wait().unwrap().signal(), Some(15));
-    assert_eq!(sandbox.pipe("a\nb\n", "dedup --state s").ok(), "b\n");
+    for (name, number) in [("TERM", 15), ("HUP", 1)] {
+        let sandbox = Sandbox::new();
+        let mut dedup = sandbox.converse("dedup --state s -n 1k");
+        assert_eq!(dedup.ask("a\n"), "a");
+        let _still_open = dedup.child.stdin.take();
+        send(name, &dedup.child);
+        assert_eq!(dedup.child.wait().unwrap().signal(), Some(number));
+        assert_eq!(sandbox.pipe("a\nb\n", "dedup --state s").ok(), "b\n");
+    }
 }
 
 #[test]
@@ -42,26 +47,68 @@ fn a_line_that_a_signal_cut_short_is_dropped() {
 }
 
 #[test]
-fn a_second_signal_ends_it_while_its_reader_is_stalled() {
+fn a_stalled_reader_does_not_hold_up_a_signal() {
     let sandbox = Sandbox::new();
-    sandbox.write("keys", urls(0..100_000));
-    let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
-    // Once output has begun it is within a batch, which is larger than the pipe.
-    dedup
-        .stdout
-        .as_mut()
-        .unwrap()
-        .read_exact(&mut [0; 1000])
-        .unwrap();
-    let status = (0..100).find_map(|_| {
+    // It waits for the reader after a short line, and is blocked in writing a long one.
+    for length in [10, 1 << 20] {
+        sandbox.write("keys", "x".repeat(length) + "\n");
+        let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
+        let mut stalled = dedup.stdout.take().unwrap();
+        stalled.read_exact(&mut [0]).unwrap();
         send("TERM", &dedup);
-        thread::sleep(Duration::from_millis(200));
-        dedup.try_wait().unwrap()
-    });
-    let _ = dedup.kill();
-    dedup.wait().unwrap();
-    assert_eq!(status.and_then(|status| status.signal()), Some(15));
-    assert!(!sandbox.path("s").exists());
+        wait_until("the command to end", || dedup.try_wait().unwrap().is_some());
+        assert_eq!(dedup.wait().unwrap().signal(), Some(15));
+        assert!(!sandbox.path("s").exists());
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_ends_a_containers_first_process() {
+    let in_container = |arguments: &[&str]| {
+        let mut command = Command::new("unshare");
+        command
+            .args(["--map-root-user", "--pid", "--fork"])
+            .args(arguments);
+        command
+    };
+    if !in_container(&["true"])
+        .status()
+        .is_ok_and(|status| status.success())
+    {
+        return writeln!(std::io::stderr(), "SKIPPED: process 1 needs unshare").unwrap();
+    }
+    let sandbox = Sandbox::new();
+    for command in ["dedup --state s", "query s"] {
+        let mut container = in_container(&[env!("CARGO_BIN_EXE_bloomline")])
+            .args(command.split(' '))
+            .current_dir(sandbox.path(""))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut still_open = container.stdin.take().unwrap();
+        writeln!(still_open, "a").unwrap();
+        container
+            .stdout
+            .as_mut()
+            .unwrap()
+            .read_exact(&mut [0; 2])
+            .unwrap();
+        let children = format!("/proc/{0}/task/{0}/children", container.id());
+        send_to(
+            "TERM",
+            std::fs::read_to_string(children)
+                .unwrap()
+                .trim()
+                .parse()
+                .unwrap(),
+        );
+        wait_until("the command to end", || {
+            container.try_wait().unwrap().is_some()
+        });
+        assert_eq!(container.wait().unwrap().code(), Some(143), "{command}");
+    }
 }
 
 #[test]

@@ -45,18 +45,26 @@ fn only_a_counting_filter_removes() {
 }
 
 #[test]
+fn a_list_that_was_never_added_is_not_removed() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .pipe(urls(0..1000), "build --kind counting -o f")
+        .ok();
+    let before = sandbox.read("f");
+    sandbox
+        .pipe(urls(1000..21_000), "remove f")
+        .fails("remove only keys that were added");
+    assert_eq!(sandbox.read("f"), before);
+}
+
+#[test]
 fn a_failure_leaves_the_filter_as_it_was() {
     let sandbox = Sandbox::new();
     sandbox
         .pipe("1\n", "build -n 100 --kind counting --key-type int -o f")
         .ok();
     let before = sandbox.read("f");
-    for command in [
-        "add f",
-        "remove f",
-        "dedup --state f",
-        "build -n 9 --key-type int -o f",
-    ] {
+    for command in ["add f", "remove f", "build -n 9 --key-type int -o f"] {
         sandbox
             .pipe("1\n2\nthree\n", command)
             .fails("(standard input):3:");

@@ -1,23 +1,25 @@
 //! `bloomline plan`
 
-use std::fs;
+mod choice;
+mod code;
+mod plot;
+
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use bloomline::{DynFilter, FilterKind};
+use bloomline::{DynFilter, FilterKind, Kernel};
 use clap::ArgGroup;
 use serde_json::{Value, json};
 
-use crate::filter::{DEFAULT_FPP, KINDS, explain};
-use crate::plot::{Curve, Plot, Point};
+use crate::filter::{DEFAULT_FPP, explain};
 use crate::{console, quantity};
+use choice::Needs;
+use code::{Code, Language};
 
-const POINTS_PER_CURVE: u128 = 80;
-
-/// Compare the kinds of filter, without allocating any
+/// Recommend a kind of filter, and compare it with the others
 ///
-/// Any two of --capacity, --fpp and --memory give the third.
+/// Any two of --capacity, --fpp and --memory give the third. Nothing is allocated.
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("size").args(["capacity", "memory"]).multiple(true).required(true))]
 #[command(
@@ -25,6 +27,7 @@ const POINTS_PER_CURVE: u128 = 80;
     after_help = "\
 Examples:
   bloomline plan --capacity 10M --fpp 0.1%
+  bloomline plan --capacity 10M --threads --language rust
   bloomline plan --capacity 1e9 --memory 2GiB --plot plan.svg
   bloomline plan --memory 64MiB --fpp 1e-4 --json"
 )]
@@ -48,6 +51,13 @@ pub struct Plan {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    /// The language of the line that makes the filter [default: shell, or rust for --threads and --expire]
+    #[arg(long, value_enum, ignore_case = true)]
+    language: Option<Language>,
+
+    #[command(flatten)]
+    needs: Needs,
 }
 
 type Sizing = bloomline::Plan<DynFilter>;
@@ -56,24 +66,46 @@ type Row = (FilterKind, Result<Sizing>);
 
 impl Plan {
     pub fn run(self) -> Result<()> {
-        let mut rows: Vec<Row> = KINDS
-            .iter()
-            .map(|&(kind, _)| (kind, self.size(kind)))
-            .collect();
-        let Some(first) = rows
-            .iter()
-            .find_map(|(_, sizing)| sizing.as_ref().ok().copied())
-        else {
-            return rows.swap_remove(0).1.map(drop);
+        let is_listed =
+            |kind: &FilterKind| *kind != FilterKind::Rotating || self.needs.expire.is_some();
+        let kinds = FilterKind::ALL.iter().copied().filter(is_listed);
+        let rows: Vec<Row> = kinds.map(|kind| (kind, self.size(kind))).collect();
+        let plan_of = |kind| {
+            rows.iter()
+                .find(|row| row.0 == kind)?
+                .1
+                .as_ref()
+                .ok()
+                .copied()
         };
+        let (kind, reason) = self.needs.choose(Kernel::detect(), plan_of);
+        let chosen = self.size(kind)?;
         if let Some(path) = &self.plot {
-            save_plot(path, first, &rows)?;
+            plot::save(path, chosen, &rows)?;
         }
+        let code = Code {
+            kind,
+            capacity: chosen.capacity(),
+            fpp: match (self.capacity, self.memory) {
+                (Some(_), Some(_)) => rounded_up(chosen.fpp()),
+                _ => self.fpp.unwrap_or(DEFAULT_FPP),
+            },
+            needs: &self.needs,
+        };
         if self.json {
-            print_json(&rows)
-        } else {
-            print_table(&rows)
+            let recommended = json!({
+                "kind": kind.to_string(),
+                "reason": reason,
+                "shell": code.shell(),
+                "rust": code.rust(),
+                "python": code.python(),
+            });
+            let plan = json!({ "kinds": as_json(&rows), "recommended": recommended });
+            return console::print(format_args!("{plan:#}"));
         }
+        print_table(&rows)?;
+        let line = code.line(self.language);
+        console::print(format_args!("\nUse a {kind} filter: {reason}.\n\n{line}"))
     }
 
     fn size(&self, kind: FilterKind) -> Result<Sizing> {
@@ -83,7 +115,7 @@ impl Plan {
                 Ok(DynFilter::builder(capacity).kind(kind).fpp(fpp).plan()?)
             }
             (Some(_), Some(_), None) if kind == FilterKind::Scalable => {
-                bail!("sized by --fpp only")
+                bail!("a scalable filter is sized by --fpp only")
             }
             (Some(capacity), Some(bytes), None) => Ok(in_memory(kind, capacity, bytes)?),
             (None, Some(bytes), _) => fill(kind, bytes, fpp).with_context(|| {
@@ -96,6 +128,12 @@ impl Plan {
             _ => bail!("give two of --capacity, --fpp and --memory; the third follows from them"),
         }
     }
+}
+
+/// Three digits, so that a filter built for this rate still fits the memory that gave it.
+fn rounded_up(fpp: f64) -> f64 {
+    let rounded = format!("{:.2e}", fpp * 1.005).parse().unwrap_or(fpp);
+    if rounded < 1.0 { rounded } else { fpp }
 }
 
 fn in_memory(kind: FilterKind, capacity: u64, bytes: u64) -> Result<Sizing, bloomline::Error> {
@@ -149,7 +187,7 @@ fn print_table(rows: &[Row]) -> Result<()> {
     })
 }
 
-fn print_json(rows: &[Row]) -> Result<()> {
+fn as_json(rows: &[Row]) -> Value {
     let kinds = rows.iter().map(|(kind, sizing)| match sizing {
         Ok(sizing) => json!({
             "kind": kind.to_string(),
@@ -161,45 +199,5 @@ fn print_json(rows: &[Row]) -> Result<()> {
         }),
         Err(reason) => json!({ "kind": kind.to_string(), "error": explain(reason) }),
     });
-    console::print(format_args!(
-        "{:#}",
-        json!({ "kinds": kinds.collect::<Value>() })
-    ))
-}
-
-/// Draws each kind of fixed size, for the capacity of `first` and up to twice its memory.
-fn save_plot(path: &Path, first: Sizing, rows: &[Row]) -> Result<()> {
-    let (capacity, max_bytes) = (first.capacity(), (2 * first.size_in_bytes()).max(256));
-    let point = |sizing: Sizing| Point {
-        bytes: sizing.size_in_bytes(),
-        fpp: sizing.fpp(),
-    };
-    let curve = |(kind, planned): &Row| Curve {
-        name: kind.to_string(),
-        points: (1..=POINTS_PER_CURVE)
-            .map(|step| (u128::from(max_bytes) * step / POINTS_PER_CURVE) as u64)
-            .filter_map(|bytes| in_memory(*kind, capacity, bytes).ok().map(point))
-            .collect(),
-        planned: planned
-            .as_ref()
-            .ok()
-            .copied()
-            .filter(|plan| plan.capacity() == capacity)
-            .map(point),
-    };
-    let curves = rows
-        .iter()
-        .filter(|(kind, _)| *kind != FilterKind::Scalable)
-        .map(curve)
-        .collect();
-    fs::write(
-        path,
-        Plot {
-            capacity,
-            max_bytes,
-            curves,
-        }
-        .to_string(),
-    )
-    .with_context(|| format!("cannot write {}", path.display()))
+    kinds.collect()
 }

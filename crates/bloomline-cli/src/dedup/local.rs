@@ -1,0 +1,89 @@
+//! A filter in this process, which takes new lines while it keeps its rate.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use bloomline::plumbing::{keep_time, room_for_new_keys};
+use bloomline::{DynFilter, FilterKind, Plan};
+
+use super::{Seen, count_true};
+use crate::filter::{LineFilter, Native, Purpose};
+use crate::input::{Batch, KeyRule};
+use crate::quantity;
+
+pub struct Local<'a> {
+    pub filter: Native,
+    state: Option<&'a Path>,
+    /// What is left of the last measure of its room. Measuring reads the whole filter.
+    room: u64,
+}
+
+impl<'a> Local<'a> {
+    pub fn create(plan: Plan<DynFilter>, state: Option<&'a Path>) -> Result<Self> {
+        Ok(Self {
+            // Counting is exact where an estimate is not, and the line after the last is safe too.
+            room: plan.capacity().saturating_add(1),
+            filter: Native::create(plan)?,
+            state,
+        })
+    }
+
+    pub fn resume(filter: Native, state: &'a Path) -> Self {
+        Self {
+            filter,
+            state: Some(state),
+            room: 0,
+        }
+    }
+
+    fn refuse<T>(&self) -> Result<T> {
+        let capacity = quantity::count(self.filter.store.capacity());
+        let cause = format!("is too far over its capacity of {capacity} lines to keep its rate");
+        match self.state.map(Path::display) {
+            None => bail!(
+                "the filter {cause}; run again with a larger --capacity, or with none to let it grow"
+            ),
+            Some(state) => bail!(
+                "{state} {cause}; it holds every line printed so far, so go on with \
+                 `bloomline query -v {state} | bloomline dedup --state NEW`"
+            ),
+        }
+    }
+}
+
+impl Seen for Local<'_> {
+    fn rule(&self) -> KeyRule {
+        self.filter.rule(Purpose::Write)
+    }
+
+    fn room(&mut self) -> Result<u64> {
+        if self.room == 0 {
+            keep_time(&self.filter.store);
+            self.room = room_for_new_keys(&self.filter.store).div_ceil(self.filter.keys_a_line());
+        }
+        // Repeats are refused too, as an overfull filter takes new lines for repeats.
+        match self.room {
+            0 => self.refuse(),
+            room => Ok(room),
+        }
+    }
+
+    fn renews_lines(&self) -> bool {
+        self.filter.store.kind() == FilterKind::Rotating
+    }
+
+    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
+        self.filter.contains(batch, answers)
+    }
+
+    fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()> {
+        self.filter.insert_if_new_in(batch, lines, is_new)?;
+        let taken = match self.renews_lines() {
+            true => is_new.len() as u64,
+            false => count_true(is_new),
+        };
+        self.room = self.room.saturating_sub(taken);
+        Ok(())
+    }
+}

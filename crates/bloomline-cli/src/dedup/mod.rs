@@ -1,0 +1,134 @@
+//! Printing the lines that a filter has not seen, wherever that filter is.
+
+mod delivery;
+mod local;
+mod output;
+mod state;
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+
+use crate::filter::DEDUP_FPP;
+use crate::input::{Batch, Input, KeyRule, Printer};
+use crate::quantity;
+
+pub use local::Local;
+pub use state::print_and_save;
+
+const ACTIVITY: &str = "De-duplicating";
+
+/// The lines that were printed.
+pub trait Seen {
+    fn rule(&self) -> KeyRule;
+
+    /// How many new lines it may take now: at least 1, or the error that says it is full.
+    fn room(&mut self) -> Result<u64>;
+
+    /// Whether repeats take room too.
+    fn renews_lines(&self) -> bool {
+        false
+    }
+
+    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()>;
+
+    /// Records `lines`, and marks the new ones. Those that it marks are printed even if it fails.
+    fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()>;
+}
+
+/// Refuses a filter that was planned to drop more than the user accepts.
+pub fn ensure_rate(planned: f64, asked: Option<f64>) -> Result<()> {
+    let accepted = asked.unwrap_or(DEDUP_FPP);
+    let shown = quantity::rate(planned);
+    // The rate that the message offers is rounded, and must pass.
+    ensure!(
+        planned <= accepted * 1.006,
+        "the filter was made to drop up to {shown} of new lines, which is more than {}; \
+         pass --fpp {shown} to accept that, or start a new filter",
+        quantity::rate(accepted)
+    );
+    Ok(())
+}
+
+pub fn print_new_lines(input: &Input, filter: &mut impl Seen) -> Result<()> {
+    let mut sieve = Sieve::new(input)?;
+    input.for_each_batch(ACTIVITY, rule(filter), |batch| {
+        let mut next = 0;
+        while next < batch.len() {
+            next = sieve.pass(filter, batch, next, u64::MAX)?;
+        }
+        Ok(())
+    })
+}
+
+fn rule(filter: &impl Seen) -> KeyRule {
+    KeyRule {
+        takes_any_line: true,
+        ..filter.rule()
+    }
+}
+
+/// Records lines, and prints the new ones.
+struct Sieve {
+    printer: Printer,
+    answers: Vec<bool>,
+    /// Whether a write failed, so that the filter holds lines that were not printed.
+    lost_lines: bool,
+}
+
+impl Sieve {
+    fn new(input: &Input) -> Result<Self> {
+        Ok(Self {
+            printer: input.printer()?,
+            answers: Vec::new(),
+            lost_lines: false,
+        })
+    }
+
+    /// Takes lines from `start` on, of which at most `most` are new. Returns where it stopped.
+    fn pass(
+        &mut self,
+        filter: &mut impl Seen,
+        batch: &Batch,
+        start: usize,
+        most: u64,
+    ) -> Result<usize> {
+        self.answers.clear();
+        let end = self.end_of_slice(filter, batch, start, most)?;
+        self.answers.resize(batch.len(), false);
+        let recorded = filter.record(batch, start..end, &mut self.answers[start..end]);
+        (self.printer.print(batch, &self.answers, true)).inspect_err(|_| self.lost_lines = true)?;
+        recorded.map(|()| end)
+    }
+
+    /// How many lines the last [`pass`](Self::pass) printed.
+    fn printed(&self) -> u64 {
+        count_true(&self.answers)
+    }
+
+    fn end_of_slice(
+        &self,
+        filter: &mut impl Seen,
+        batch: &Batch,
+        start: usize,
+        most: u64,
+    ) -> Result<usize> {
+        let room = usize::try_from(filter.room()?.min(most)).unwrap_or(usize::MAX);
+        if batch.len() - start <= room {
+            return Ok(batch.len());
+        }
+        let last = if filter.renews_lines() {
+            Some(room - 1)
+        } else {
+            let mut known = vec![false; batch.len()];
+            filter.contains(batch, &mut known)?;
+            let mut unknown = (0..batch.len() - start).filter(|line| !known[start + line]);
+            unknown.nth(room - 1)
+        };
+        Ok(last.map_or(batch.len(), |last| batch.record_end(start + last)))
+    }
+}
+
+fn count_true(answers: &[bool]) -> u64 {
+    answers.iter().filter(|&&answer| answer).count() as u64
+}
