@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! cargo run --release --example compact_table > table.rs
-//! mv table.rs crates/bloomline/src/sizing/compact_table.rs
+//! mv table.rs crates/bloomline/src/kind/compact/table.rs
 //! ```
 //!
 //! The keys are fixed, so it prints the same table until the layout changes.

@@ -2,8 +2,9 @@
 
 use alloc::string::{String, ToString};
 use core::fmt;
+use core::str::FromStr;
 
-use crate::FilterKind;
+use crate::filter_kind::FilterKind;
 
 /// Why a filter could not be planned, created, grown, merged, saved or loaded.
 #[derive(Debug)]
@@ -147,37 +148,29 @@ impl Error {
             other => other,
         }
     }
+}
 
-    /// Passes if two filters agree on `property`.
-    pub(crate) fn unless_equal<T: PartialEq + ToString>(
-        property: &'static str,
-        ours: T,
-        theirs: T,
-    ) -> Result<(), Self> {
-        if ours == theirs {
-            return Ok(());
+impl FilterKind {
+    pub(crate) fn cannot(self, operation: &'static str) -> Error {
+        Error::Unsupported {
+            kind: self,
+            operation,
         }
-        Err(Self::Mismatch {
-            property,
-            ours: ours.to_string(),
-            theirs: theirs.to_string(),
-        })
     }
+}
 
-    /// The same, without saying what the values are.
-    pub(crate) fn unless_secrets_equal(
-        property: &'static str,
-        ours: u64,
-        theirs: u64,
-    ) -> Result<(), Self> {
-        if ours == theirs {
-            return Ok(());
-        }
-        Err(Self::Mismatch {
-            property,
-            ours: String::new(),
-            theirs: String::new(),
-        })
+/// Reads a kind's name in any letter case, with any white space around it.
+impl FromStr for FilterKind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let is_named = |kind: &Self| kind.name().eq_ignore_ascii_case(text.trim());
+        let expected = "blocked, classic, compact, counting, scalable or rotating";
+        Self::ALL
+            .iter()
+            .copied()
+            .find(is_named)
+            .ok_or_else(|| Error::invalid("kind", expected, text))
     }
 }
 

@@ -47,78 +47,61 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // Private supertraits seal the public ones and keep SIMD types out of the API.
 #![allow(private_bounds)]
-// Only AVX-512 takes keys by the chunk, so other targets leave that code unused.
+// Only AVX-512 takes keys by the chunk, and only `std` has the plumbing, so other builds leave code unused.
 #![cfg_attr(
-    not(all(target_arch = "x86_64", target_feature = "sse2")),
-    allow(dead_code)
+    not(all(target_arch = "x86_64", feature = "rayon")),
+    allow(dead_code, unused_imports)
 )]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-mod block;
-mod builder;
-mod chunk;
-mod collector;
+// Each layer uses only those that are listed before it.
+mod filter_kind;
+
 mod error;
-mod filter;
-mod filters;
-mod format;
-#[cfg(feature = "std")]
-mod guards;
-mod health;
-#[allow(unsafe_code)]
-mod kernel;
+
 mod key;
-pub mod kind;
-mod mask;
-mod options;
-#[cfg(feature = "rayon")]
-mod parallel;
-mod pipeline;
-mod plan;
-mod sizing;
+
+#[allow(unsafe_code)]
+mod simd;
+
 #[allow(unsafe_code)]
 mod storage;
 
-pub use builder::Builder;
-pub use collector::Collector;
+mod batch;
+
+pub mod kind;
+
+mod filter;
+
+mod format;
+
 pub use error::Error;
-pub use filter::Filter;
-pub use filters::blocked::{BlockedFilter, Location};
-pub use filters::classic::ClassicFilter;
-pub use filters::compact::CompactFilter;
-pub use filters::counting::CountingFilter;
-pub use filters::scalable::ScalableFilter;
-pub use filters::teaching::TeachingFilter;
-#[cfg(feature = "std")]
-pub use filters::{concurrent::ConcurrentFilter, dynamic::DynFilter, rotating::RotatingFilter};
+pub use filter::*;
+pub use filter_kind::FilterKind;
 #[cfg(feature = "std")]
 pub use format::FileInfo;
 #[cfg(feature = "mmap")]
 pub use format::Mapped;
 pub use format::{BlockedView, View};
-pub use health::Health;
-pub use kernel::Kernel;
 pub use key::{
     Decimal, Key, KeyHash, KeyHasher, KeySettings, KeyType, Prehashed, Sequence, StdHash,
     Timestamp, TimestampSorts,
 };
-pub use kind::FilterKind;
-pub use plan::Plan;
+pub use kind::{health::Health, teaching::TeachingFilter};
+pub use simd::Kernel;
 
 /// Shared with the other bloomline crates, which pin this one's exact version. Not public API.
 #[doc(hidden)]
 #[cfg(feature = "std")]
 pub mod plumbing {
-    pub use crate::filters::merge::check_same_placement;
+    pub use crate::batch::{assert_one_answer_each, prehash};
+    pub use crate::filter::plumbing::*;
     pub use crate::format::{Lock, replace_file};
-    pub use crate::guards::{check_removal, keep_time, room_for_new_keys, room_in_plan};
-    pub use crate::health::{health_from_count, is_over_capacity};
-    pub use crate::kernel::prefetch;
     pub use crate::key::{Text, hash_tuple};
-    pub use crate::pipeline::{assert_one_answer_each, prehash};
-    pub use crate::plan::with_fingerprint;
+    pub use crate::kind::health::is_over_capacity;
+    pub use crate::simd::prefetch;
     pub use crate::storage::AtomicBlocks;
 }

@@ -1,14 +1,11 @@
 //! The write path. Each kind's own `insert` methods are thin calls to it, except those that take
-//! `&self`, which are in `filters::shared`.
+//! `&self`, which are in `shared.rs`.
 
-use core::marker::PhantomData;
-
-use super::{Filter, shortcut};
-use crate::chunk::{CHUNK, Chunk};
-use crate::kernel::{ChunkSimd, Simd};
-use crate::kind::{Kind, KindOps};
-use crate::pipeline::{self, Batch, Operation};
-use crate::{Error, Kernel, Key};
+use super::Filter;
+use crate::batch::{Answer, Batch, unwanted};
+use crate::error::Error;
+use crate::key::Key;
+use crate::kind::Kind;
 
 impl<K: Kind> Filter<K> {
     /// Adds `key`, to a filter of any kind.
@@ -79,14 +76,7 @@ impl<K: Kind> Filter<K> {
 
     #[inline(always)]
     pub(crate) fn write<A: Answer>(&mut self, key: &(impl Key + ?Sized)) -> Result<A, K::Refusal> {
-        let hash = key.hash_key(&self.hasher);
-        // Assembly cannot drop the work for an answer, so the shortcut gives none.
-        if !A::WANTED && shortcut::insert(self, hash) {
-            return Ok(A::keep(false));
-        }
-        let mut outcome = Ok(());
-        let answer = pipeline::one(self.kernel, Insert::new(&mut self.bits, &mut outcome), hash);
-        outcome.map(|()| answer)
+        (self.bits).insert_one(self.kernel, key.hash_key(&self.hasher))
     }
 
     #[inline(always)]
@@ -115,103 +105,5 @@ impl<K: Kind> Filter<K> {
             *answer = self.write(key)?;
         }
         Ok(())
-    }
-}
-
-/// What a caller keeps of "was the key new?". A `()` drops it, and the compiler the work behind it.
-pub(crate) trait Answer {
-    const WANTED: bool;
-
-    fn keep(is_new: bool) -> Self;
-}
-
-impl Answer for bool {
-    const WANTED: bool = true;
-
-    #[inline(always)]
-    fn keep(is_new: bool) -> bool {
-        is_new
-    }
-}
-
-impl Answer for () {
-    const WANTED: bool = false;
-
-    #[inline(always)]
-    fn keep(_: bool) {}
-}
-
-/// Room for `count` answers that nobody wants. It takes no memory.
-#[inline(always)]
-pub(crate) fn unwanted(count: usize) -> &'static mut [()] {
-    alloc::vec![(); count].leak()
-}
-
-/// Inserts keys until one is refused.
-pub(crate) struct Insert<'a, K: KindOps, A> {
-    bits: &'a mut K,
-    outcome: &'a mut Result<(), K::Refusal>,
-    answer: PhantomData<A>,
-}
-
-impl<'a, K: KindOps, A: Answer> Insert<'a, K, A> {
-    #[inline(always)]
-    fn new(bits: &'a mut K, outcome: &'a mut Result<(), K::Refusal>) -> Self {
-        Self {
-            bits,
-            outcome,
-            answer: PhantomData,
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn run(
-        kernel: Kernel,
-        bits: &mut K,
-        batch: Batch<'_, impl Key, A>,
-    ) -> Result<(), K::Refusal> {
-        let mut outcome = Ok(());
-        pipeline::many(kernel, Insert::new(bits, &mut outcome), batch);
-        outcome
-    }
-}
-
-impl<K: KindOps, A: Answer> Operation for Insert<'_, K, A> {
-    type Answer = A;
-    const VECTORIZED: bool = K::VECTORIZED;
-
-    #[inline(always)]
-    fn size_in_bytes(&self) -> usize {
-        self.bits.size_in_bytes()
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, hash: u64) {
-        self.bits.prefetch(hash);
-    }
-
-    #[inline(always)]
-    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
-        self.bits.prepare(simd, chunk);
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> A {
-        if self.outcome.is_ok() {
-            match self.bits.insert(simd, hash) {
-                Ok(answer) => return answer,
-                Err(refusal) => *self.outcome = Err(refusal),
-            }
-        }
-        A::keep(false)
-    }
-
-    #[inline(always)]
-    fn apply_chunk<S: ChunkSimd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [A; CHUNK]) {
-        if self.outcome.is_ok() {
-            *self.outcome = self.bits.insert_chunk(simd, chunk, out);
-        } else {
-            out.fill_with(|| A::keep(false));
-        }
     }
 }

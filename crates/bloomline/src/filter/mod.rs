@@ -1,16 +1,38 @@
-//! The methods that every filter has.
+//! The public API: one type for every kind, with its builder and its plan.
 
+mod builder;
+mod collector;
+#[cfg(feature = "std")]
+mod dynamic;
+mod fixed;
 mod insert;
+mod merge;
+#[cfg(feature = "rayon")]
+mod parallel;
+mod plan;
+#[cfg(feature = "std")]
+pub(crate) mod plumbing;
 mod query;
-mod shortcut;
+#[cfg(feature = "std")]
+mod rotating;
+mod scalable;
+#[cfg(feature = "std")]
+mod shared;
 
 use core::fmt;
 
-pub(crate) use insert::{Answer, Insert, unwanted};
-pub(crate) use query::Query;
+pub use builder::Builder;
+pub use collector::Collector;
+pub use fixed::{BlockedFilter, ClassicFilter, CompactFilter, CountingFilter, Location};
+pub use plan::Plan;
+pub use scalable::ScalableFilter;
+#[cfg(feature = "std")]
+pub use {dynamic::DynFilter, rotating::RotatingFilter, shared::ConcurrentFilter};
 
-use crate::kind::Kind;
-use crate::{Builder, FilterKind, Health, Kernel, Key, KeyHash, KeyHasher, KeySettings, Plan};
+use crate::filter_kind::FilterKind;
+use crate::key::{Key, KeyHash, KeyHasher, KeySettings};
+use crate::kind::{AnyKind, health::Health};
+use crate::simd::Kernel;
 
 /// A Bloom filter of any kind. Use it through an alias such as [`BlockedFilter`].
 ///
@@ -37,15 +59,10 @@ pub struct Filter<K> {
     pub(crate) kernel: Kernel,
 }
 
-impl<K: Kind> Filter<K> {
-    /// Starts to describe a filter for `capacity` distinct keys.
-    pub fn builder(capacity: u64) -> Builder<Self> {
-        Builder::new(capacity)
-    }
-
-    /// Its kind. A concurrent filter is a blocked one.
+impl<K: AnyKind> Filter<K> {
+    /// Its kind. A concurrent filter has that of its layout.
     pub fn kind(&self) -> FilterKind {
-        self.plan().kind()
+        K::kind(self.bits.parameters().1)
     }
 
     /// Hashes `key` once, for use with any filter that has the same seed and key settings.
@@ -90,16 +107,13 @@ impl<K: Kind> Filter<K> {
     /// # Ok::<(), bloomline::Error>(())
     /// ```
     pub fn target_fpp(&self) -> f64 {
-        let plan = self.plan();
-        match plan.kind() {
-            FilterKind::Scalable => plan.options.growth.fpp,
-            _ => plan.fpp(),
-        }
+        let (shape, options) = self.bits.parameters();
+        K::target_fpp(shape, options)
     }
 
     /// The bits set for each key; in the first layer if it is scalable.
     pub fn k(&self) -> u32 {
-        self.plan().k()
+        self.bits.parameters().0.k
     }
 
     /// The seed of its hash.
@@ -135,15 +149,11 @@ impl<K: Kind> Filter<K> {
     pub fn set_kernel(&mut self, kernel: Kernel) {
         self.kernel = kernel;
     }
+}
 
-    /// Its parameters, which also build empty filters like it.
-    pub fn plan(&self) -> Plan<Self> {
-        let (shape, options) = self.bits.parameters();
-        Plan::new(shape, options, self.hasher, self.kernel)
-    }
-
+#[cfg(feature = "std")]
+impl<K> Filter<K> {
     /// A filter with the same hasher and kernel, of bits that are held another way.
-    #[cfg(feature = "std")]
     pub(crate) fn convert<O>(self, convert: impl FnOnce(K) -> O) -> Filter<O> {
         Filter {
             bits: convert(self.bits),
@@ -154,7 +164,7 @@ impl<K: Kind> Filter<K> {
 }
 
 /// Leaves out the bits, and the seed, which may be a secret.
-impl<K: Kind> fmt::Debug for Filter<K> {
+impl<K: AnyKind> fmt::Debug for Filter<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Filter")
             .field("kind", &self.kind())

@@ -2,14 +2,13 @@
 
 use arrayvec::ArrayVec;
 
-use super::{Filter, shortcut};
-use crate::chunk::{CHUNK, Chunk};
-use crate::kernel::{ChunkSimd, Simd, prefetch};
-use crate::kind::{Kind, KindOps};
-use crate::pipeline::{self, Batch, HELD, Operation};
-use crate::{Key, KeyHash};
+use super::Filter;
+use crate::batch::{self, Batch, HELD};
+use crate::key::{Key, KeyHash};
+use crate::kind::AnyKind;
+use crate::simd::prefetch;
 
-impl<K: Kind> Filter<K> {
+impl<K: AnyKind> Filter<K> {
     /// Whether `key` may have been inserted. `false` is certain, short of the few
     /// [ways to lose a key](crate#false-negatives).
     ///
@@ -23,15 +22,8 @@ impl<K: Kind> Filter<K> {
     #[inline(always)]
     #[must_use]
     pub fn contains<Q: Key + ?Sized>(&self, key: &Q) -> bool {
-        self.contains_hash(key.hash_key(&self.hasher))
-    }
-
-    #[inline(always)]
-    fn contains_hash(&self, hash: u64) -> bool {
-        match shortcut::contains(self, hash) {
-            Some(found) => found,
-            None => pipeline::one(self.kernel, Query(&self.bits), hash),
-        }
+        self.bits
+            .contains_one(self.kernel, key.hash_key(&self.hasher))
     }
 
     /// Sets `out[i]` to `contains(&keys[i])`. It hashes keys together and overlaps their cache
@@ -56,7 +48,7 @@ impl<K: Kind> Filter<K> {
         if batch.is_short() {
             batch.one_by_one(
                 #[inline(always)]
-                |hash| self.contains_hash(hash),
+                |hash| self.bits.contains_one(self.kernel, hash),
             );
         } else {
             self.bits.contains_batch(self.kernel, batch);
@@ -140,7 +132,7 @@ impl<K: Kind> Filter<K> {
         };
         // It starts with the answers that did not yet fill a byte.
         let (mut found, mut left) = ([false; HELD + 8], 0);
-        pipeline::in_batches!(self.hasher, keys.by_ref().take(bits), |batch| {
+        batch::in_batches!(self.hasher, keys.by_ref().take(bits), |batch| {
             let end = left + batch.len();
             self.contains_many(batch, &mut found[left..end]);
             write(found[..end].as_chunks().0);
@@ -209,7 +201,7 @@ impl<K: Kind> Filter<K> {
                 filter.bits.prefetch(*hash);
             }
             for (found, &(filter, hash)) in out.iter_mut().zip(&started) {
-                *found = filter.contains_hash(hash);
+                *found = filter.bits.contains_one(filter.kernel, hash);
             }
         }
         assert!(
@@ -233,42 +225,5 @@ impl<K: Kind> Filter<K> {
         let hash = self.hash(key);
         self.bits.prefetch(hash.hash_key(&self.hasher));
         hash
-    }
-}
-
-pub(crate) struct Query<'a, K>(pub(crate) &'a K);
-
-impl<K: KindOps> Operation for Query<'_, K> {
-    type Answer = bool;
-    const VECTORIZED: bool = K::VECTORIZED;
-
-    #[inline(always)]
-    fn size_in_bytes(&self) -> usize {
-        self.0.size_in_bytes()
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, hash: u64) {
-        self.0.prefetch(hash);
-    }
-
-    #[inline(always)]
-    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
-        self.0.prepare(simd, chunk);
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, hash: u64) -> bool {
-        self.0.contains(simd, hash)
-    }
-
-    #[inline(always)]
-    fn apply_chunk<S: ChunkSimd>(&mut self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
-        self.0.contains_chunk(simd, chunk, out);
-    }
-
-    #[inline(always)]
-    fn settle<S: ChunkSimd>(simd: S, chunk: &Chunk, out: &mut [bool; CHUNK]) {
-        simd.settle(chunk, out);
     }
 }

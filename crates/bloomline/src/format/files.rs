@@ -9,10 +9,12 @@ use super::header::{Header, VERSION};
 use super::replace::replace;
 use super::stream::{read_checksum, read_header};
 use super::{CHECKSUM_BYTES, Lock};
-use crate::kind::Kind;
-use crate::{Error, Filter, FilterKind};
+use crate::error::Error;
+use crate::filter::Filter;
+use crate::filter_kind::FilterKind;
+use crate::kind::AnyKind;
 
-impl<K: Kind> Filter<K> {
+impl<K: AnyKind> Filter<K> {
     /// Reads a file that [`save`](Self::save) wrote, in this release or an earlier one, and checks
     /// all of it. The filter comes back with its seed and key settings. `path` may be a pipe.
     ///
@@ -130,7 +132,7 @@ impl FileInfo {
             let checksum_at = file.seek(SeekFrom::End(-(CHECKSUM_BYTES as i64)))?;
             header.check_file_size(checksum_at + CHECKSUM_BYTES as u64)?;
             Ok(Self {
-                kind: header.kind,
+                kind: header.saved.kind,
                 version: VERSION,
                 checksum: u32::from_le_bytes(read_checksum(&mut file)?),
             })

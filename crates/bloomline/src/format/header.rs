@@ -4,9 +4,12 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 use super::CHECKSUM_BYTES;
-use crate::block::Block;
-use crate::sizing::Shape;
-use crate::{Error, FilterKind, KeyHasher, KeySettings};
+use crate::error::Error;
+use crate::filter_kind::FilterKind;
+use crate::key::{KeyHasher, KeySettings};
+use crate::kind::sizing::Shape;
+use crate::kind::stored::{Saved, State};
+use crate::simd::Block;
 
 const MAGIC: [u8; 8] = *b"\x89BLMLN\r\n";
 pub(super) const VERSION: u32 = 1;
@@ -21,18 +24,10 @@ const MAX_BYTES: usize = 1 << 20;
 /// 64-bit words before the list of arrays.
 const FIXED_WORDS: usize = 12;
 
-/// Words whose meaning depends on the kind.
-pub(crate) type State = [u64; 5];
-
 /// A header that is well formed, read in place.
-pub(crate) struct Header<'a> {
-    pub(super) kind: FilterKind,
+pub(super) struct Header<'a> {
     pub(super) hasher: KeyHasher,
-    pub(super) state: State,
-    /// When its file was written, if it is read from one.
-    #[cfg(feature = "std")]
-    pub(super) modified: Option<std::time::SystemTime>,
-    arrays: &'a [[Word; 3]],
+    pub(super) saved: Saved<'a>,
 }
 
 type Word = [u8; 8];
@@ -79,16 +74,9 @@ impl<'a> Header<'a> {
         let Some((fixed, rest)) = words.split_first_chunk::<FIXED_WORDS>() else {
             return Err(Error::damaged("the header is too short"));
         };
-        let [
-            _,
-            _,
-            kind_and_layout,
-            settings,
-            seed,
-            fingerprint,
-            state @ ..,
-            count,
-        ] = fixed.map(u64::from_le_bytes);
+        let fixed = fixed.map(u64::from_le_bytes);
+        let [_, _, kind_and_layout, settings, seed, fingerprint, ..] = fixed;
+        let [_, _, _, _, _, _, state @ .., count] = fixed;
         let (kind, layout) = (kind_and_layout as u32, (kind_and_layout >> 32) as u32);
         let kind = *FilterKind::ALL
             .get(kind.wrapping_sub(1) as usize)
@@ -111,37 +99,22 @@ impl<'a> Header<'a> {
                 && arrays.iter().all(|[_, _, k]| k[4..] == [0; 4])
         });
         let arrays = arrays.ok_or_else(|| Error::damaged("the header is malformed"))?;
-        Ok(Self {
+        let saved = Saved {
             kind,
-            hasher,
             state,
+            arrays,
             #[cfg(feature = "std")]
             modified: None,
-            arrays,
-        })
-    }
-
-    pub(super) fn shapes(
-        &self,
-    ) -> impl ExactSizeIterator<Item = Shape> + DoubleEndedIterator + use<'a> {
-        self.arrays.iter().map(|words| {
-            let [capacity, blocks, k] = words.map(u64::from_le_bytes);
-            Shape {
-                capacity,
-                blocks,
-                k: k as u32,
-            }
-        })
+        };
+        Ok(Self { hasher, saved })
     }
 
     pub(super) fn size(&self) -> usize {
-        size_for(self.arrays.len())
+        size_for(self.saved.arrays.len())
     }
 
     pub(super) fn check_file_size(&self, actual: u64) -> Result<(), Error> {
-        let arrays = self
-            .shapes()
-            .map(|shape| shape.blocks.saturating_mul(Block::BYTES));
+        let arrays = (self.saved.shapes()).map(|shape| shape.blocks.saturating_mul(Block::BYTES));
         let expected = arrays.fold((self.size() + CHECKSUM_BYTES) as u64, u64::saturating_add);
         match actual.checked_sub(expected) {
             None => Err(Error::Truncated),

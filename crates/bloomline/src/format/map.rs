@@ -7,14 +7,16 @@ use std::path::Path;
 use memmap2::Mmap;
 
 use super::files::at_path;
-use super::view::{View, Viewable};
-use crate::{Error, Filter};
+use super::view::View;
+use crate::error::Error;
+use crate::filter::Filter;
+use crate::kind::{AnyKind, stored::Viewable};
 
 /// A read-only filter in a memory-mapped file. It derefs to the filter, for every `&self` method.
 #[derive(Debug)]
 pub struct Mapped<F>(View<'static, F>);
 
-impl<K: Viewable> Filter<K> {
+impl<K: AnyKind + Viewable> Filter<K> {
     /// Opens a saved filter in constant time, by mapping it into memory. Only the header is read
     /// and checked; [`Mapped::verify`] checks the bits. Processes that map one file share its pages.
     ///

@@ -7,7 +7,6 @@ mod access;
 #[cfg(feature = "std")]
 mod files;
 mod header;
-mod kinds;
 #[cfg(feature = "std")]
 mod lock;
 #[cfg(feature = "mmap")]
@@ -24,7 +23,6 @@ mod stream;
 mod view;
 mod write;
 
-pub(crate) use kinds::Stored;
 #[cfg(feature = "mmap")]
 pub use map::Mapped;
 pub use view::{BlockedView, View};
@@ -32,6 +30,3 @@ pub use view::{BlockedView, View};
 pub use {files::FileInfo, lock::Lock, replace::replace_file};
 
 const CHECKSUM_BYTES: usize = 4;
-
-/// Blocks that are read or written at a time: few enough to be still in cache for their checksum.
-const STEP: usize = 4096;

@@ -1,13 +1,14 @@
 //! Loading from bytes in memory, and the checks that every way of loading makes.
 
+use super::CHECKSUM_BYTES;
 use super::header::Header;
-use super::{CHECKSUM_BYTES, STEP};
-use crate::block::Block;
-use crate::kind::Kind;
-use crate::storage::Blocks;
-use crate::{Error, Filter, Kernel};
+use crate::error::Error;
+use crate::filter::Filter;
+use crate::kind::AnyKind;
+use crate::simd::{Block, Kernel};
+use crate::storage::{Blocks, STEP};
 
-impl<K: Kind> Filter<K> {
+impl<K: AnyKind> Filter<K> {
     /// Copies a filter out of `bytes`, which need not be aligned, and checks all of it. The filter
     /// comes back with its seed and key settings. A [`View`](crate::View) reads one in place.
     ///
@@ -23,11 +24,11 @@ impl<K: Kind> Filter<K> {
     /// [`Error::NotAFilter`], [`Error::Truncated`], [`Error::Damaged`], [`Error::NewerFormat`],
     /// [`Error::WrongKind`], [`Error::HashMismatch`] or [`Error::OutOfMemory`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (header, mut blocks, stored) = Self::split(bytes)?;
+        let (header, mut blocks, stored) = split(bytes)?;
         let mut checksum = crc32fast::Hasher::new();
-        let filter = Self::assemble(&header, |count| {
+        let filter = Self::assemble(&header, Some(bytes.len() as u64), |count| {
             let mut array = Blocks::zeroed(count)?;
-            for copy in array.chunks_mut(STEP) {
+            for copy in array.chunks_mut(STEP / size_of::<Block>()) {
                 copy.copy_from_slice(take(&mut blocks, copy.len() as u64));
                 checksum.update(bytemuck::cast_slice(copy));
             }
@@ -36,48 +37,38 @@ impl<K: Kind> Filter<K> {
         check_bits(checksum.finalize(), stored).map(|()| filter)
     }
 
-    /// The checked header of a whole file, the blocks of all its arrays, and their stored checksum.
-    pub(super) fn split(
-        file: &[u8],
-    ) -> Result<(Header<'_>, &[Block], [u8; CHECKSUM_BYTES]), Error> {
-        let header = Self::checked_header(file, Some(file.len() as u64))?;
-        let (blocks, checksum) = file[header.size()..]
-            .split_last_chunk()
-            .expect("the size was checked");
-        Ok((header, bytemuck::cast_slice(blocks), *checksum))
-    }
-
-    /// A header that describes a valid filter of this kind, and of `size` bytes if that is known.
-    pub(super) fn checked_header(bytes: &[u8], size: Option<u64>) -> Result<Header<'_>, Error> {
-        let header = Header::parse(bytes)?;
-        if !K::accepts(header.kind) {
-            return Err(Error::WrongKind {
-                expected: K::DEFAULT_KIND,
-                found: header.kind,
-            });
-        }
-        for shape in header.shapes() {
-            header.kind.model().check(shape).map_err(Error::damaged)?;
-        }
-        K::check(&header)?;
-        size.map_or(Ok(()), |size| header.check_file_size(size))?;
-        Ok(header)
-    }
-
-    /// Asks `next_array` for each array in turn, by its number of blocks.
+    /// Asks `next_array` for each array in turn, by its number of blocks. It first checks the header,
+    /// and then the `size` of the file if that is known.
     pub(super) fn assemble(
         header: &Header<'_>,
+        mut size: Option<u64>,
         mut next_array: impl FnMut(u64) -> Result<Blocks, Error>,
     ) -> Result<Self, Error> {
+        let mut checked_array = |count| {
+            (size.take()).map_or(Ok(()), |size| header.check_file_size(size))?;
+            next_array(count)
+        };
         Ok(Self {
-            bits: K::restore(header, &mut next_array)?,
+            bits: K::restore(&header.saved, &mut checked_array)?,
             hasher: header.hasher,
             kernel: Kernel::detect(),
         })
     }
 }
 
-/// Takes the next array's blocks off the front of those that [`Filter::split`] gave.
+/// The header of a whole file, the blocks of all its arrays, and their stored checksum.
+pub(super) fn split(file: &[u8]) -> Result<(Header<'_>, &[Block], [u8; CHECKSUM_BYTES]), Error> {
+    let header = Header::parse(file)?;
+    let rest = file[header.size()..].split_last_chunk();
+    let (blocks, checksum) = rest.ok_or(Error::Truncated)?;
+    Ok((
+        header,
+        bytemuck::cast_slice(blocks.as_chunks::<64>().0),
+        *checksum,
+    ))
+}
+
+/// Takes the next array's blocks off the front of those that [`split`] gave.
 pub(super) fn take<'a>(blocks: &mut &'a [Block], count: u64) -> &'a [Block] {
     blocks
         .split_off(..count as usize)

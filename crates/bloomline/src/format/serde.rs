@@ -4,16 +4,17 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
-use crate::kind::Kind;
-use crate::{Filter, FilterKind};
+use crate::filter::Filter;
+use crate::filter_kind::FilterKind;
+use crate::kind::AnyKind;
 
-impl<K: Kind> Serialize for Filter<K> {
+impl<K: AnyKind> Serialize for Filter<K> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(&self.to_bytes())
     }
 }
 
-impl<'de, K: Kind> Deserialize<'de> for Filter<K> {
+impl<'de, K: AnyKind> Deserialize<'de> for Filter<K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_bytes(&ByteBuf::deserialize(deserializer)?).map_err(D::Error::custom)
     }

@@ -7,11 +7,12 @@ use std::vec::Vec;
 use super::CHECKSUM_BYTES;
 use super::header::{ENVELOPE_BYTES, Header};
 use super::read::check_bits;
-use crate::kind::Kind;
-use crate::storage::Blocks;
-use crate::{Error, Filter};
+use crate::error::Error;
+use crate::filter::Filter;
+use crate::kind::AnyKind;
+use crate::storage::{Blocks, Heap, STEP};
 
-impl<K: Kind> Filter<K> {
+impl<K: AnyKind> Filter<K> {
     /// Reads one filter from `reader`, and nothing past its end. Memory grows with the bytes that
     /// arrive, whatever the header claims.
     ///
@@ -46,17 +47,20 @@ impl<K: Kind> Filter<K> {
 
     /// `file` describes `reader`, if that is a regular file.
     pub(super) fn read(reader: &mut dyn Read, file: Option<Metadata>) -> Result<Self, Error> {
-        let (header, size) = (read_header(reader)?, file.as_ref().map(Metadata::len));
-        let mut header = Self::checked_header(&header, size)?;
-        header.modified = file.and_then(|file| file.modified().ok());
+        let header = read_header(reader)?;
+        let mut header = Header::parse(&header)?;
+        let size = file.as_ref().map(Metadata::len);
+        header.saved.modified = file.and_then(|file| file.modified().ok());
         let mut checksum = crc32fast::Hasher::new();
-        let filter = Self::assemble(&header, |count| {
+        let filter = Self::assemble(&header, size, |count| {
             let fill =
                 |bytes: &mut [u8]| read_exact(reader, bytes).map(|()| checksum.update(bytes));
-            match size {
-                Some(_) => Blocks::read_known(count, fill),
-                None => Blocks::read_growing(count, fill),
+            if size.is_none() {
+                return Heap::read_growing(count, fill).map(Blocks::on_heap);
             }
+            let mut blocks = Blocks::zeroed(count)?;
+            blocks.bytes_mut().chunks_mut(STEP).try_for_each(fill)?;
+            Ok(blocks)
         })?;
         check_bits(checksum.finalize(), read_checksum(reader)?).map(|()| filter)
     }

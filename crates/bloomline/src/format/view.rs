@@ -9,10 +9,11 @@ use core::ops::Deref;
 use core::{ops::RangeBounds, panic::AssertUnwindSafe};
 
 use super::CHECKSUM_BYTES;
-use super::read::{check_bits, take};
-use crate::kind::{Fixed, Kind, Layout, Scalable};
+use super::read::{check_bits, split, take};
+use crate::error::Error;
+use crate::filter::{BlockedFilter, Filter};
+use crate::kind::{AnyKind, stored::Viewable};
 use crate::storage::Blocks;
-use crate::{BlockedFilter, Error, Filter, FilterKind};
 
 /// A saved filter, read where its bytes lie. It derefs to the filter, for every `&self` method;
 /// `clone` thus gives an owned copy.
@@ -46,14 +47,7 @@ pub struct View<'a, F> {
 /// A [`View`] of a [`BlockedFilter`].
 pub type BlockedView<'a> = View<'a, BlockedFilter>;
 
-/// A kind that can be read in place.
-pub(super) trait Viewable: Kind {}
-impl<L: Layout> Viewable for Fixed<L> {}
-impl Viewable for Scalable {}
-#[cfg(feature = "std")]
-impl Viewable for crate::kind::Dynamic {}
-
-impl<'a, K: Viewable> View<'a, Filter<K>> {
+impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     /// Borrows the filter that is all of `bytes`, and checks all of it. It copies no bits, and
     /// allocates nothing but a scalable filter's list of layers.
     ///
@@ -129,15 +123,13 @@ impl<'a, K: Viewable> View<'a, Filter<K>> {
     ///
     /// `bytes` must stay where and as they are for as long as the view is used.
     unsafe fn over(bytes: &[u8]) -> Result<Self, Error> {
-        let (header, all_blocks, checksum) = Filter::<K>::split(bytes)?;
-        if header.kind == FilterKind::Rotating {
-            return Err(header.kind.cannot("be read in place"));
-        }
+        let (header, all_blocks, checksum) = split(bytes)?;
         // SAFETY: by the caller's promise, as these blocks never leave the view.
         let borrow = |blocks| unsafe { Blocks::borrowed(blocks) };
         let mut rest = all_blocks;
+        let next_array = |count| Ok(borrow(take(&mut rest, count)));
         Ok(Self {
-            filter: Filter::assemble(&header, |count| Ok(borrow(take(&mut rest, count))))?,
+            filter: Filter::assemble(&header, Some(bytes.len() as u64), next_array)?,
             all_blocks: borrow(all_blocks),
             checksum,
             bytes: PhantomData,

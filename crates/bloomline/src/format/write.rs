@@ -2,14 +2,17 @@
 
 use alloc::vec::Vec;
 
-use super::STEP;
-use super::header::{self, State};
-use crate::block::Block;
-use crate::kind::Kind;
-use crate::sizing::Shape;
-use crate::{Error, Filter, FilterKind, KeyHasher};
+use super::header;
+use crate::error::Error;
+use crate::filter::Filter;
+use crate::filter_kind::FilterKind;
+use crate::key::KeyHasher;
+use crate::kind::stored::{Sink, State};
+use crate::kind::{AnyKind, sizing::Shape};
+use crate::simd::Block;
+use crate::storage::STEP;
 
-impl<K: Kind> Filter<K> {
+impl<K: AnyKind> Filter<K> {
     /// The filter in the file format, for [`from_bytes`](Self::from_bytes) or a [`View`](crate::View).
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
@@ -38,37 +41,23 @@ impl<K: Kind> Filter<K> {
 
 type Emit<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
 
-/// Takes a kind's header fields, and then its blocks in order.
-pub(crate) struct Encoder<'a, 'b> {
+struct Encoder<'a, 'b> {
     kind: FilterKind,
     hasher: &'a KeyHasher,
     checksum: crc32fast::Hasher,
     emit: Emit<'b>,
 }
 
-impl Encoder<'_, '_> {
-    pub(super) fn header(&mut self, state: State, shapes: &[Shape]) -> Result<(), Error> {
+impl Sink for Encoder<'_, '_> {
+    fn header(&mut self, state: State, shapes: &[Shape]) -> Result<(), Error> {
         (self.emit)(&header::encode(self.kind, self.hasher, state, shapes))
     }
 
-    pub(super) fn blocks(&mut self, blocks: &[Block]) -> Result<(), Error> {
-        for bytes in blocks.chunks(STEP).map(bytemuck::cast_slice) {
+    fn blocks(&mut self, blocks: &[Block]) -> Result<(), Error> {
+        for bytes in bytemuck::cast_slice(blocks).chunks(STEP) {
             self.checksum.update(bytes);
             (self.emit)(bytes)?;
         }
         Ok(())
-    }
-
-    /// For an array that threads share: `copy` gives each range of its blocks.
-    #[cfg(feature = "std")]
-    pub(super) fn shared_blocks(
-        &mut self,
-        shape: Shape,
-        copy: impl Fn(core::ops::Range<usize>) -> Vec<Block>,
-    ) -> Result<(), Error> {
-        let count = shape.blocks as usize;
-        (0..count)
-            .step_by(STEP)
-            .try_for_each(|start| self.blocks(&copy(start..count.min(start + STEP))))
     }
 }

@@ -10,7 +10,7 @@ use arrayvec::ArrayString;
 
 use super::text::hash_as_text;
 use super::{Key, KeyHasher, KeyType, Tag};
-use crate::Error;
+use crate::error::Error;
 
 /// A number that matches by value: `1.50` is `1.5`, and `7.0` is the integer `7`.
 ///

@@ -4,7 +4,7 @@ use core::fmt;
 use core::str::FromStr;
 
 use super::TimestampSorts;
-use crate::Error;
+use crate::error::Error;
 
 /// How a filter reads its keys.
 ///

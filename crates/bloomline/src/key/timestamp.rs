@@ -5,7 +5,7 @@ use core::fmt;
 
 use super::text::hash_as_text;
 use super::{Key, KeyHasher, KeyType, Tag};
-use crate::Error;
+use crate::error::Error;
 
 const SECOND: i128 = 1_000_000_000;
 const DAY: i128 = 86_400 * SECOND;

@@ -10,11 +10,9 @@ use core::slice;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::Blocks;
-use crate::Error;
-use crate::block::Block;
-use crate::chunk::Chunk;
-use crate::kernel::ChunkSimd;
+use super::blocks::Blocks;
+use crate::error::Error;
+use crate::simd::{Block, Chunk, ChunkSimd};
 
 /// Blocks that are only ever reached through atomics.
 pub struct AtomicBlocks(Blocks);
@@ -39,7 +37,7 @@ impl AtomicBlocks {
     pub fn words(&self) -> &[AtomicU64] {
         // SAFETY: a block has the size of eight atomics, blocks of our own are aligned to 64 and
         // writable, and no plain reference to the blocks exists while `self` holds them.
-        unsafe { slice::from_raw_parts(self.0.first.as_ptr().cast(), self.0.len * 8) }
+        unsafe { slice::from_raw_parts(self.0.first.as_ptr().cast(), self.0.count() * 8) }
     }
 
     #[inline(always)]
@@ -71,14 +69,9 @@ impl AtomicBlocks {
         self.0.prefetch_chunk(chunk);
     }
 
-    #[inline(always)]
-    pub(crate) fn locate(&self, simd: impl ChunkSimd, chunk: &mut Chunk) {
-        self.0.locate(simd, chunk);
-    }
-
     /// A copy with at least the bits that were set before the call.
     pub(crate) fn snapshot(&self) -> Result<Blocks, Error> {
-        let mut copy = Blocks::zeroed(self.0.len as u64)?;
+        let mut copy = Blocks::zeroed(self.0.count() as u64)?;
         for (copy, shared) in copy.iter_mut().zip(self.blocks()) {
             *copy = shared.read();
         }

@@ -188,22 +188,3 @@ fn kinds_and_health_serialize() {
     let health = BlockedFilter::from_keys(0..3, 0.01).unwrap().health();
     assert_eq!(serde_json::to_value(health).unwrap()["estimated_keys"], 3);
 }
-
-/// Programs did this before there was a `DynFilter` with methods of the same names.
-#[test]
-fn a_method_of_one_kind_still_tells_the_compiler_the_kind() {
-    let ring = Filter::builder(10).buckets(7).build().unwrap();
-    let timed = Filter::builder(10).window(Duration::from_secs(9));
-    let growing = Filter::builder(10).memory_limit(1 << 20).build().unwrap();
-    Filter::rotate(&ring);
-    assert_eq!((ring.buckets(), growing.layers()), (7, 1));
-
-    let timed = Filter::from_bytes(&timed.build().unwrap().to_bytes()).unwrap();
-    timed.rotate_to(SystemTime::now()).unwrap();
-    assert!(Filter::period(&timed).is_some());
-
-    let counts = bloomline::CountingFilter::from_keys(["ada"], 0.01).unwrap();
-    let mut copy = Filter::from_bytes(&counts.to_bytes()).unwrap();
-    copy.intersect(&counts).unwrap();
-    assert!(Filter::remove(&mut copy, "ada"));
-}

@@ -5,13 +5,30 @@ use std::any::Any;
 use bloomline::kind::Kind;
 use bloomline::{Builder, Filter, RotatingFilter};
 
+/// What a call gave, which must be nothing or `Ok`.
+pub trait Outcome {
+    fn check(self);
+}
+
+impl Outcome for () {
+    fn check(self) {}
+}
+
+impl Outcome for Result<(), bloomline::Error> {
+    fn check(self) {
+        self.unwrap();
+    }
+}
+
 /// Makes a call that each kind has for itself, with a signature of its own.
 macro_rules! call_own {
     (@each [$($kind:ident)*] $filter:expr, $call:tt) => {{
         let filter: &mut dyn std::any::Any = $filter;
         $(if let Some(filter) = filter.downcast_mut::<bloomline::Filter<kind!($kind)>>() {
-            let _ = call_own!(@one filter $call);
-        })*
+            $crate::kinds::Outcome::check(call_own!(@one filter $call));
+        } else)* {
+            panic!("`call_own!` does not list this kind");
+        }
     }};
     (@one $filter:ident ($($call:tt)*)) => { $filter.$($call)* };
     ($filter:expr, $($call:tt)*) => {

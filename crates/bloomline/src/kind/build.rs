@@ -1,0 +1,51 @@
+//! How a kind is planned and made, and what it says of itself.
+
+use alloc::vec::Vec;
+use core::fmt::Debug;
+
+use super::health::Health;
+use super::sizing::{Request, Shape};
+use crate::error::Error;
+use crate::filter_kind::FilterKind;
+use crate::key::Prehashed;
+use crate::simd::Kernel;
+
+pub(crate) trait Build: Clone + Send + Sync + 'static {
+    /// The parameters that only this kind has.
+    type Options: Copy + Debug + Default + Send + Sync;
+
+    fn kind(options: Self::Options) -> FilterKind;
+
+    fn plan(request: Request, options: Self::Options) -> Result<(Shape, Self::Options), Error>;
+
+    fn planned_size(shape: Shape, _: Self::Options) -> u64 {
+        shape.size_in_bytes()
+    }
+
+    fn planned_fpp(shape: Shape, options: Self::Options, keys: u64) -> f64;
+
+    /// The rate that it is made for.
+    fn target_fpp(shape: Shape, options: Self::Options) -> f64 {
+        Self::planned_fpp(shape, options, shape.capacity)
+    }
+
+    /// An empty one.
+    fn create(shape: Shape, options: Self::Options) -> Result<Self, Error>;
+
+    /// One that is sized for `hashes`, and holds them.
+    fn collect(
+        request: Request,
+        options: Self::Options,
+        kernel: Kernel,
+        hashes: Vec<Prehashed>,
+    ) -> Result<Self, Error>;
+
+    /// The arguments of `create` that make an empty filter like this one.
+    fn parameters(&self) -> (Shape, Self::Options);
+
+    fn capacity(&self) -> u64 {
+        self.parameters().0.capacity
+    }
+
+    fn health(&self) -> Health;
+}

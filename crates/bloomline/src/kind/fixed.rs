@@ -1,0 +1,230 @@
+//! Kinds that are one array of a fixed size, with one writer at a time.
+
+use alloc::vec::Vec;
+use core::convert::Infallible;
+
+use super::build::Build;
+use super::collect::by_inserting;
+use super::health::{Census, Health, is_over_capacity};
+use super::probe::{Insert, Probe};
+use super::sizing::{Model, Request, Shape};
+use super::stored::{NextArray, Saved, Sink, State, Stored, Viewable};
+use crate::batch::{self, Batch, Prefetch, Step, unwanted};
+use crate::error::Error;
+use crate::filter_kind::FilterKind;
+use crate::key::{KeyHasher, Prehashed};
+use crate::simd::{Block, Kernel, prefetch, scale};
+use crate::storage::Blocks;
+
+/// One array of a fixed size, in the layout `L`.
+#[derive(Clone)]
+pub struct Fixed<L> {
+    pub(crate) blocks: Blocks,
+    pub(crate) layout: L,
+    pub(crate) shape: Shape,
+}
+
+/// Where a key's bits go in a [`Fixed`] array. It cannot be implemented outside this crate.
+pub trait Layout:
+    Cells + Implies<Fixed<Self>, Itself: Probe + Insert<Refusal = Infallible>>
+{
+}
+
+impl<L: Cells> Layout for L where Fixed<L>: Probe + Insert<Refusal = Infallible> {}
+
+/// Lets `L: Layout` say what `Fixed<L>` can do. A `where` clause would have to be repeated by every user.
+pub(crate) trait Implies<T>: Names<T, Itself = T> {}
+pub(crate) trait Names<T> {
+    type Itself;
+}
+impl<L, T> Implies<T> for L {}
+impl<L, T> Names<T> for L {
+    type Itself = T;
+}
+
+/// How a layout is sized, and what its cells mean. A cell is a bit unless it says otherwise.
+pub(crate) trait Cells: Copy + Send + Sync + 'static {
+    const MODEL: Model;
+    const CELLS_PER_BLOCK: u64 = Block::BITS;
+    /// Inserts hashes into part of an array, if a key is all in the block that its hash picks.
+    const FILL_RUN: Option<FillRun<Self>> = None;
+
+    fn for_k(k: u32) -> Self;
+
+    fn health(shape: Shape, block: impl Fn(usize) -> Block) -> Health;
+
+    /// Whether an array with these blocks passes more keys than its shape was sized for.
+    fn breaks_rate(shape: Shape, block: impl Fn(usize) -> Block) -> bool {
+        let keys = Self::keys_in(shape, block);
+        let cells = shape.blocks * Self::CELLS_PER_BLOCK;
+        is_over_capacity(keys, shape.capacity, shape.k, cells)
+    }
+
+    /// About how many distinct keys such an array holds.
+    fn keys_in(shape: Shape, block: impl Fn(usize) -> Block) -> f64 {
+        let cells = |index| Self::cells_in_use(&block(index));
+        Census::take(shape.blocks, Self::CELLS_PER_BLOCK, cells).keys(shape.k)
+    }
+
+    /// A word of the union of two arrays.
+    #[inline(always)]
+    fn unite(ours: u64, theirs: u64) -> u64 {
+        ours | theirs
+    }
+
+    /// A bit for each cell of `block` that is in use.
+    #[inline(always)]
+    fn cells_in_use(block: &Block) -> Block {
+        *block
+    }
+}
+
+/// A layout that gives a key the same cells whatever else the filter holds.
+pub(crate) trait Intersecting: Layout {
+    /// A word of the intersection of two arrays.
+    #[inline(always)]
+    fn intersect(ours: u64, theirs: u64) -> u64 {
+        ours & theirs
+    }
+}
+
+impl<L: Layout> Fixed<L> {
+    pub(crate) fn new(shape: Shape, blocks: Blocks) -> Self {
+        let layout = L::for_k(shape.k);
+        Self {
+            blocks,
+            layout,
+            shape,
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.blocks.bytes_mut().fill(0);
+    }
+
+    pub(crate) fn unite(&mut self, other: &Self) -> Result<(), Error> {
+        other.check_union(self.shape, |index| self.blocks[index])?;
+        self.merge(other, L::unite);
+        Ok(())
+    }
+
+    /// Passes unless adding its keys to an array that keeps its rate would break that rate.
+    pub(crate) fn check_union(
+        &self,
+        mut shape: Shape,
+        block: impl Fn(usize) -> Block,
+    ) -> Result<(), Error> {
+        shape.capacity = shape.capacity.max(self.shape.capacity);
+        let united = |index: usize| block(index).zip_with(&self.blocks[index], |a, b| a | b);
+        if L::breaks_rate(shape, united) && !L::breaks_rate(shape, &block) {
+            let (kind, capacity) = (L::MODEL.kind, shape.capacity);
+            return Err(Error::MergeBreaksRate { kind, capacity });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn intersect(&mut self, other: &Self) -> Result<(), Error>
+    where
+        L: Intersecting,
+    {
+        self.merge(other, L::intersect);
+        Ok(())
+    }
+
+    fn merge(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) {
+        for (ours, theirs) in self.blocks.iter_mut().zip(&*other.blocks) {
+            *ours = ours.zip_with(theirs, &combine);
+        }
+    }
+}
+
+impl<L: Layout> Build for Fixed<L> {
+    type Options = ();
+
+    fn kind((): ()) -> FilterKind {
+        L::MODEL.kind
+    }
+
+    fn plan(request: Request, (): ()) -> Result<(Shape, ()), Error> {
+        Ok((L::MODEL.size(request)?, ()))
+    }
+
+    fn planned_fpp(shape: Shape, (): (), keys: u64) -> f64 {
+        L::MODEL.fpp(shape, keys)
+    }
+
+    fn create(shape: Shape, (): ()) -> Result<Self, Error> {
+        Ok(Self::new(shape, Blocks::zeroed(shape.blocks)?))
+    }
+
+    fn collect(
+        request: Request,
+        (): (),
+        kernel: Kernel,
+        hashes: Vec<Prehashed>,
+    ) -> Result<Self, Error> {
+        by_inserting(request, (), kernel, &hashes)
+    }
+
+    fn parameters(&self) -> (Shape, ()) {
+        (self.shape, ())
+    }
+
+    fn health(&self) -> Health {
+        L::health(self.shape, |index| self.blocks[index])
+    }
+}
+
+impl<L: Layout> Stored for Fixed<L> {
+    fn store(&self, sink: &mut dyn Sink) -> Result<(), Error> {
+        sink.header(State::default(), &[self.shape])?;
+        sink.blocks(&self.blocks)
+    }
+
+    fn restore(saved: &Saved<'_>, next_array: NextArray<'_>) -> Result<Self, Error> {
+        let shape = saved.only_array(&L::MODEL)?;
+        Ok(Self::new(shape, next_array(shape.blocks)?))
+    }
+}
+
+impl<L: Layout> Viewable for Fixed<L> {}
+
+pub(super) type FillRun<L> = fn(L, Kernel, Run<'_>, &[Prehashed]);
+
+/// A [`FillRun`] for a layout that is the step which inserts into a run.
+pub(super) fn fill_run<L>(layout: L, kernel: Kernel, mut run: Run<'_>, hashes: &[Prehashed])
+where
+    L: for<'a, 'b> Step<&'a mut Run<'b>, Answer = ()>,
+{
+    let unused = KeyHasher::default();
+    let batch = Batch::new(&unused, hashes, unwanted(hashes.len()));
+    batch::many(kernel, layout, &mut run, batch);
+}
+
+/// The blocks from `first` on, of an array that has `total`.
+pub(crate) struct Run<'a> {
+    pub(crate) blocks: &'a mut [Block],
+    pub(crate) first: u64,
+    pub(crate) total: u64,
+}
+
+impl Run<'_> {
+    /// Of the block that `hash` picks.
+    #[inline(always)]
+    pub(super) fn index(&self, hash: u64) -> usize {
+        scale(hash, self.total).wrapping_sub(self.first) as usize
+    }
+}
+
+impl Prefetch for Run<'_> {
+    #[inline(always)]
+    fn size_in_bytes(&self) -> usize {
+        (self.total * Block::BYTES) as usize
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        // A chunk's leftovers may lie in another run.
+        self.blocks.get(self.index(hash)).map(prefetch);
+    }
+}

@@ -1,0 +1,143 @@
+//! What a kind does with a hash. Only `contains` and `insert` must be written: a kind replaces the
+//! other forms where it has a shorter way.
+
+use core::marker::PhantomData;
+
+use crate::batch::{self, Answer, Batch, Prefetch, Step};
+use crate::error::Error;
+use crate::key::Key;
+use crate::simd::{CHUNK, Chunk, ChunkSimd, Kernel, Simd};
+
+pub(crate) trait Probe: Prefetch + Sized {
+    fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool;
+
+    /// It may leave the answers in the chunk, as [`ChunkSimd::find_keys`] does.
+    #[inline(always)]
+    fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+        chunk.answer(
+            out,
+            #[inline(always)]
+            |_, hash| self.contains(simd, hash),
+        );
+    }
+
+    #[inline(always)]
+    fn contains_one(&self, kernel: Kernel, hash: u64) -> bool {
+        batch::one(kernel, Lookup, self, hash)
+    }
+
+    #[inline(always)]
+    fn contains_batch(&self, kernel: Kernel, batch: Batch<'_, impl Key, bool>) {
+        batch::many(kernel, Lookup, self, batch);
+    }
+}
+
+pub(crate) trait Insert: Prefetch + Sized {
+    /// Why it did not take a key.
+    type Refusal: Into<Error>;
+
+    /// The answer is whether the key tested absent before.
+    fn insert<S: Simd, A: Answer>(&mut self, simd: S, hash: u64) -> Result<A, Self::Refusal>;
+
+    /// The keys from the first that is refused on get `false`.
+    #[inline(always)]
+    fn insert_chunk<S: ChunkSimd, A: Answer>(
+        &mut self,
+        simd: S,
+        chunk: &Chunk,
+        out: &mut [A; CHUNK],
+    ) -> Result<(), Self::Refusal> {
+        out.fill_with(|| A::keep(false));
+        for (slot, &hash) in out.iter_mut().zip(&chunk.hashes) {
+            *slot = self.insert(simd, hash)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn insert_one<A: Answer>(&mut self, kernel: Kernel, hash: u64) -> Result<A, Self::Refusal> {
+        insert_in_kernel(self, kernel, hash)
+    }
+
+    #[inline(always)]
+    fn insert_batch<A: Answer>(
+        &mut self,
+        kernel: Kernel,
+        batch: Batch<'_, impl Key, A>,
+    ) -> Result<(), Self::Refusal> {
+        let mut outcome = Ok(());
+        batch::many(kernel, UntilRefused(&mut outcome, PhantomData), self, batch);
+        outcome
+    }
+}
+
+#[inline(always)]
+pub(super) fn insert_in_kernel<K: Insert, A: Answer>(
+    bits: &mut K,
+    kernel: Kernel,
+    hash: u64,
+) -> Result<A, K::Refusal> {
+    let mut outcome = Ok(());
+    let answer = batch::one(kernel, UntilRefused(&mut outcome, PhantomData), bits, hash);
+    outcome.map(|()| answer)
+}
+
+struct Lookup;
+
+impl<K: Probe> Step<&K> for Lookup {
+    type Answer = bool;
+
+    #[inline(always)]
+    fn apply<S: Simd>(&mut self, simd: S, bits: &mut &K, hash: u64) -> bool {
+        bits.contains(simd, hash)
+    }
+
+    #[inline(always)]
+    fn apply_chunk<S: ChunkSimd>(
+        &mut self,
+        simd: S,
+        bits: &mut &K,
+        chunk: &mut Chunk,
+        out: &mut [bool; CHUNK],
+    ) {
+        bits.contains_chunk(simd, chunk, out);
+    }
+
+    #[inline(always)]
+    fn settle<S: ChunkSimd>(simd: S, chunk: &Chunk, out: &mut [bool; CHUNK]) {
+        simd.settle(chunk, out);
+    }
+}
+
+/// Inserts keys until one is refused.
+struct UntilRefused<'a, R, A>(&'a mut Result<(), R>, PhantomData<A>);
+
+impl<K: Insert, A: Answer> Step<&mut K> for UntilRefused<'_, K::Refusal, A> {
+    type Answer = A;
+
+    #[inline(always)]
+    fn apply<S: Simd>(&mut self, simd: S, bits: &mut &mut K, hash: u64) -> A {
+        if self.0.is_ok() {
+            match bits.insert(simd, hash) {
+                Ok(answer) => return answer,
+                Err(refusal) => *self.0 = Err(refusal),
+            }
+        }
+        A::keep(false)
+    }
+
+    #[inline(always)]
+    fn apply_chunk<S: ChunkSimd>(
+        &mut self,
+        simd: S,
+        bits: &mut &mut K,
+        chunk: &mut Chunk,
+        out: &mut [A; CHUNK],
+    ) {
+        if self.0.is_ok() {
+            *self.0 = bits.insert_chunk(simd, chunk, out);
+        } else {
+            out.fill_with(|| A::keep(false));
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! A ring of concurrent filters, of which the oldest is emptied to become the newest.
+//!
+//! A key is present if it is in any bucket, and every insert goes in the newest.
+
+mod estimates;
+#[cfg(test)]
+mod model_check;
+mod ring;
+mod tally;
+mod window;
+mod wipes;
+
+use core::ops::RangeBounds;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed, fence};
+use core::time::Duration;
+use std::vec::Vec;
+
+use ring::Bucket;
+pub use ring::Rotating;
+use tally::Tally;
+pub(crate) use window::Window;
+
+use super::atomic::{Atomic, store_shared};
+use super::blocked::Blocked;
+use super::build::Build;
+use super::collect::by_inserting;
+use super::fixed::{Cells, Fixed};
+use super::health::{Health, either};
+use super::probe::Probe;
+use super::shared::{Shared, SharedInsert, claim_key};
+use super::sizing::{Request, Shape, Target, checked_fpp};
+use super::stored::{NextArray, Saved, Sink, Stored, UNUSED, require};
+use crate::batch::{Answer, Prefetch};
+use crate::error::Error;
+use crate::filter_kind::FilterKind;
+use crate::key::Prehashed;
+use crate::simd::{BIT, Block, CHUNK, Chunk, ChunkSimd, Kernel, Lanes, Simd, prefetch};
+use crate::storage::{AtomicBlocks, Blocks, CACHED_BYTES};
+
+impl Prefetch for Shared<Rotating> {
+    #[inline(always)]
+    fn size_in_bytes(&self) -> usize {
+        let (shape, window) = self.parameters();
+        Self::planned_size(shape, window) as usize
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: u64) {
+        for bucket in &self.0.buckets {
+            prefetch(bucket.keys.blocks.pick(hash));
+        }
+    }
+
+    /// The buckets have one shape, so a key has the same place and row in them all.
+    #[inline(always)]
+    fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
+        let Atomic { layout, shape, .. } = self.0.buckets[0].keys;
+        simd.locate(shape.blocks as usize, chunk);
+        simd.pick_rows(layout.0.patterns, chunk);
+        if shape.size_in_bytes() * self.0.buckets.len() as u64 > CACHED_BYTES as u64 {
+            for bucket in &self.0.buckets {
+                bucket.keys.blocks.prefetch_chunk(chunk);
+            }
+        }
+    }
+}
+
+impl Probe for Shared<Rotating> {
+    #[inline(always)]
+    fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool {
+        let mask = self.0.buckets[0].keys.layout.0.mask(simd, BIT, hash);
+        self.0.wipes.undisturbed(
+            #[inline(always)]
+            || {
+                let mut found = false;
+                for Bucket { keys, .. } in &self.0.buckets {
+                    found |= simd.load_shared(keys.blocks.pick(hash)).covers(mask);
+                }
+                found
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
+        self.0.wipes.undisturbed(
+            #[inline(always)]
+            || {
+                *out = [false; CHUNK];
+                for Bucket { keys, .. } in &self.0.buckets {
+                    simd.mark_keys(
+                        chunk,
+                        #[inline(always)]
+                        |chunk, index| simd.load_shared(keys.blocks.pick_at(chunk, index)),
+                        out,
+                    );
+                }
+            },
+        );
+    }
+}
+
+impl SharedInsert for Shared<Rotating> {
+    #[inline(always)]
+    fn insert_shared<S: Simd, A: Answer>(&self, simd: S, hash: u64) -> A {
+        self.0.catch_up();
+        let is_new = A::WANTED
+            && claim_key(
+                self,
+                simd,
+                hash,
+                #[inline(always)]
+                || self.0.newest().set(simd, hash),
+            );
+        // A key that tests present is inserted too, to keep it longer.
+        if !is_new {
+            self.0.newest().set(simd, hash);
+        }
+        A::keep(is_new)
+    }
+
+    fn clear(&self) {
+        self.0.reset();
+    }
+}
+
+impl Build for Shared<Rotating> {
+    type Options = Window;
+
+    fn kind(_: Window) -> FilterKind {
+        FilterKind::Rotating
+    }
+
+    fn plan(request: Request, window: Window) -> Result<(Shape, Window), Error> {
+        window.check()?;
+        let share = 1.0 / f64::from(window.buckets);
+        let target = match request.target {
+            Target::Fpp(fpp) => Target::Fpp((checked_fpp(fpp)? * share).max(f64::MIN_POSITIVE)),
+            Target::Memory(bytes) => match bytes / u64::from(window.buckets) / Block::BYTES {
+                0 | 1 => Err(Error::invalid(
+                    "memory",
+                    "at least 128 bytes a bucket",
+                    bytes,
+                ))?,
+                blocks => Target::Memory((blocks - Tally::blocks_beside(blocks)) * Block::BYTES),
+            },
+            per_key @ Target::BitsPerKey(_) => per_key,
+        };
+        let shape = Blocked::MODEL.size(Request { target, ..request });
+        let shape = shape.map_err(|error| error.for_whole_filter(FilterKind::Rotating, share))?;
+        Ok((shape, window))
+    }
+
+    #[inline(always)]
+    fn planned_size(shape: Shape, window: Window) -> u64 {
+        let tally = Tally::shape_beside(shape, window.buckets);
+        (shape.size_in_bytes() + tally.size_in_bytes()) * u64::from(window.buckets)
+    }
+
+    fn planned_fpp(shape: Shape, window: Window, keys: u64) -> f64 {
+        core::iter::repeat_n(Blocked::MODEL.fpp(shape, keys), window.buckets as usize)
+            .fold(0.0, either)
+    }
+
+    fn create(shape: Shape, window: Window) -> Result<Self, Error> {
+        // Each bucket alone might be granted where all of them cannot be had.
+        Blocks::zeroed(Self::planned_size(shape, window) / Block::BYTES)?;
+        let buckets = buckets_of(shape, window, &mut Blocks::zeroed)?;
+        Ok(Self(Rotating::new(buckets, window, 0, false)))
+    }
+
+    fn collect(
+        request: Request,
+        window: Window,
+        kernel: Kernel,
+        hashes: Vec<Prehashed>,
+    ) -> Result<Self, Error> {
+        by_inserting(request, window, kernel, &hashes)
+    }
+
+    #[inline(always)]
+    fn parameters(&self) -> (Shape, Window) {
+        (self.0.buckets[0].keys.shape, self.0.window)
+    }
+
+    fn health(&self) -> Health {
+        self.0.paused(estimates::health)
+    }
+}
+
+fn buckets_of(shape: Shape, window: Window, array: NextArray<'_>) -> Result<Vec<Bucket>, Error> {
+    let bucket = |_| {
+        let keys = array(shape.blocks)?;
+        if !keys.is_owned() {
+            return Err(FilterKind::Rotating.cannot("be read in place"));
+        }
+        let keys = Atomic::new(Fixed::new(shape, keys));
+        let shape = Tally::shape_beside(shape, window.buckets);
+        let blocks = AtomicBlocks::new(array(shape.blocks)?);
+        let tally = Tally { blocks, shape };
+        Ok(Bucket { keys, tally })
+    };
+    (0..window.buckets).map(bucket).collect()
+}
+
+impl Rotating {
+    pub(crate) fn estimated_keys(&self, ages: impl RangeBounds<u32>) -> u64 {
+        self.paused(|buckets| {
+            let chosen = (0..).zip(buckets).filter(|(age, _)| ages.contains(age));
+            let chosen = Vec::from_iter(chosen.map(|(_, &bucket)| bucket));
+            estimates::distinct_keys(&chosen).round() as u64
+        })
+    }
+}
+
+impl Stored for Shared<Rotating> {
+    fn store(&self, sink: &mut dyn Sink) -> Result<(), Error> {
+        let (keys, Window { buckets, length }) = self.parameters();
+        let tally = Tally::shape_beside(keys, buckets);
+        let nanos = length.map_or(0, |length| length.as_nanos() as u64);
+        let (moment, clock) = (self.0.moment(), self.0.follows_system.load(Relaxed));
+        let shapes = [keys, tally].repeat(buckets as usize);
+        sink.header([nanos, moment.tick, clock.into(), 0, 0], &shapes)?;
+        for age in 0..buckets as usize {
+            store_shared(sink, keys, |range| {
+                moment.read(age, |bucket| bucket.keys.blocks.copy(range))
+            })?;
+            store_shared(sink, tally, |range| {
+                moment.read(age, |bucket| bucket.tally.blocks.copy(range))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn restore(saved: &Saved<'_>, next_array: NextArray<'_>) -> Result<Self, Error> {
+        saved.check(FilterKind::Rotating, &Blocked::MODEL)?;
+        let [nanos, tick, clock, unused @ ..] = saved.state;
+        let window = Window {
+            buckets: saved.shapes().len() as u32 / 2,
+            length: (nanos != 0).then(|| Duration::from_nanos(nanos)),
+        };
+        window.check().map_err(Error::damaged)?;
+        let keys = saved.shapes().next().expect("it has a bucket");
+        let pair = [keys, Tally::shape_beside(keys, window.buckets)];
+        let alike = saved.shapes().eq(pair.repeat(window.buckets as usize));
+        require(alike, "its buckets differ in shape")?;
+        let clock_fits = if nanos == 0 {
+            tick | clock == 0
+        } else {
+            clock <= 1
+        };
+        require(unused == [0; 2] && clock_fits, UNUSED)?;
+
+        // A file that does not name its clock shows it, if it was saved in its newest period.
+        let saved_in = saved.modified.and_then(|time| window.tick(time).ok());
+        let follows_system = clock == 1 || saved_in == Some(tick);
+        let buckets = buckets_of(keys, window, next_array)?;
+        Ok(Self(Rotating::new(buckets, window, tick, follows_system)))
+    }
+}

@@ -1,0 +1,123 @@
+//! AVX2: a block is two registers.
+
+use core::arch::x86_64::*;
+#[cfg(feature = "std")]
+use core::sync::atomic::AtomicU64;
+
+use super::block::LANES;
+use super::vectors::{Job, Lanes, Simd};
+
+/// Exists only on a CPU with the features that `run` enables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Avx2(());
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        cpu_has!("avx2", "bmi1", "bmi2", "popcnt").then_some(Self(()))
+    }
+}
+
+impl Simd for Avx2 {
+    type Lanes = Vector;
+
+    #[inline(always)]
+    fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
+        #[inline]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn enter<T, J: Job<T>>(simd: Avx2, job: J, target: T) -> J::Output {
+            job.run(simd, target)
+        }
+        // SAFETY: `detect` found these features before it made `self`.
+        unsafe { enter(self, job, target) }
+    }
+
+    #[inline(always)]
+    fn lanes(self, lanes: [u32; LANES]) -> Vector {
+        let [low, high] = bytemuck::cast(lanes);
+        Vector(low, high)
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Vector {
+        // SAFETY: `self` proves AVX2.
+        let half = unsafe { _mm256_set1_epi32(value.cast_signed()) };
+        Vector(half, half)
+    }
+
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    fn load_shared(self, block: &[AtomicU64; 8]) -> Vector {
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn load(block: &[AtomicU64; 8]) -> Vector {
+            let (low, high);
+            // SAFETY: it reads the 64 bytes of `block`, and the trait says why a race is harmless.
+            unsafe {
+                core::arch::asm!(
+                    "vmovdqu {low}, [{block}]",
+                    "vmovdqu {high}, [{block} + 32]",
+                    low = out(ymm_reg) low,
+                    high = out(ymm_reg) high,
+                    block = in(reg) block,
+                    options(readonly, nostack, preserves_flags),
+                );
+            }
+            Vector(low, high)
+        }
+        // SAFETY: `self` proves AVX2.
+        unsafe { load(block) }
+    }
+}
+
+/// Only an [`Avx2`] makes one, so holding one proves AVX2.
+#[derive(Clone, Copy)]
+pub(super) struct Vector(__m256i, __m256i);
+
+/// Defines each method as an intrinsic on the low halves of two vectors, and on their high halves.
+macro_rules! lane_wise {
+    ($($method:ident => $intrinsic:expr,)*) => {$(
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            // SAFETY: see `Vector`.
+            unsafe { Self($intrinsic(self.0, other.0), $intrinsic(self.1, other.1)) }
+        }
+    )*};
+}
+
+impl Lanes for Vector {
+    lane_wise! {
+        and => _mm256_and_si256,
+        or => _mm256_or_si256,
+        lacks => _mm256_andnot_si256,
+        add => _mm256_add_epi32,
+        sub => _mm256_sub_epi32,
+        mul => _mm256_mullo_epi32,
+        shift_left_by => _mm256_sllv_epi32,
+    }
+
+    #[inline(always)]
+    fn shift_right(self, count: u32) -> Self {
+        let counts = Avx2(()).splat(count).0;
+        // SAFETY: see `Vector`.
+        unsafe {
+            Self(
+                _mm256_srlv_epi32(self.0, counts),
+                _mm256_srlv_epi32(self.1, counts),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        // SAFETY: see `Vector`.
+        unsafe {
+            let either = _mm256_or_si256(self.0, self.1);
+            _mm256_testz_si256(either, either) == 1
+        }
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [u32; LANES] {
+        bytemuck::cast([self.0, self.1])
+    }
+}

@@ -1,0 +1,285 @@
+//! AVX-512: a block is one register.
+
+use core::arch::x86_64::*;
+use core::mem::transmute;
+#[cfg(feature = "std")]
+use core::sync::atomic::AtomicU64;
+
+use super::block::LANES;
+use super::chunk::{CHUNK, Chunk, GROUP};
+use super::mask::cell_starts;
+use super::vectors::{ChunkSimd, Job, Lanes, Simd};
+use crate::key::{KeyHasher, QUICK};
+
+/// Exists only on a CPU with the features that `run` enables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Avx512(());
+
+impl Avx512 {
+    pub(super) fn detect() -> Option<Self> {
+        cpu_has!(
+            "avx512f", "avx512vl", "avx512dq", "avx512bw", "bmi1", "bmi2", "popcnt"
+        )
+        .then_some(Self(()))
+    }
+}
+
+impl Simd for Avx512 {
+    type Lanes = Vector;
+
+    #[inline(always)]
+    fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
+        #[inline]
+        #[target_feature(enable = "avx512f,avx512vl,avx512dq,avx512bw,bmi1,bmi2,popcnt")]
+        fn enter<T, J: Job<T>>(simd: Avx512, job: J, target: T) -> J::Output {
+            job.run_chunked(simd, target)
+        }
+        // SAFETY: `detect` found these features before it made `self`.
+        unsafe { enter(self, job, target) }
+    }
+
+    #[inline(always)]
+    fn lanes(self, lanes: [u32; LANES]) -> Vector {
+        // SAFETY: both types are 64 bytes of plain integers.
+        unsafe { transmute(lanes) }
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Vector {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { Vector(_mm512_set1_epi32(value.cast_signed())) }
+    }
+
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    fn load_shared(self, block: &[AtomicU64; 8]) -> Vector {
+        #[inline]
+        #[target_feature(enable = "avx512f")]
+        fn load(block: &[AtomicU64; 8]) -> __m512i {
+            let lanes;
+            // SAFETY: it reads the 64 bytes of `block`, and the trait says why a race is harmless.
+            unsafe {
+                core::arch::asm!(
+                    "vmovdqu32 {lanes}, [{block}]",
+                    lanes = out(zmm_reg) lanes,
+                    block = in(reg) block,
+                    options(readonly, nostack, preserves_flags),
+                );
+            }
+            lanes
+        }
+        // SAFETY: `self` proves AVX-512.
+        unsafe { Vector(load(block)) }
+    }
+}
+
+impl ChunkSimd for Avx512 {
+    #[inline(always)]
+    fn hash_integers(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
+        let (low, high) = halves(self, integers);
+        let mixed = folded_product(
+            self,
+            low.swap_digits().xor(words(self, [hasher.secret[1]; _])),
+            low.xor(high).xor(words(self, [hasher.start; _])),
+        );
+        let hashes = folded_product(self, mixed, words(self, [hasher.secret[1] ^ 8; _]));
+        bytemuck::cast(hashes.to_array())
+    }
+
+    #[inline(always)]
+    fn hash_quickly(self, hasher: &KeyHasher, integers: [i128; GROUP]) -> [u64; GROUP] {
+        let (low, sign) = halves(self, integers);
+        let seeded = low
+            .xor(words(self, [hasher.start; _]))
+            .xor(sign.and(words(self, [hasher.secret[1]; _])));
+        let folded = folded_product(self, seeded, words(self, [QUICK[0]; _]));
+        bytemuck::cast(folded.mul_words(words(self, [QUICK[1]; _])).to_array())
+    }
+
+    /// A count of one digit takes two products where a word takes four.
+    #[inline(always)]
+    fn block_offsets(self, hashes: [u64; GROUP], count: u32) -> [u64; GROUP] {
+        let (hashes, count) = (words(self, hashes), self.splat(count));
+        let carry = hashes.mul_low_digits(count).high_digits();
+        let scaled = hashes.swap_digits().mul_low_digits(count).add_words(carry);
+        // The block's number is the high digit, and its offset is 2^6 times that.
+        let offsets = scaled.shift_words_right::<26>().and(words(self, [!63; _]));
+        bytemuck::cast(offsets.to_array())
+    }
+
+    #[inline(always)]
+    fn pick_rows(self, patterns: [u32; LANES], chunk: &mut Chunk) {
+        let [first, second]: [[u32; LANES]; 2] = bytemuck::cast(chunk.hashes);
+        let low_digits = self.lanes(core::array::from_fn(|lane| 2 * lane as u32));
+        // SAFETY: `self` proves AVX-512.
+        let picked = unsafe {
+            let hashes =
+                _mm512_permutex2var_epi32(self.lanes(first).0, low_digits.0, self.lanes(second).0);
+            let patterns =
+                _mm512_permutexvar_epi32(_mm512_srli_epi32::<5>(hashes), self.lanes(patterns).0);
+            Vector(_mm512_rorv_epi32(patterns, hashes))
+        };
+        chunk.lanes_in_use = picked.to_array();
+    }
+
+    /// It tests all sixteen lanes of each block, and only afterwards asks which of them count, for
+    /// the whole chunk at once. So no key needs its row, a branch or any scalar work.
+    #[inline(always)]
+    fn find_keys(self, cell: u32, chunk: &mut Chunk, block: impl Fn(&Chunk, usize) -> Vector) {
+        let whole_cell = self.splat((1 << cell) - 1);
+        chunk.is_unsettled = true;
+        for index in 0..CHUNK {
+            let starts = cell_starts(self, cell, chunk.hashes[index]);
+            // SAFETY: `self` proves AVX-512.
+            chunk.empty_lanes[index] = unsafe {
+                // The compiler would turn a shift into one of the block, which takes a load of its own.
+                let cells = _mm512_rolv_epi32(whole_cell.0, starts.0);
+                _mm512_testn_epi32_mask(block(chunk, index).0, cells)
+            };
+        }
+    }
+
+    /// One load cannot take its bytes from sixteen stores that are still under way. Right after
+    /// `find_keys` it would stall for them, which costs up to a quarter of the speed.
+    #[inline(always)]
+    fn settle(self, chunk: &Chunk, out: &mut [bool; CHUNK]) {
+        if !chunk.is_unsettled {
+            return;
+        }
+        // SAFETY: `self` proves AVX-512, and each byte of the answers is 0 or 1.
+        *out = unsafe {
+            let empty_lanes = _mm512_cvtepu16_epi32(bytemuck::cast(chunk.empty_lanes));
+            let found = _mm512_testn_epi32_mask(self.lanes(chunk.lanes_in_use).0, empty_lanes);
+            transmute::<__m128i, [bool; CHUNK]>(_mm_maskz_set1_epi8(found, 1))
+        };
+    }
+
+    /// The row is loaded as a mask register, where its window would straddle two cache lines.
+    #[inline(always)]
+    fn mask(self, cell: u32, chunk: &Chunk, index: usize) -> Vector {
+        let cells = cell_starts(self, cell, chunk.hashes[index]);
+        let in_use = chunk.lanes_in_use[index] as u16;
+        // SAFETY: `self` proves AVX-512.
+        unsafe { Vector(_mm512_maskz_sllv_epi32(in_use, self.splat(1).0, cells.0)) }
+    }
+}
+
+/// Only an [`Avx512`] makes one, so holding one proves AVX-512.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Vector(__m512i);
+
+/// Defines each method as an intrinsic on two vectors.
+macro_rules! lane_wise {
+    ($($(#[$doc:meta])? $method:ident => $intrinsic:expr,)*) => {$(
+        $(#[$doc])?
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            // SAFETY: see `Vector`.
+            unsafe { Self($intrinsic(self.0, other.0)) }
+        }
+    )*};
+}
+
+impl Lanes for Vector {
+    lane_wise! {
+        and => _mm512_and_si512,
+        or => _mm512_or_si512,
+        lacks => _mm512_andnot_si512,
+        add => _mm512_add_epi32,
+        sub => _mm512_sub_epi32,
+        mul => _mm512_mullo_epi32,
+        shift_left_by => _mm512_sllv_epi32,
+    }
+
+    #[inline(always)]
+    fn shift_right(self, count: u32) -> Self {
+        let counts = Avx512(()).splat(count).0;
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_srlv_epi32(self.0, counts)) }
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        // SAFETY: see `Vector`.
+        unsafe { _mm512_test_epi32_mask(self.0, self.0) == 0 }
+    }
+
+    #[inline(always)]
+    fn count_nonzero(self) -> u32 {
+        // SAFETY: see `Vector`.
+        unsafe { _mm512_test_epi32_mask(self.0, self.0).count_ones() }
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [u32; LANES] {
+        // SAFETY: both types are 64 bytes of plain integers.
+        unsafe { transmute(self) }
+    }
+}
+
+#[inline(always)]
+fn halves(simd: Avx512, integers: [i128; GROUP]) -> (Vector, Vector) {
+    let (mut low, mut high) = ([0; GROUP], [0; GROUP]);
+    for i in 0..GROUP {
+        (low[i], high[i]) = (integers[i] as u64, (integers[i] >> 64) as u64);
+    }
+    (words(simd, low), words(simd, high))
+}
+
+#[inline(always)]
+fn words(simd: Avx512, words: [u64; GROUP]) -> Vector {
+    simd.lanes(bytemuck::cast(words))
+}
+
+/// The two halves of each 128-bit product, XORed, by long multiplication in base 2^32, as no
+/// instruction gives the whole product of two words.
+#[inline(always)]
+fn folded_product(simd: Avx512, a: Vector, b: Vector) -> Vector {
+    let (a_high, b_high) = (a.high_digits(), b.high_digits());
+
+    let bottom = a.mul_low_digits(b);
+    let cross = a_high.mul_low_digits(b).add_words(bottom.high_digits());
+    let cross_low = cross.with_high_digits(simd.splat(0));
+    let middle = a.mul_low_digits(b_high).add_words(cross_low);
+    let carries = cross.high_digits().add_words(middle.high_digits());
+
+    let high = a_high.mul_low_digits(b_high).add_words(carries);
+    high.xor(bottom.with_high_digits(middle.swap_digits()))
+}
+
+/// A vector seen as eight 64-bit words, each of two 32-bit digits.
+impl Vector {
+    lane_wise! {
+        xor => _mm512_xor_si512,
+        add_words => _mm512_add_epi64,
+        /// The whole product of the low digits.
+        mul_low_digits => _mm512_mul_epu32,
+        /// The low word of the product.
+        mul_words => _mm512_mullo_epi64,
+    }
+
+    #[inline(always)]
+    fn shift_words_right<const COUNT: u32>(self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_srli_epi64::<COUNT>(self.0)) }
+    }
+
+    #[inline(always)]
+    fn swap_digits(self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_shuffle_epi32::<_MM_PERM_CDAB>(self.0)) }
+    }
+
+    /// The low digits of `self` under the high digits of `other`.
+    #[inline(always)]
+    fn with_high_digits(self, other: Self) -> Self {
+        // SAFETY: see `Vector`.
+        unsafe { Self(_mm512_mask_blend_epi32(0xaaaa, self.0, other.0)) }
+    }
+
+    #[inline(always)]
+    fn high_digits(self) -> Self {
+        self.shift_words_right::<32>()
+    }
+}

@@ -1,0 +1,74 @@
+//! Whatever `wide` finds at build time: NEON, WebAssembly SIMD, SSE2 or plain integers.
+
+use core::ops::{Add, BitAnd, BitOr, Mul, Shl, Sub};
+
+use wide::{u32x4, u32x16};
+
+use super::block::LANES;
+use super::vectors::{Job, Lanes, Simd};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Portable;
+
+impl Simd for Portable {
+    type Lanes = u32x16;
+
+    // On x86-64 it seldom runs, and inlined it would only crowd the caller's loop.
+    #[cfg_attr(target_arch = "x86_64", cold, inline(never))]
+    #[cfg_attr(not(target_arch = "x86_64"), inline(always))]
+    fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
+        job.run(self, target)
+    }
+
+    #[inline(always)]
+    fn lanes(self, lanes: [u32; LANES]) -> u32x16 {
+        u32x16::from_array(lanes)
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> u32x16 {
+        u32x16::splat(value)
+    }
+}
+
+/// Defines each method as an operation on two vectors.
+macro_rules! lane_wise {
+    ($($method:ident => $operation:expr,)*) => {$(
+        #[inline(always)]
+        fn $method(self, other: Self) -> Self {
+            $operation(self, other)
+        }
+    )*};
+}
+
+impl Lanes for u32x16 {
+    lane_wise! {
+        and => BitAnd::bitand,
+        or => BitOr::bitor,
+        add => Add::add,
+        sub => Sub::sub,
+        mul => Mul::mul,
+        shift_left_by => Shl::shl,
+    }
+
+    #[inline(always)]
+    fn lacks(self, other: Self) -> Self {
+        other & !self
+    }
+
+    #[inline(always)]
+    fn shift_right(self, count: u32) -> Self {
+        self >> count
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        let [a, b, c, d]: [u32x4; 4] = bytemuck::cast(self);
+        bytemuck::cast::<u32x4, u128>(a | b | c | d) == 0
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [u32; LANES] {
+        u32x16::to_array(self)
+    }
+}
