@@ -1,6 +1,6 @@
 //! Rows of keys, once they are hashed.
 
-use bloomline::Prehashed;
+use bloomline::{Prehashed, TimestampSorts};
 use pyo3::prelude::*;
 
 use crate::error::{check_room, reserve};
@@ -21,6 +21,8 @@ pub struct Batch {
     pub hashes: Vec<Prehashed>,
     /// The other rows, in rising order.
     pub nulls: Vec<usize>,
+    /// The sorts of timestamp in its keys. One with no hashes has those of its column's type.
+    pub timestamps: TimestampSorts,
 }
 
 impl Batch {
@@ -57,14 +59,32 @@ impl Batch {
         let given = &mut given[..self.hashes.len()];
         reserve(answers, self.rows())?;
         ask(&self.hashes, given)?;
+        self.spread(given, false, answers);
+        Ok(())
+    }
+
+    /// Appends a value for each row: the next of `given` for a hash, and `null` for a null.
+    pub fn spread<T: Copy>(&self, given: &[T], null: T, values: &mut Vec<T>) {
         let mut start = 0;
         for (earlier_nulls, row) in self.nulls.iter().enumerate() {
             let end = row - earlier_nulls;
-            answers.extend_from_slice(&given[start..end]);
-            answers.push(false);
+            values.extend_from_slice(&given[start..end]);
+            values.push(null);
             start = end;
         }
-        answers.extend_from_slice(&given[start..]);
-        Ok(())
+        values.extend_from_slice(&given[start..]);
+    }
+
+    /// Makes these rows nulls, in rising order, and moves its own rows down past them.
+    pub fn insert_nulls(&mut self, mut rows: Vec<usize>) {
+        let mut passed = 0;
+        for null in &mut self.nulls {
+            while rows.get(passed).is_some_and(|&row| row <= *null + passed) {
+                passed += 1;
+            }
+            *null += passed;
+        }
+        self.nulls.append(&mut rows);
+        self.nulls.sort();
     }
 }

@@ -1,12 +1,14 @@
 //! A filter's bits, and every change to them.
 
 use bloomline::plumbing::{check_removal, room_for_new_keys};
-use bloomline::{DynFilter, Error, FilterKind, Mapped, Prehashed};
+use bloomline::{DynFilter, Error, FilterKind, Mapped, Prehashed, TimestampSorts};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, ROWS};
 use crate::error::{check_room, full, to_python};
+use crate::key::Hashed;
+use crate::timestamps;
 
 pub type Merge = fn(&mut DynFilter, &DynFilter) -> Result<(), Error>;
 
@@ -88,36 +90,51 @@ impl Contents {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, hash: Prehashed) -> PyResult<()> {
+    pub fn record(&mut self, sorts: TimestampSorts) -> PyResult<()> {
+        timestamps::record(self.filter_mut()?, sorts)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, Hashed { hash, timestamps }: Hashed) -> PyResult<()> {
+        self.record(timestamps)?;
         self.spend(1);
         self.filter_mut()?.try_insert(&hash).map_err(to_python)
     }
 
-    pub fn add_many(&mut self, hashes: &[Prehashed]) -> PyResult<()> {
+    pub fn add_many(&mut self, batch: &Batch) -> PyResult<()> {
+        let hashes = &batch.hashes;
+        if hashes.is_empty() {
+            timestamps::check(self.filter(), batch.timestamps)?;
+        } else {
+            self.record(batch.timestamps)?;
+        }
         self.spend(hashes.len() as u64);
         (self.filter_mut()?.try_insert_many(hashes)).map_err(to_python)
     }
 
     /// `None` if no room is known. Nothing has then changed.
     #[inline(always)]
-    pub fn add_if_new(&mut self, hash: Prehashed) -> PyResult<Option<bool>> {
+    pub fn add_if_new(&mut self, Hashed { hash, timestamps }: Hashed) -> PyResult<Option<bool>> {
         // Even a repeat is refused, as an overfull filter takes every key for one.
         if self.room == 0 {
             return Ok(None);
         }
+        self.record(timestamps)?;
         let is_new = (self.filter_mut()?.try_insert_if_new(&hash)).map_err(to_python)?;
         self.spend(u64::from(is_new | self.repeats_take_room));
         Ok(Some(is_new))
     }
 
     /// Reads all the bits to learn whether there is room.
-    pub fn recount_and_add_if_new(&mut self, hash: Prehashed) -> PyResult<bool> {
+    pub fn recount_and_add_if_new(&mut self, hash: Hashed) -> PyResult<bool> {
+        timestamps::check(self.filter(), hash.timestamps)?;
         self.recount()?;
         self.add_if_new(hash)?.ok_or_else(|| full(self.filter()))
     }
 
     /// Appends an answer for each row. If the new keys do not all fit, none is added.
     pub fn add_many_if_new(&mut self, batches: &[Batch], answers: &mut Vec<bool>) -> PyResult<()> {
+        self.check_timestamps(batches)?;
         let mut needed = count_keys(batches);
         if needed > self.room && !self.repeats_take_room {
             needed = self.count_absent(batches).max(1);
@@ -144,6 +161,9 @@ impl Contents {
     fn add_unchecked(&mut self, batches: &[Batch], answers: &mut Vec<bool>) -> PyResult<()> {
         batches.iter().try_for_each(|batch| {
             batch.answer(answers, |hashes, new| {
+                if !hashes.is_empty() {
+                    self.record(batch.timestamps)?;
+                }
                 (self.filter_mut()?.try_insert_many_if_new(hashes, new)).map_err(to_python)?;
                 let kept = new.iter().filter(|&&new| new | self.repeats_take_room);
                 self.spend(kept.count() as u64);
@@ -152,12 +172,14 @@ impl Contents {
         })
     }
 
-    pub fn remove(&mut self, hash: Prehashed) -> PyResult<bool> {
-        self.filter_mut()?.remove(&hash).map_err(to_python)
+    pub fn remove(&mut self, key: Hashed) -> PyResult<bool> {
+        timestamps::check(self.filter(), key.timestamps)?;
+        self.filter_mut()?.remove(&key.hash).map_err(to_python)
     }
 
     /// Appends an answer for each row. If the absent keys show a wrong list, none is removed.
     pub fn remove_many(&mut self, batches: &[Batch], answers: &mut Vec<bool>) -> PyResult<()> {
+        self.check_timestamps(batches)?;
         let (keys, absent) = (count_keys(batches), self.count_absent(batches));
         let filter = self.filter_mut()?;
         // A kind that cannot remove says so first.
@@ -181,6 +203,7 @@ impl Contents {
 
     pub fn clear(&mut self) -> PyResult<()> {
         self.filter_mut()?.clear();
+        timestamps::set(self.filter_mut()?, TimestampSorts::default());
         self.is_blank = false;
         Ok(())
     }
@@ -201,6 +224,12 @@ impl Contents {
             room => room,
         };
         Ok(())
+    }
+
+    fn check_timestamps(&self, batches: &[Batch]) -> PyResult<()> {
+        let held = self.filter().key_settings().timestamps;
+        let mut given = batches.iter().map(|batch| batch.timestamps);
+        given.try_fold(held, timestamps::join).map(drop)
     }
 
     fn count_absent(&self, batches: &[Batch]) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bloomline::DynFilter;
+use bloomline::{DynFilter, TimestampSorts};
 use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
@@ -12,12 +12,12 @@ use crate::contents::{Contents, Merge};
 use crate::error::{check_room, reserve, to_python};
 use crate::files::{self, Edit, to_path};
 use crate::shared::Shared;
-use crate::{key, options, source};
+use crate::{key, options, source, timestamps};
 
 /// A Bloom filter for `capacity` distinct keys, at a false-positive probability of `fpp`.
 ///
-/// A key that was added is always found. Keys are str, bytes, int, uuid.UUID, IP addresses, and
-/// tuples of 2 to 12 keys. Threads may share a filter.
+/// A key that was added is always found. Keys are str, bytes, bool, numbers, dates, datetimes,
+/// uuid.UUID, IP addresses, and tuples of 2 to 12 keys. Threads may share a filter.
 ///
 /// The options are keywords, and are saved with the filter:
 ///
@@ -62,12 +62,16 @@ impl Filter {
         // This also refuses bad options before an iterator is used up.
         let hasher = builder.clone().plan().map_err(to_python)?.hasher();
         let (mut collector, mut is_blank) = (builder.collector(), true);
+        let mut sorts = TimestampSorts::default();
         source::read(keys, &hasher, &mut |_, batch| {
-            is_blank &= batch.hashes.is_empty();
+            if !batch.hashes.is_empty() {
+                (is_blank, sorts) = (false, timestamps::join(sorts, batch.timestamps)?);
+            }
             collector.extend(batch.hashes.iter().copied());
             Ok(())
         })?;
-        let built = keys.py().detach(|| collector.build()).map_err(to_python)?;
+        let mut built = keys.py().detach(|| collector.build()).map_err(to_python)?;
+        timestamps::record(&mut built, sorts)?;
         let built = Self::from(Contents::built(built, is_blank));
         // The keys of a filter with a window age from its first use.
         built.0.read(keys.py(), |_| ());
@@ -75,8 +79,10 @@ impl Filter {
     }
 
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hash = key::hash(&self.0.hasher, key)?;
-        Ok(self.0.read(key.py(), |filter| filter.contains(&hash)))
+        let hashed = key::hash(&self.0.hasher, key)?;
+        self.0.read(key.py(), |filter| {
+            timestamps::check(filter, hashed.timestamps).map(|()| filter.contains(&hashed.hash))
+        })
     }
 
     /// Add one key.
@@ -123,12 +129,14 @@ impl Filter {
 
     /// Add every key of an iterable, a numpy array, a pandas or polars column, or Arrow data.
     ///
+    /// Each row of a table is the tuple of its values.
+    ///
     /// Nulls are skipped. If a key is refused, those before it stay added.
     #[pyo3(signature = (keys, /))]
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let locked = &*self.0.lease(keys.py());
         source::read(keys, &self.0.hasher, &mut |gil, batch| {
-            locked.write(gil, |contents| contents.add_many(&batch.hashes))
+            locked.write(gil, |contents| contents.add_many(batch))
         })
     }
 
@@ -141,8 +149,10 @@ impl Filter {
         let locked = &*self.0.lease(keys.py());
         source::read(keys, &self.0.hasher, &mut |gil, batch| {
             batch.answer(&mut answers, |hashes, found| {
-                locked.read(gil, |held| held.filter().contains_many(hashes, found));
-                Ok(())
+                locked.read(gil, |held| {
+                    timestamps::check(held.filter(), batch.timestamps)
+                        .map(|()| held.filter().contains_many(hashes, found))
+                })
             })
         })?;
         to_array(&keys.py().import("numpy")?, &answers)
@@ -156,6 +166,15 @@ impl Filter {
     #[pyo3(signature = (keys, /))]
     fn add_many_if_new<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         self.change_at_once(keys, Contents::add_many_if_new)
+    }
+
+    /// Record the sorts of timestamp that columns of these types hold, for a build on Spark.
+    #[pyo3(signature = (keys, /))]
+    fn _expect(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
+        let locked = &*self.0.lease(keys.py());
+        source::read(keys, &self.0.hasher, &mut |gil, batch| {
+            locked.write(gil, |contents| contents.record(batch.timestamps))
+        })
     }
 
     fn __or__(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {

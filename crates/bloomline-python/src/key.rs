@@ -2,44 +2,54 @@
 
 use std::net::IpAddr;
 
-use bloomline::{Key, KeyHasher, Prehashed};
+use bloomline::plumbing::{Text, hash_tuple};
+use bloomline::{Decimal, Error, Key, KeyHasher, KeyType, Prehashed, TimestampSorts};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyBytes, PyInt, PyString, PyTuple, PyType};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple, PyType};
 use uuid::Uuid;
 
+use crate::timestamps;
+
 /// Tuples are hashed by recursion, which must not overrun the stack.
-const DEEPEST_TUPLE: u32 = 16;
+pub const DEEPEST_TUPLE: u32 = 16;
+pub const MOST_PARTS: usize = 12;
+
+#[derive(Clone, Copy)]
+pub struct Hashed {
+    pub hash: Prehashed,
+    pub timestamps: TimestampSorts,
+}
+
+impl From<Prehashed> for Hashed {
+    #[inline(always)]
+    fn from(hash: Prehashed) -> Self {
+        let timestamps = TimestampSorts::default();
+        Self { hash, timestamps }
+    }
+}
 
 #[inline(always)]
-pub fn hash(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Prehashed> {
-    match hash_common(hasher, key) {
-        Some(hash) => Ok(hash),
-        None => hash_any(hasher, key, 0),
-    }
+pub fn hash(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Hashed> {
+    hash_unless_null(hasher, key)?.ok_or_else(|| {
+        PyTypeError::new_err("a null is not a key: skip it, or put a key such as '' in its place")
+    })
 }
 
 /// As [`hash`], but a null gives `None`.
 #[inline(always)]
-pub fn hash_unless_null(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Option<Prehashed>> {
-    static IS_NULL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-
+pub fn hash_unless_null(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Option<Hashed>> {
     match hash_common(hasher, key) {
-        Some(hash) => Ok(Some(hash)),
-        None if key.is_none() => Ok(None),
-        None => match hash_known(hasher, key, 0)? {
-            None if !helper(key, &IS_NULL, "is_null")?.is_truthy()? => Err(refusal(key)?),
-            hash => Ok(hash),
-        },
+        Some(hash) => Ok(Some(hash.into())),
+        None => hash_any(hasher, key, 0),
     }
 }
 
 /// The short way for a plain `str` or a word-sized `int`. It runs no Python code.
 #[inline(always)]
 fn hash_common(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> Option<Prehashed> {
-    if key.is_exact_instance_of::<PyString>() {
+    if key.is_exact_instance_of::<PyString>() && hasher.key_settings().key_type != KeyType::Hex {
         let text = key.cast_exact::<PyString>().ok()?.to_str().ok()?;
         Some(Prehashed(text.hash_key(hasher)))
     } else if key.is_exact_instance_of::<PyInt>() {
@@ -59,47 +69,68 @@ fn word(int: &Bound<'_, PyAny>) -> Option<i64> {
     (overflow == 0).then_some(value)
 }
 
-fn hash_any(hasher: &KeyHasher, key: &Bound<'_, PyAny>, depth: u32) -> PyResult<Prehashed> {
-    match hash_known(hasher, key, depth)? {
-        Some(hash) => Ok(hash),
-        None => Err(refusal(key)?),
-    }
+fn hash_any(hasher: &KeyHasher, key: &Bound<'_, PyAny>, depth: u32) -> PyResult<Option<Hashed>> {
+    let hash = if key.is_none() {
+        return Ok(None);
+    } else if let Ok(bytes) = key.cast_exact::<PyBytes>() {
+        Prehashed(bytes.as_bytes().hash_key(hasher))
+    } else if let Ok(text) = key.cast::<PyString>() {
+        hash_text(hasher, Text(text.to_str()?.as_bytes()))?
+    } else if let Ok(boolean) = key.cast::<PyBool>() {
+        Prehashed(boolean.is_true().hash_key(hasher))
+    } else if key.is_instance_of::<PyInt>() {
+        hash_integer(hasher, key)?
+    } else if let Ok(tuple) = key.cast::<PyTuple>() {
+        return hash_parts(hasher, tuple, depth).map(Some);
+    } else if let Ok(float) = key.cast::<PyFloat>() {
+        return Ok(hash_float(hasher, float.value())?.map(Hashed::from));
+    } else if key.is_instance(uuid_type(key.py())?)? {
+        Prehashed(Uuid::from_u128(key.getattr(uuid_field(key.py()))?.extract()?).hash_key(hasher))
+    } else {
+        return hash_described(hasher, key, depth);
+    };
+    Ok(Some(hash.into()))
 }
 
-/// `None` if its type is not that of a key.
-fn hash_known(
+/// For the types that Python code knows better.
+fn hash_described(
     hasher: &KeyHasher,
     key: &Bound<'_, PyAny>,
     depth: u32,
-) -> PyResult<Option<Prehashed>> {
-    static UUID: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    static IS_NUMPY_INTEGER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    static IS_ADDRESS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-
-    let py = key.py();
-    let hash = if let Ok(bytes) = key.cast::<PyBytes>() {
-        bytes.as_bytes().hash_key(hasher)
-    } else if let Ok(text) = key.cast::<PyString>() {
-        text.to_str()?.hash_key(hasher)
-    } else if key.is_instance_of::<PyInt>() && !key.is_instance_of::<PyBool>() {
-        hash_integer(hasher, key)?
-    } else if let Ok(tuple) = key.cast::<PyTuple>() {
-        hash_tuple(hasher, tuple, depth)?
-    } else if key.is_instance(UUID.import(py, "uuid", "UUID")?)? {
-        Uuid::from_u128(key.getattr(intern!(py, "int"))?.extract()?).hash_key(hasher)
-    } else if helper(key, &IS_NUMPY_INTEGER, "is_numpy_integer")?.is_truthy()? {
-        hash_integer(hasher, key)?
-    } else if helper(key, &IS_ADDRESS, "is_address")?.is_truthy()? {
-        key.extract::<IpAddr>()?.hash_key(hasher)
-    } else {
-        return Ok(None);
+) -> PyResult<Option<Hashed>> {
+    let described = describe(key.py())?.call1((key,))?;
+    let (form, value): (&str, Bound<'_, PyAny>) = described.extract()?;
+    let hash = match form {
+        "float32" => return Ok(hash_float(hasher, value.extract::<f32>()?)?.map(Hashed::from)),
+        "decimal" => parse_decimal(value.extract()?)?.hash_key(hasher),
+        "address" => value.extract::<IpAddr>()?.hash_key(hasher),
+        "local" | "zoned" => {
+            let hash = timestamps::hash(hasher, value.extract()?, form == "zoned")?;
+            let timestamps = timestamps::sort(form == "zoned");
+            return Ok(Some(Hashed { hash, timestamps }));
+        }
+        _ => return hash_any(hasher, &value, depth),
     };
-    Ok(Some(Prehashed(hash)))
+    Ok(Some(Prehashed(hash).into()))
 }
 
-fn hash_integer(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<u64> {
+pub fn hash_text(hasher: &KeyHasher, text: Text<'_>) -> PyResult<Prehashed> {
+    let settings = hasher.key_settings();
+    // Under the other key types, saved filters hold such text as keys of its own.
+    if settings.key_type == KeyType::Hex && !settings.accepts(text.0) {
+        let shown = String::from_utf8_lossy(&text.0[..text.0.len().min(80)]);
+        return Err(PyValueError::new_err(format!(
+            "{shown:?} is not an even number of hexadecimal digits, as this filter's text keys \
+             are: remove any prefix or space, and pass raw digests as bytes"
+        )));
+    }
+    Ok(Prehashed(text.hash_key(hasher)))
+}
+
+fn hash_integer(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Prehashed> {
     (key.extract::<i128>().map(|value| value.hash_key(hasher)))
         .or_else(|_| key.extract::<u128>().map(|value| value.hash_key(hasher)))
+        .map(Prehashed)
         .map_err(|_| {
             PyOverflowError::new_err(
                 "an int key must be from -2**127 to 2**128 - 1: pass a larger one as str or bytes",
@@ -107,46 +138,77 @@ fn hash_integer(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<u64> {
         })
 }
 
-fn hash_tuple(hasher: &KeyHasher, tuple: &Bound<'_, PyTuple>, depth: u32) -> PyResult<u64> {
+/// NaN is a null, and gives `None`.
+#[inline(always)]
+pub fn hash_float<F>(hasher: &KeyHasher, float: F) -> PyResult<Option<Prehashed>>
+where
+    F: Copy + Into<f64> + TryInto<Decimal, Error = Error>,
+{
+    if float.into().is_nan() {
+        return Ok(None);
+    }
+    match float.try_into() {
+        Ok(decimal) => Ok(Some(Prehashed(decimal.hash_key(hasher)))),
+        Err(error) => Err(PyValueError::new_err(format!(
+            "{error}. If these were ids, they have lost digits, as when pandas makes floats of an \
+             integer column with nulls: read them again with dtype='Int64'"
+        ))),
+    }
+}
+
+pub fn parse_decimal(text: &str) -> PyResult<Decimal> {
+    text.parse().map_err(crate::error::to_python)
+}
+
+/// The hash of a null that is part of a tuple or a row.
+pub fn none(hasher: &KeyHasher) -> Prehashed {
+    Prehashed(None::<bool>.hash_key(hasher))
+}
+
+fn hash_parts(hasher: &KeyHasher, tuple: &Bound<'_, PyTuple>, depth: u32) -> PyResult<Hashed> {
     if depth == DEEPEST_TUPLE {
         let message = format!("tuples in a key nest at most {DEEPEST_TUPLE} deep");
         return Err(PyValueError::new_err(message));
     }
-    let part = |index| hash_any(hasher, &tuple.get_item(index)?, depth + 1);
-    macro_rules! hash_parts {
-        ($($index:literal)*) => { ($(part($index)?),*).hash_key(hasher) };
+    let count = tuple.len();
+    if !(2..=MOST_PARTS).contains(&count) {
+        return Err(PyTypeError::new_err(format!(
+            "a tuple key has 2 to {MOST_PARTS} parts, not {count}: \
+             pass a single part by itself, and nest more in inner tuples"
+        )));
     }
-    Ok(match tuple.len() {
-        2 => hash_parts!(0 1),
-        3 => hash_parts!(0 1 2),
-        4 => hash_parts!(0 1 2 3),
-        5 => hash_parts!(0 1 2 3 4),
-        6 => hash_parts!(0 1 2 3 4 5),
-        7 => hash_parts!(0 1 2 3 4 5 6),
-        8 => hash_parts!(0 1 2 3 4 5 6 7),
-        9 => hash_parts!(0 1 2 3 4 5 6 7 8),
-        10 => hash_parts!(0 1 2 3 4 5 6 7 8 9),
-        11 => hash_parts!(0 1 2 3 4 5 6 7 8 9 10),
-        12 => hash_parts!(0 1 2 3 4 5 6 7 8 9 10 11),
-        parts => {
-            return Err(PyTypeError::new_err(format!(
-                "a tuple key has 2 to 12 parts, not {parts}: \
-                 pass a single part by itself, and nest more in inner tuples"
-            )));
+    let (mut parts, mut timestamps) = ([[0; 8]; MOST_PARTS], TimestampSorts::default());
+    for (index, part) in tuple.iter().enumerate() {
+        let part = match hash_common(hasher, &part) {
+            Some(hash) => hash.into(),
+            None => hash_any(hasher, &part, depth + 1)?.unwrap_or_else(|| none(hasher).into()),
+        };
+        parts[index] = part.hash.0.to_le_bytes();
+        if part.timestamps != TimestampSorts::default() {
+            timestamps = timestamps::join(timestamps, part.timestamps.in_part(index))?;
         }
-    })
+    }
+    let hash = Prehashed(hash_tuple(hasher, &parts[..count]));
+    Ok(Hashed { hash, timestamps })
 }
 
-fn refusal(key: &Bound<'_, PyAny>) -> PyResult<PyErr> {
-    static REFUSAL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    helper(key, &REFUSAL, "refusal").map(PyErr::from_value)
+/// Does the imports ahead of time: a child that was forked in the middle of one would hang.
+pub fn prepare(py: Python<'_>) -> PyResult<()> {
+    uuid_type(py)?;
+    uuid_field(py);
+    describe(py).map(drop)
 }
 
-/// Calls a function of `bloomline._keys`.
-fn helper<'py>(
-    key: &Bound<'py, PyAny>,
-    function: &PyOnceLock<Py<PyAny>>,
-    name: &str,
-) -> PyResult<Bound<'py, PyAny>> {
-    (function.import(key.py(), "bloomline._keys", name)?).call1((key,))
+fn uuid_type(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
+    static UUID: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    UUID.import(py, "uuid", "UUID")
+}
+
+fn uuid_field(py: Python<'_>) -> &Bound<'_, PyString> {
+    pyo3::intern!(py, "int")
+}
+
+fn describe(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
+    static DESCRIBE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    DESCRIBE.import(py, "bloomline._keys", "describe")
 }

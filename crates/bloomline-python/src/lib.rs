@@ -23,6 +23,7 @@ mod options;
 mod shared;
 #[allow(unsafe_code)]
 mod source;
+mod timestamps;
 
 use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
@@ -42,6 +43,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     }
     #[cfg(unix)]
     fork::watch()?;
+    source::prepare(module.py())?;
     module.add_class::<filter::Filter>()?;
     let full = module.py().get_type::<error::FilterFullError>();
     module.add("FilterFullError", full)?;

@@ -1,37 +1,22 @@
-//! Hashes the objects of a list, which can be loaded before their turn.
+//! Hashes the strings of a list, which can be loaded before their turn.
 
 use bloomline::plumbing::{prefetch, prehash};
-use bloomline::{KeyHasher, Prehashed};
+use bloomline::{KeyHasher, KeyType, Prehashed};
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-use crate::batch::{Batch, ROWS};
-use crate::key;
+use crate::batch::ROWS;
 
 /// This many strings are hashed together, while the next ones are on their way from memory.
 const GROUP: usize = 64;
 const _: () = assert!(ROWS.is_multiple_of(GROUP));
 
-/// Fills an empty `batch` with the rows from `start`, up to the first that is refused.
-pub fn hash_rows(
-    hasher: &KeyHasher,
-    list: &Bound<'_, PyList>,
-    start: usize,
-    batch: &mut Batch,
-) -> PyResult<()> {
-    hash_leading_text(hasher, list, start, &mut batch.hashes);
-    // Hashing an object may run Python code, and that may change the list.
-    while batch.rows() < ROWS && start + batch.rows() < list.len() {
-        let index = start + batch.rows();
-        batch.push(key::hash_unless_null(hasher, &list.get_item(index)?)?);
-    }
-    Ok(())
-}
-
-/// Takes no reference to the strings, as that would be two calls and a write to each. So nothing
+/// Fills the empty `hashes` with those of the rows from `start`, up to the first that is no `str`.
+///
+/// It takes no reference to the strings, as that would be two calls and a write to each. So nothing
 /// here may run Python code, which could free them.
-fn hash_leading_text(
+pub fn hash_leading_text(
     hasher: &KeyHasher,
     list: &Bound<'_, PyList>,
     start: usize,
@@ -41,7 +26,8 @@ fn hash_leading_text(
     // SAFETY: the GIL is held, and each use below is of a row within the list.
     let object_at = |row: usize| unsafe { ffi::PyList_GetItem(list.as_ptr(), row as isize) };
     let mut texts: [&[u8]; GROUP] = [&[]; GROUP];
-    let mut is_text = true;
+    // Hexadecimal text is checked and decoded, which the bytes here would not be.
+    let mut is_text = hasher.key_settings().key_type != KeyType::Hex;
     while is_text && hashes.len() < ROWS {
         let (done, mut taken) = (hashes.len(), 0);
         for (slot, row) in texts.iter_mut().zip(start + done..length) {

@@ -1,26 +1,26 @@
 //! From whatever a batch call was given to batches of hashes.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use bloomline::KeyHasher;
+use bloomline::{KeyHasher, TimestampSorts};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 
-use crate::arrow::{Array, Schema, Stream};
+use crate::arrow::{Array, Layout, Schema, Stream};
 use crate::batch::{Batch, ROWS, Sink};
-use crate::column::{Column, Integers, Values};
-use crate::{key, list};
+use crate::column::{Column, Integers, Number, Places, Rows, Values};
+use crate::locked::Gil;
+use crate::{key, list, timestamps};
 
 /// Taking the GIL to look for Ctrl-C can cost a busy interpreter's 5 ms turn, so it is done seldom.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Hands `sink` all of `keys`, in order.
 pub fn read(keys: &Bound<'_, PyAny>, hasher: &KeyHasher, sink: &mut Sink<'_>) -> PyResult<()> {
-    static PARTS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-
     let mut reader = Reader {
         hasher,
         sink,
@@ -30,22 +30,29 @@ pub fn read(keys: &Bound<'_, PyAny>, hasher: &KeyHasher, sink: &mut Sink<'_>) ->
     if keys.is_exact_instance_of::<PyList>() {
         return reader.objects(keys);
     }
-    let py = keys.py();
-    for part in PARTS
-        .import(py, "bloomline._sources", "parts")?
-        .call1((keys,))?
-        .try_iter()?
-    {
+    for part in parts(keys.py())?.call1((keys,))?.try_iter()? {
         let part = part?.cast_into::<PyTuple>()?;
         let content = part.get_item(1)?;
         match part.get_item(0)?.extract()? {
-            "integers" => reader.integers(&content)?,
+            "numbers" => reader.numbers(&content)?,
             "arrow array" => reader.arrow_array(&content)?,
             "arrow stream" => reader.arrow_stream(&content)?,
+            "columns" => reader.columns(content.cast()?)?,
             _ => reader.objects(&content)?,
         }
     }
     Ok(())
+}
+
+/// Does the imports ahead of time: a child that was forked in the middle of one would hang.
+pub fn prepare(py: Python<'_>) -> PyResult<()> {
+    parts(py)?;
+    key::prepare(py)
+}
+
+fn parts(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
+    static PARTS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    PARTS.import(py, "bloomline._sources", "parts")
 }
 
 struct Reader<'a, 'sink> {
@@ -68,22 +75,50 @@ impl Reader<'_, '_> {
     }
 
     fn list(&mut self, list: &Bound<'_, PyList>) -> PyResult<()> {
-        let mut start = 0;
-        while start < list.len() {
-            list::hash_rows(self.hasher, list, start, &mut self.batch)?;
-            start += self.batch.rows();
-            self.flush(list.py())?;
-            list.py().check_signals()?;
+        let mut next = 0;
+        // Hashing an object may run Python code, and that may change the list.
+        while next < list.len() {
+            if self.batch.rows() == 0 {
+                list::hash_leading_text(self.hasher, list, next, &mut self.batch.hashes);
+                if self.batch.rows() > 0 {
+                    next += self.batch.rows();
+                    self.flush_if_full(list.py())?;
+                    continue;
+                }
+            }
+            self.object(&list.get_item(next)?)?;
+            next += 1;
         }
         Ok(())
     }
 
     #[inline(always)]
     fn object(&mut self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.batch.push(key::hash_unless_null(self.hasher, key)?);
+        let hashed = key::hash_unless_null(self.hasher, key)?;
+        if let Some(hashed) = hashed
+            && hashed.timestamps != TimestampSorts::default()
+        {
+            self.meet(key.py(), hashed.timestamps)?;
+        }
+        self.batch.push(hashed.map(|hashed| hashed.hash));
+        self.flush_if_full(key.py())
+    }
+
+    /// A new sort of timestamp starts a new batch, so that its refusal spares the keys before it.
+    fn meet(&mut self, py: Python<'_>, sorts: TimestampSorts) -> PyResult<()> {
+        let joined = timestamps::join(self.batch.timestamps, sorts)?;
+        if joined != self.batch.timestamps {
+            self.flush(py)?;
+            self.batch.timestamps = joined;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn flush_if_full(&mut self, py: Python<'_>) -> PyResult<()> {
         if self.batch.rows() == ROWS {
-            self.flush(key.py())?;
-            key.py().check_signals()?;
+            self.flush(py)?;
+            py.check_signals()?;
         }
         Ok(())
     }
@@ -94,13 +129,33 @@ impl Reader<'_, '_> {
         outcome
     }
 
-    /// Takes a contiguous numpy array, whether it is signed, and its validity bits if it has any.
-    fn integers(&mut self, part: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (array, signed, validity): (Bound<'_, PyAny>, bool, Option<&[u8]>) = part.extract()?;
+    /// Takes a contiguous numpy array, its kind, the nanoseconds in a tick if it holds times, and
+    /// its validity bits if it has any.
+    fn numbers(&mut self, part: &Bound<'_, PyAny>) -> PyResult<()> {
+        let (array, kind, tick, validity): (Bound<'_, PyAny>, &str, u64, Option<&[u8]>) =
+            part.extract()?;
         let buffer = PyUntypedBuffer::get(&array)?;
         let (rows, width) = (buffer.item_count(), buffer.item_size());
-        if !buffer.is_c_contiguous() || rows == 0 {
-            return Err(PyValueError::new_err("the array changed while it was read"));
+        let number = match kind {
+            "i" | "u" => Number::Integer(Integers {
+                width,
+                signed: kind == "i",
+            }),
+            "b" => Number::Boolean,
+            "f" if width == 4 => Number::Float32,
+            "f" => Number::Float64,
+            _ => Number::Time {
+                width,
+                tick,
+                is_zoned: kind == "zoned",
+            },
+        };
+        self.announce(Some(part.py()), &Layout::Numbers(number))?;
+        if rows == 0 {
+            return Ok(());
+        }
+        if !buffer.is_c_contiguous() {
+            return Err(changed());
         }
         // SAFETY: the buffer is contiguous and not empty, and its owner keeps it until it is
         // dropped. As with numpy's own functions, no other thread may write to it during the call.
@@ -108,41 +163,82 @@ impl Reader<'_, '_> {
         let column = Column {
             places: 0..rows,
             validity,
-            values: Values::Integers(Integers {
-                bytes,
-                width,
-                signed,
-            }),
-            dictionary: None,
+            values: Values::Numbers(number, bytes),
         };
         part.py().detach(|| self.column(&column))
     }
 
-    fn arrow_array(&mut self, capsules: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (schema, array): (Bound<'_, PyAny>, Bound<'_, PyAny>) = capsules.extract()?;
+    fn arrow_array(&mut self, part: &Bound<'_, PyAny>) -> PyResult<()> {
+        let ((schema, array), may_wrap_polars): ((Bound<'_, PyAny>, Bound<'_, PyAny>), _) =
+            part.extract()?;
         let (schema, array) = (Schema::take(&schema)?, Array::take(&array)?);
-        let column = array.column(schema.layouts()?)?;
-        capsules.py().detach(|| self.column(&column))
+        let layout = schema.layout(may_wrap_polars)?;
+        let column = array.column(&layout)?;
+        self.announce(Some(part.py()), &layout)?;
+        part.py().detach(|| self.column(&column))
     }
 
-    fn arrow_stream(&mut self, capsule: &Bound<'_, PyAny>) -> PyResult<()> {
-        let mut stream = Stream::take(capsule)?;
+    fn arrow_stream(&mut self, part: &Bound<'_, PyAny>) -> PyResult<()> {
+        let (capsule, may_wrap_polars): (Bound<'_, PyAny>, _) = part.extract()?;
+        let mut stream = Stream::take(&capsule)?;
         // A producer may wait for threads of its own, and they for the GIL.
-        capsule.py().detach(move || {
-            let layouts = stream.schema()?.layouts()?;
+        part.py().detach(move || {
+            let layout = stream.schema()?.layout(may_wrap_polars)?;
+            self.announce(None, &layout)?;
             while let Some(array) = stream.next_array()? {
-                self.column(&array.column(layouts)?)?;
+                self.column(&array.column(&layout)?)?;
                 self.check_signals()?;
             }
             Ok(())
         })
     }
 
+    /// Takes a frame's columns, which are read one after another and then joined into rows.
+    fn columns(&mut self, columns: &Bound<'_, PyList>) -> PyResult<()> {
+        let (hasher, mut rows) = (self.hasher, Rows::new(columns.len())?);
+        let mut by_type = Batch::default();
+        for (part, column) in columns.iter().enumerate() {
+            read(&column, hasher, &mut |_, batch| {
+                by_type.timestamps =
+                    timestamps::join(by_type.timestamps, batch.timestamps.in_part(part))?;
+                rows.extend(hasher, part, batch)
+            })?;
+        }
+        let count = rows.count().ok_or_else(changed)?;
+        columns.py().detach(|| {
+            (self.sink)(None, &by_type)?;
+            self.in_batches(0..count, |run, batch| {
+                rows.hash(hasher, run, batch);
+                Ok(())
+            })
+        })
+    }
+
+    /// Lets the sink refuse a sort of timestamp by the column's type, even if it has no value.
+    fn announce(&mut self, gil: Gil<'_>, layout: &Layout) -> PyResult<()> {
+        self.batch.clear();
+        self.batch.timestamps = layout.timestamps()?;
+        if self.batch.timestamps == TimestampSorts::default() {
+            return Ok(());
+        }
+        (self.sink)(gil, &self.batch)
+    }
+
     /// Call it without the GIL.
     fn column(&mut self, column: &Column<'_>) -> PyResult<()> {
-        for start in column.places.clone().step_by(ROWS) {
-            let places = start..column.places.end.min(start + ROWS);
-            column.hash(self.hasher, places, &mut self.batch)?;
+        let hasher = self.hasher;
+        self.in_batches(column.places.clone(), |run, batch| {
+            column.hash(hasher, &Places::Run(run), batch)
+        })
+    }
+
+    fn in_batches(
+        &mut self,
+        all: Range<usize>,
+        fill: impl Fn(Range<usize>, &mut Batch) -> PyResult<()>,
+    ) -> PyResult<()> {
+        for start in all.clone().step_by(ROWS) {
+            fill(start..all.end.min(start + ROWS), &mut self.batch)?;
             (self.sink)(None, &self.batch)?;
             self.check_signals()?;
         }
@@ -152,6 +248,10 @@ impl Reader<'_, '_> {
     fn check_signals(&mut self) -> PyResult<()> {
         check_signals(&mut self.signals_seen)
     }
+}
+
+fn changed() -> PyErr {
+    PyValueError::new_err("the keys changed while they were read")
 }
 
 /// Lets Ctrl-C stop work that is done without the GIL.

@@ -54,6 +54,12 @@ def test_uuids(key_type):
     assert_reads_in_every_form(ids, key_type=key_type)
 
 
+@pytest.mark.parametrize("arrow_type", TEXTS + BINARIES, ids=str)
+def test_hexadecimal_text_is_decoded_and_binary_is_not(arrow_type):
+    column = pa.array(with_nulls([f"{n:040X}" for n in range(20)]), arrow_type)
+    assert_reads_in_every_form(column, key_type="hex", ignore_case=True)
+
+
 def test_key_settings_apply():
     keys = with_nulls([f" Key{n} " for n in range(20)])
     assert_reads_in_every_form(pa.array(keys), ignore_case=True, trim=True)
@@ -80,14 +86,11 @@ def test_each_chunk_has_its_own_dictionary_and_unused_values_stay_out():
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (pa.array([1.0]), "floats.*lost digits"),
-        (pa.array([1.0]).dictionary_encode(), "floats"),
-        (pa.array([True]), "booleans"),
-        (pa.array([1], pa.timestamp("s")), "cast the column"),
-        (pa.array([[1]]), "cast the column"),
-        (pa.array([1], pa.int8()).cast(pa.bool8()), "arrow.bool8"),
-        (pa.table({"id": [1]}), "one column"),
-        (pa.record_batch({"id": [1]}), "one column"),
+        (pa.array(np.ones(1, "f2")), "format 'e'"),
+        (pa.array([1], pa.duration("s")).dictionary_encode(), "same unit"),
+        (pa.array([[1]]), "convert the column"),
+        (pa.array(["1"], pa.json_()), "arrow.json"),
+        (pa.table({"id": [1], "tags": [[1]]})[:0], "convert the column"),
     ],
 )
 def test_other_types_are_refused(column, message):
@@ -100,7 +103,7 @@ def test_the_data_is_released():
     exact().update(pa.array(WORDS))
     exact().update(pa.chunked_array([WORDS, WORDS]))
     with pytest.raises(TypeError):
-        exact().update(pa.chunked_array([[0.5] * 100]))
+        exact().update(pa.chunked_array([[[0.5]] * 100]))
     assert pa.total_allocated_bytes() == before
 
 
@@ -151,6 +154,14 @@ def test_a_wild_offset_or_index_is_an_error(array, buffer, at, value):
     ctypes.memmove(column.buffers()[buffer].address + at, struct.pack("i", value), 4)
     with pytest.raises(ValueError, match="malformed Arrow data"):
         exact().update(column)
+
+
+@pytest.mark.parametrize(("word", "value"), [(0, 3), (2, 1), (4, 1)])
+def test_a_malformed_table_is_an_error(word, value):
+    exported = Exported(pa.record_batch({"a": [1, 2], "b": [3, 4]}))
+    words_in(exported.capsules[1], b"arrow_array")[word] = value
+    with pytest.raises(ValueError, match="malformed Arrow data"):
+        exact().update(exported)
 
 
 def test_wrong_or_spent_capsules_are_errors():

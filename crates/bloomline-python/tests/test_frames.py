@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+import narwhals as nw
 import pandas as pd
 import polars as pl
 import pytest
@@ -44,24 +45,20 @@ def test_pandas_indexes():
 
 
 def test_a_pandas_integer_column_that_became_floats_is_refused():
-    with pytest.raises(TypeError, match="dtype='Int64'"):
+    with pytest.raises(ValueError, match="dtype='Int64'"):
         exact().update(pd.Series(IDS))
 
 
 @pytest.mark.parametrize(
     "column",
     [
-        pd.Series([True]),
-        pd.Series([1.5], dtype="Float64"),
-        pd.date_range("2000", periods=1),
-        pd.Series(pd.date_range("2000", periods=1, unit="ns"), dtype="category"),
+        pd.timedelta_range("1s", periods=1),
+        pd.Series(pd.timedelta_range("1s", periods=1, unit="ns"), dtype="category"),
         pd.period_range("2000", periods=1, freq="D"),
-        pd.DataFrame({"id": [1]}),
-        pl.DataFrame({"id": [1]}),
-        pl.Series([1.0]),
+        pl.Series([1], dtype=pl.Duration),
     ],
 )
-def test_frames_and_other_types_are_refused(column):
+def test_other_types_are_refused(column):
     with pytest.raises(TypeError, match="key"):
         exact().update(column)
 
@@ -95,6 +92,19 @@ def test_polars(keys, dtype):
     series = pl.Series(keys, dtype=dtype)
     assert_reads_as(series, keys)
     assert_reads_as(pl.concat([series[1:], series], rechunk=False), keys[1:] + keys)
+
+
+def test_wrapped_polars_objects_are_never_read_as_their_addresses():
+    series = pl.Series("id", OBJECTS, dtype=pl.Object)
+    assert_reads_as(nw.from_native(series, series_only=True), OBJECTS)
+    assert_reads_as(nw.from_native(series.to_frame()), OBJECTS)
+
+    class Wrapper:
+        def __arrow_c_stream__(self, requested_schema=None):
+            return series.__arrow_c_stream__()
+
+    with pytest.raises(TypeError, match="addresses"):
+        exact().update(Wrapper())
 
 
 def test_the_answers_index_a_frame():

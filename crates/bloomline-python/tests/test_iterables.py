@@ -40,7 +40,7 @@ def failing(keys):
     raise LookupError
 
 
-@pytest.mark.parametrize("spoil", [failing, lambda keys: [*keys, 0.5, "later"]])
+@pytest.mark.parametrize("spoil", [failing, lambda keys: [*keys, 1j, "later"]])
 def test_after_an_error_update_has_the_keys_before_it_and_add_many_if_new_has_none(spoil):
     keys, bloom = [str(n) for n in range(1500)], exact()
     with pytest.raises((LookupError, TypeError)):

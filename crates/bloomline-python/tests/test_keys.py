@@ -3,7 +3,7 @@
 import enum
 import struct
 from collections import namedtuple
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from ipaddress import ip_address, ip_interface
 from uuid import UUID
@@ -45,8 +45,28 @@ def test_a_key_sets_the_bits_of_its_documented_hash(options, name, key):
     start = f"| {seed} | `{settings:#x}` | {name}" if settings else f"| {seed} | | {name}"
     page = (ROOT / "docs/format.md").read_text(encoding="utf-8")
     [row] = [line for line in page.splitlines() if line.startswith(start)]
+    assert_holds_only(data, int(row.split("`")[-2], 16))
+
+
+@pytest.mark.parametrize(
+    ("key", "settings", "hashed"),
+    [
+        (True, 0, 0x45B73397A8948FB2),
+        (-1.5, 0, 0x8AF40AD9FB2C7146),
+        (Decimal("1.234567890123456789012345678901234567891"), 0, 0xCE25FBAD1510995E),
+        (date(2024, 2, 29), 0xFFF << 16, 0xCFB1F3AEDB4D599A),
+        (datetime.fromtimestamp(1.5, UTC), 0xFFF << 28, 0xC75DF976E17A7DB4),
+    ],
+)
+def test_a_value_has_the_hash_that_rust_gives_it(key, settings, hashed):
+    data = holding([key]).to_bytes()
+    assert struct.unpack_from("<Q", data, 24) == (settings,)
+    assert_holds_only(data, hashed)
+
+
+def assert_holds_only(data, hashed):
     header, blocks, k = (int.from_bytes(data[at : at + 4], "little") for at in (12, 104, 112))
-    hashed, bits = int(row.split("`")[-2], 16), 0
+    bits = 0
     for _ in range(k):
         bits |= 1 << (hashed * 512 * blocks >> 64)
         hashed = (hashed * 0xD1342543DE82EF95 + 1) % 2**64
@@ -74,6 +94,8 @@ def test_a_key_sets_the_bits_of_its_documented_hash(options, name, key):
         (AN_ID, str(AN_ID), {"key_type": "text"}),
         (AN_ID, AN_ID.hex.upper(), {"key_type": "uuid"}),
         (ip_address("2001:db8::1"), "2001:DB8:0::1", {"key_type": "ip"}),
+        (b" A", " 2041 ", {"key_type": "hex", "trim": True, "ignore_case": True}),
+        ((1, None), (1.0, np.nan), {}),
         (ip_address("fe80::1%eth0"), "fe80::1", {"key_type": "ip"}),
     ],
 )
@@ -95,6 +117,16 @@ def test_quick_integers_is_another_hash():
     assert holding(keys, quick_integers=True).to_bytes()[-4:] != holding(keys).to_bytes()[-4:]
 
 
+@pytest.mark.parametrize("text", ["abc", "0xab", " ab ", "gg", "é"])
+def test_a_filter_of_digests_refuses_other_text(text):
+    bloom = exact(key_type="hex")
+    for keys in ["ab", text], [(1, text)], np.array([text]), pd.Series([text]):
+        with pytest.raises(ValueError, match="hexadecimal"):
+            bloom.contains_many(keys)
+    with pytest.raises(ValueError, match="hexadecimal"):
+        bloom.add(text)
+
+
 def nested(depth):
     key = 0
     for _ in range(depth):
@@ -105,28 +137,25 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("key", "error", "advice"),
     [
-        (1.0, TypeError, "pass an int or a str"),
-        (np.float32(1), TypeError, "pass an int or a str"),
-        (True, TypeError, r"int\(key\)"),
-        (np.True_, TypeError, r"int\(key\)"),
+        (np.zeros(1, "i4,O")[0], TypeError, r"pass tuple\(record\), or the whole array"),
+        (memoryview(np.array(["ada"], object)), TypeError, "convert it"),
+        ({1, 2}, TypeError, "sorted"),
         (bytearray(b"a"), TypeError, r"bytes\(key\)"),
         ([1, 2], TypeError, "update or contains_many"),
         (np.array(1), TypeError, "update or contains_many"),
-        (date(2000, 1, 1), TypeError, "convert it"),
-        (Decimal(1), TypeError, "convert it"),
+        (timedelta(1), TypeError, "convert it"),
         (np.timedelta64(1, "ns"), TypeError, "convert it"),
         (ip_interface("10.0.0.1/8"), TypeError, "convert it"),
         ((), TypeError, "2 to 12"),
         ((1,), TypeError, "2 to 12"),
         ((1,) * 13, TypeError, "2 to 12"),
-        ((1, 2.0), TypeError, "float"),
-        ((1, None), TypeError, "null"),
+        ((1, 2j), TypeError, "complex"),
         (nested(17), ValueError, "16 deep"),
         (2**128, OverflowError, "str or bytes"),
         (-(2**127) - 1, OverflowError, "str or bytes"),
         ("\ud800", UnicodeEncodeError, "surrogates"),
     ],
-    ids=ascii,
+    ids=lambda value: type(value).__name__,
 )
 def test_what_is_no_key_is_refused_with_advice(key, error, advice):
     bloom = exact()

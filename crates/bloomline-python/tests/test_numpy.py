@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_reads_as, exact
+from support import assert_reads_as, exact, holding
 
 from bloomline import Filter
 
@@ -40,9 +40,24 @@ def test_text_loses_its_padding(dtype):
     assert_reads_as(np.array(keys, dtype), keys)
 
 
-def test_bytes_are_those_that_numpy_gives():
-    assert_reads_as(np.array([b"a", b"b\0c\0"], "S4"), [b"a", b"b\0c"])
-    assert_reads_as(np.array([b"a", b"b\0c\0"], "S4").view("V4"), [b"a\0\0\0", b"b\0c\0"])
+def test_padded_bytes_are_text_or_are_refused():
+    assert_reads_as(np.array([b"a", "né".encode(), b""], "S4"), ["a", "né", ""])
+    assert_reads_as(np.array([b"\xff\0\1"]), [b"\xff\0\1"])
+    digests = np.random.default_rng(1).integers(0, 256, 16 * 2000, "u1").view("S16")
+    for keys in digests, list(digests), np.rec.fromarrays([digests, digests]):
+        bloom = exact()
+        with pytest.raises(ValueError, match="trailing zero bytes"):
+            bloom.update(keys)
+        assert bloom.to_bytes() == exact().to_bytes()
+    whole = [bytes(row) for row in digests.view("u1").reshape(-1, 16)]
+    assert_reads_as(digests.view("V16"), whole)
+    assert_reads_as(list(digests.view("V16")), whole)
+
+
+def test_a_record_is_the_tuple_of_its_fields():
+    records = np.array([(1, "ada")], "i4,O")
+    assert_reads_as(records, [(1, "ada")])
+    assert tuple(records[0]) in holding([(1, "ada")])
 
 
 @pytest.mark.parametrize("null", [None, np.nan])
@@ -57,12 +72,7 @@ def test_masked_rows_are_nulls(dtype):
         assert_reads_as(rows, rows.tolist())
 
 
-def test_floats_pass_only_if_there_is_no_value():
-    assert_reads_as(np.array([]), [])
-    assert_reads_as(np.array([np.nan]), [None])
-
-
-@pytest.mark.parametrize("dtype", ["f8", "f2", "?", "c16", "M8[ns]", "m8[ns]", "i4,M8[ns]"])
+@pytest.mark.parametrize("dtype", ["f2", "c16", "m8[ns]", "i4,m8[ns]"])
 def test_other_types_are_refused(dtype):
     with pytest.raises(TypeError, match="not a key type"):
         exact().update(np.zeros(3, dtype))

@@ -1,8 +1,26 @@
 """What the compiled module asks about an object that is not a common key."""
 
-import math
+import re
 import sys
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from ipaddress import IPv4Address, IPv4Interface, IPv6Address, IPv6Interface
+from typing import Any, Literal
+
+# "plain" is a key or a null of a built-in type. A time is given in nanoseconds since 1970.
+Described = tuple[Literal["plain", "float32", "decimal", "address", "local", "zoned"], object]
+
+DAY = 86_400 * 10**9
+NANOSECONDS = {
+    **{"W": 7 * DAY, "D": DAY, "h": DAY // 24, "m": 60 * 10**9},
+    **{"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1},
+}
+PER_NANOSECOND = {"ps": 10**3, "fs": 10**6, "as": 10**9}
+
+_EPOCH = datetime(1970, 1, 1)
+_ZONED_EPOCH = _EPOCH.replace(tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def is_from(module: str, value: object, *classes: str) -> bool:
@@ -11,45 +29,102 @@ def is_from(module: str, value: object, *classes: str) -> bool:
     return any(isinstance(value, getattr(loaded, name, ())) for name in classes)
 
 
-def is_numpy_integer(value: object) -> bool:
-    # numpy counts a duration as an integer.
-    return is_from("numpy", value, "integer") and not is_from("numpy", value, "timedelta64")
-
-
-def is_address(value: object) -> bool:
+def describe(value: Any) -> Described:
+    if isinstance(value, date):
+        return _describe_time(value)
+    if isinstance(value, Decimal):
+        return ("plain", None) if value.is_nan() else ("decimal", Decimal.__str__(value))
+    if is_from("numpy", value, "generic"):
+        return _describe_numpy(value)
+    if isinstance(value, bytes):
+        return "plain", bytes(memoryview(value))
     # An interface passes for an address, but has a network too.
-    return isinstance(value, IPv4Address | IPv6Address) and not isinstance(
+    if isinstance(value, IPv4Address | IPv6Address) and not isinstance(
         value, IPv4Interface | IPv6Interface
+    ):
+        return "address", value
+    if _is_marker(value, "pandas", "NA") or _is_marker(value, "numpy.ma", "masked"):
+        return "plain", None
+    raise _refusal(value)
+
+
+def check_is_text(cut: bytes) -> None:
+    """numpy cuts the trailing zero bytes from an `S` value. Text has none, but a digest may."""
+    try:
+        cut.decode()
+        if not _CONTROL.search(cut):
+            return
+    except UnicodeDecodeError:
+        pass
+    raise ValueError(
+        "numpy drops trailing zero bytes from an 'S' array, and this one does not hold UTF-8 text: "
+        "for digests, keep every byte with array.view(f'V{array.itemsize}'); "
+        "for text in another encoding, pass array.tolist()"
     )
 
 
-def is_null(value: object) -> bool:
-    if value is None:
-        return True
-    if isinstance(value, float):
-        return math.isnan(value)
-    if is_from("numpy", value, "floating", "datetime64", "timedelta64"):
-        return bool(value != value)
-    markers = [("pandas", "NA"), ("pandas", "NaT"), ("numpy.ma", "masked")]
-    return any(value is getattr(sys.modules.get(module), name, None) for module, name in markers)
+def _is_marker(value: object, module: str, name: str) -> bool:
+    return value is getattr(sys.modules.get(module), name, None)
 
 
-def refusal(value: object) -> TypeError:
-    if is_null(value):
-        return TypeError(
-            "a null is not a key, nor part of one: skip it, or put a key such as '' in its place"
-        )
-    if isinstance(value, float) or is_from("numpy", value, "floating"):
-        advice = (
-            "pass an int or a str. If pandas made floats of an integer column with nulls, "
-            "large values have lost digits, so read it again with dtype='Int64'"
-        )
-    elif isinstance(value, bool) or is_from("numpy", value, "bool_"):
-        advice = "True is 1 in Python but not in Rust, so pass int(key) or str(key)"
-    elif isinstance(value, bytearray | memoryview) or is_from("numpy", value, "void"):
+def _describe_time(value: Any) -> Described:
+    if not isinstance(value, datetime):
+        return "local", (value.toordinal() - _EPOCH.toordinal()) * DAY
+    if type(value) is not datetime:
+        if _is_marker(value, "pandas", "NaT"):
+            return "plain", None
+        if is_from("pandas", value, "Timestamp"):
+            # It has nanoseconds, and years that a datetime cannot hold.
+            count = _nanoseconds(value.to_datetime64())  # type: ignore[attr-defined]
+            return "local" if value.tzinfo is None else "zoned", count
+    if value.utcoffset() is None:
+        return "local", datetime.__sub__(value, _EPOCH) // _MICROSECOND * 1000
+    return "zoned", datetime.__sub__(value, _ZONED_EPOCH) // _MICROSECOND * 1000
+
+
+def _describe_numpy(value: Any) -> Described:
+    dtype = value.dtype
+    if dtype.kind in "iub" or (dtype.kind == "V" and dtype.names is None):
+        return "plain", value.item()
+    if dtype.kind == "S":
+        check_is_text(value)
+        return "plain", value.item()
+    if dtype.kind in "fmM" and value != value:
+        return "plain", None
+    if dtype.kind == "f" and dtype.itemsize == 4:
+        return "float32", value.item()
+    if dtype.kind == "M":
+        return "local", _nanoseconds(value)
+    raise _refusal(value)
+
+
+def _nanoseconds(time: Any) -> int:
+    import numpy as np
+
+    unit, step = np.datetime_data(time.dtype)
+    if unit in ("Y", "M"):
+        return _nanoseconds(time.astype("M8[D]"))
+    count = int(time.astype("i8")) * step
+    if unit in NANOSECONDS:
+        return count * NANOSECONDS[unit]
+    nanoseconds, rest = divmod(count, PER_NANOSECOND[unit])
+    if rest:
+        raise ValueError(f"{time} is finer than a key can be: round it to whole nanoseconds")
+    return nanoseconds
+
+
+def _refusal(value: object) -> TypeError:
+    if isinstance(value, bytearray) or (isinstance(value, memoryview) and value.format == "B"):
         advice = "pass bytes(key)"
-    elif isinstance(value, list | set | frozenset) or is_from("numpy", value, "ndarray"):
-        advice = "pass many keys to update or contains_many, or make one key with tuple(parts)"
+    elif is_from("numpy", value, "void"):
+        advice = "pass tuple(record), or the whole array to update or contains_many"
+    elif isinstance(value, set | frozenset):
+        advice = "pass many keys to update or contains_many, or make one with tuple(sorted(parts))"
+    elif isinstance(value, list) or is_from("numpy", value, "ndarray"):
+        advice = "pass many keys to update or contains_many, or make one with tuple(parts)"
     else:
-        advice = "convert it to a str, bytes, int, UUID, IP address or a tuple of those"
+        advice = (
+            "convert it to a str, bytes, number, date, datetime, UUID, IP address or a tuple of "
+            "those, in the same way wherever the filter is used"
+        )
     return TypeError(f"{type(value).__name__} is not a key type: {advice}")

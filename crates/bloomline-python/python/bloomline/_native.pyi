@@ -1,7 +1,8 @@
 import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from datetime import timedelta
+from datetime import date, timedelta
+from decimal import Decimal
 from ipaddress import IPv4Address, IPv6Address
 from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, Unpack, final
 from uuid import UUID
@@ -21,9 +22,8 @@ class _ArrowArray(Protocol):
 class _ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
-_Key: TypeAlias = (
-    str | bytes | int | np.integer[Any] | UUID | IPv4Address | IPv6Address | tuple[_Key, ...]
-)
+_Value: TypeAlias = str | bytes | float | Decimal | date | UUID | IPv4Address | IPv6Address
+_Key: TypeAlias = _Value | np.generic | tuple[_Key | None, ...]
 _Keys: TypeAlias = Iterable[_Key | None] | NDArray[Any] | _ArrowArray | _ArrowStream
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _Kind: TypeAlias = Literal["blocked", "compact", "classic", "counting", "scalable", "rotating"]
@@ -54,6 +54,7 @@ class Filter:
     def update(self, keys: _Keys, /) -> None: ...
     def contains_many(self, keys: _Keys, /) -> NDArray[np.bool_]: ...
     def add_many_if_new(self, keys: _Keys, /) -> NDArray[np.bool_]: ...
+    def _expect(self, keys: _Keys, /) -> None: ...
     def __or__(self, other: Filter, /) -> Filter: ...
     def __and__(self, other: Filter, /) -> Filter: ...
     def __ror__(self, other: Filter, /) -> Filter: ...

@@ -1,11 +1,12 @@
 """Turns what a batch call was given into parts that the compiled module reads."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from bloomline._keys import is_from
+from bloomline._keys import NANOSECONDS, check_is_text, is_from
 
-Part = tuple[Literal["objects", "integers", "arrow array", "arrow stream"], object]
+Part = tuple[Literal["objects", "numbers", "arrow array", "arrow stream", "columns"], object]
 
 # An array that must be converted is taken this many rows at a time, to bound the copy.
 ROWS = 1 << 16
@@ -19,23 +20,42 @@ def parts(keys: Any) -> Iterator[Part]:
         )
     if is_from("numpy", keys, "ndarray"):
         yield from _of_numpy(keys)
+    elif is_from("narwhals", keys, "Series", "DataFrame"):
+        yield from parts(keys.to_native())
     elif is_from("pandas", keys, "DataFrame"):
-        raise TypeError("a DataFrame is not keys: pass one column, or zip several into tuples")
+        yield from _of_columns([column.array for _, column in keys.items()])
     elif is_from("pandas", keys, "MultiIndex"):
-        yield "objects", keys
+        yield from _of_columns([keys.get_level_values(at) for at in range(keys.nlevels)])
     elif is_from("pandas", keys, "Series", "Index"):
         yield from _of_pandas(keys.array)
     elif is_from("pandas.api.extensions", keys, "ExtensionArray"):
         yield from _of_pandas(keys)
+    elif is_from("polars", keys, "DataFrame"):
+        yield from _of_columns(keys.get_columns())
     elif is_from("polars", keys, "Series") and str(keys.dtype) in ("Object", "Int128", "UInt128"):
         # Arrow has no such types. For objects, polars would export their addresses.
         yield "objects", keys
     elif hasattr(keys, "__arrow_c_array__"):
-        yield "arrow array", keys.__arrow_c_array__()
+        yield "arrow array", (keys.__arrow_c_array__(), _may_wrap_polars(keys))
     elif hasattr(keys, "__arrow_c_stream__"):
-        yield "arrow stream", keys.__arrow_c_stream__()
+        yield "arrow stream", (keys.__arrow_c_stream__(), _may_wrap_polars(keys))
     else:
         yield "objects", keys
+
+
+def _may_wrap_polars(keys: object) -> bool:
+    own = "Array", "ChunkedArray", "RecordBatch", "RecordBatchReader", "Table"
+    return "polars" in sys.modules and not is_from("pyarrow", keys, *own)
+
+
+def _of_columns(columns: list[Any]) -> Iterator[Part]:
+    """Each column is read in its own way, so a frame may mix objects, numpy and Arrow."""
+    if len(columns) == 1:
+        yield from parts(columns[0])
+        return
+    # With no rows there are still types to check.
+    for start in range(0, max([1, *map(len, columns)]), ROWS):
+        yield "columns", [column[start : start + ROWS] for column in columns]
 
 
 def _of_pandas(array: Any) -> Iterator[Part]:
@@ -46,10 +66,17 @@ def _of_pandas(array: Any) -> Iterator[Part]:
         yield from parts(array.__arrow_array__())
     elif is_from("pandas.arrays", array, "NumpyExtensionArray"):
         yield from _of_numpy(np.asarray(array))
-    elif is_from("pandas.arrays", array, "IntegerArray"):
+    elif is_from("pandas.arrays", array, "IntegerArray", "FloatingArray", "BooleanArray"):
         values = array.to_numpy(dtype=array.dtype.numpy_dtype, na_value=0)
         yield from _of_numpy(np.ma.masked_array(values, array.isna()))
+    elif is_from("pandas.arrays", array, "DatetimeArray"):
+        yield from _of_numpy(array.asi8.view(f"M8[{array.unit}]"), is_zoned=array.tz is not None)
+    elif is_from("pandas", array, "Categorical") and array.categories.dtype.kind in "fM":
+        # As an object, a float32 would be widened, and so spelt in another way.
+        yield from _of_pandas(array.categories.array.take(array.codes, allow_fill=True))
     elif is_from("pandas", array, "Categorical"):
+        if len(array.categories) > len(array):
+            array = array.remove_unused_categories()
         # pandas's own conversion takes integers by way of floats if there is a null.
         choices = np.append(array.categories.to_numpy(dtype=object), np.array([None]))
         for start in range(0, len(array), ROWS):
@@ -58,7 +85,7 @@ def _of_pandas(array: Any) -> Iterator[Part]:
         yield "objects", array
 
 
-def _of_numpy(array: Any) -> Iterator[Part]:
+def _of_numpy(array: Any, is_zoned: bool = False) -> Iterator[Part]:
     import numpy as np
 
     if array.ndim != 1:
@@ -67,19 +94,48 @@ def _of_numpy(array: Any) -> Iterator[Part]:
             "use ravel() for a key in each cell, or map(tuple, array) for a key in each row"
         )
     dtype = array.dtype
-    is_masked = is_from("numpy.ma", array, "MaskedArray")
-    in_place = dtype.kind in "iu" and dtype.isnative and array.flags.c_contiguous and not is_masked
-    step = max(len(array), 1) if in_place else ROWS
-    for start in range(0, len(array), step):
-        rows = array[start : start + step]
-        if dtype.kind in "iu":
-            values = np.ascontiguousarray(rows, dtype=dtype.newbyteorder("="))
-            validity = None
-            if is_masked:
-                validity = np.packbits(~np.ma.getmaskarray(rows), bitorder="little").tobytes()
-            yield "integers", (values, dtype.kind == "i", validity)
-        elif dtype.kind in "OSUTV" and dtype.names is None:
-            yield "objects", rows.tolist()
-        else:
-            # tolist would make integers of some times. These are refused unless they are null.
-            yield "objects", rows
+    if dtype.names is not None:
+        yield from _of_columns([array[name] for name in dtype.names])
+    elif dtype.kind in "iub" or dtype.char in "fd":
+        yield from _of_numbers(array, dtype.kind, 0)
+    elif dtype.kind == "M" and (unit := np.datetime_data(dtype))[0] in NANOSECONDS:
+        tick = NANOSECONDS[unit[0]] * unit[1]
+        yield from _of_numbers(array, "zoned" if is_zoned else "local", tick)
+    else:
+        if dtype.kind == "S":
+            _check_no_byte_is_lost(array)
+        for rows in _slices(array):
+            # tolist would make integers of durations, and doubles of other floats.
+            yield "objects", rows.tolist() if dtype.kind in "OSUTV" else rows
+
+
+def _of_numbers(array: Any, kind: str, tick: int) -> Iterator[Part]:
+    import numpy as np
+
+    dtype = array.dtype
+    has_nulls = dtype.kind == "M" or is_from("numpy.ma", array, "MaskedArray")
+    in_place = dtype.isnative and array.flags.c_contiguous and not has_nulls
+    for rows in [array] if in_place or len(array) == 0 else _slices(array):
+        values = np.ascontiguousarray(rows, dtype=dtype.newbyteorder("="))
+        validity = None
+        if has_nulls:
+            nulls = np.ma.getmaskarray(rows)
+            if dtype.kind == "M":
+                nulls = nulls | np.isnat(values)
+                # numpy lends no buffer of times.
+                values = values.view("i8")
+            if nulls.any():
+                validity = np.packbits(~nulls, bitorder="little").tobytes()
+        yield "numbers", (values, kind, tick, validity)
+
+
+def _check_no_byte_is_lost(array: Any) -> None:
+    import numpy as np
+
+    if any((np.char.str_len(rows) < array.itemsize).any() for rows in _slices(array)):
+        for rows in _slices(array):
+            check_is_text(b" ".join(filter(None, rows.tolist())))
+
+
+def _slices(array: Any) -> Iterator[Any]:
+    return (array[start : start + ROWS] for start in range(0, len(array), ROWS))

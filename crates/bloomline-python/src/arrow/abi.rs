@@ -18,8 +18,8 @@ pub struct Schema {
     name: *const c_char,
     pub metadata: *const u8,
     flags: i64,
-    n_children: i64,
-    children: *mut *mut Self,
+    pub n_children: i64,
+    pub children: *const *const Self,
     pub dictionary: *const Self,
     release: Option<unsafe extern "C" fn(*mut Self)>,
     private_data: *mut c_void,
@@ -31,12 +31,28 @@ pub struct Array {
     pub null_count: i64,
     pub offset: i64,
     pub n_buffers: i64,
-    n_children: i64,
+    pub n_children: i64,
     pub buffers: *const *const u8,
-    children: *mut *mut Self,
+    pub children: *const *const Self,
     pub dictionary: *const Self,
     release: Option<unsafe extern "C" fn(*mut Self)>,
     private_data: *mut c_void,
+}
+
+/// # Safety
+///
+/// They are the fields of a live schema or array, which outlives the result.
+pub unsafe fn children<'a, T>(children: *const *const T, count: i64) -> PyResult<Vec<&'a T>> {
+    let child = |index: i64| {
+        // SAFETY: there are `count` pointers, each null or valid.
+        unsafe {
+            children
+                .as_ref()
+                .and_then(|_| (*children.offset(index as isize)).as_ref())
+        }
+    };
+    let all: Option<_> = (0..count).map(child).collect();
+    all.ok_or_else(|| malformed("a column is missing"))
 }
 
 type Getter<T> = Option<unsafe extern "C" fn(*mut Stream, *mut T) -> c_int>;

@@ -2,79 +2,92 @@
 
 use std::ffi::CStr;
 
+use bloomline::TimestampSorts;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::abi::Schema;
+use super::abi::{Schema, children};
+use crate::column::{Integers, Number, Rows};
 use crate::error::malformed;
+use crate::key::DEEPEST_TUPLE;
+use crate::timestamps;
 
-#[derive(Clone, Copy)]
 pub enum Layout {
     Nulls,
-    Integers { width: usize, signed: bool },
-    Offsets { width: usize },
-    Views,
+    Bits,
+    Numbers(Number),
+    Offsets { width: usize, are_text: bool },
+    Views { are_text: bool },
     Fixed { width: usize },
     Uuids,
+    Dictionary(Integers, Box<Layout>),
+    Struct(Vec<Layout>),
+}
+
+impl Layout {
+    /// The sorts of timestamp that its values have.
+    pub fn timestamps(&self) -> PyResult<TimestampSorts> {
+        let none = TimestampSorts::default();
+        match self {
+            Self::Numbers(Number::Time { is_zoned, .. }) => Ok(timestamps::sort(*is_zoned)),
+            Self::Dictionary(_, keys) => keys.timestamps(),
+            Self::Struct(columns) if columns.len() == 1 => columns[0].timestamps(),
+            Self::Struct(columns) => (0..).zip(columns).try_fold(none, |sorts, (part, column)| {
+                timestamps::join(sorts, column.timestamps()?.in_part(part))
+            }),
+            _ => Ok(none),
+        }
+    }
 }
 
 impl Schema {
-    /// The layout of its own values, and that of its dictionary if it has one.
-    pub fn layouts(&self) -> PyResult<(Layout, Option<Layout>)> {
-        // SAFETY: it is null, or a schema that lives as long as this one.
-        let Some(dictionary) = (unsafe { self.dictionary.as_ref() }) else {
-            return Ok((self.layout()?, None));
-        };
-        match self.layout()? {
-            Layout::Integers { .. } if !dictionary.dictionary.is_null() => {
-                Err(refusal("nested dictionaries", "decode the inner one"))
-            }
-            indices @ Layout::Integers { .. } => Ok((indices, Some(dictionary.layout()?))),
-            _ => Err(malformed("a dictionary's indices are not integers")),
-        }
+    /// polars exports its objects as their addresses, under the type of any 8 bytes. So that type is
+    /// refused from an exporter that `may_wrap_polars`.
+    pub fn layout(&self, may_wrap_polars: bool) -> PyResult<Layout> {
+        self.layout_at(0, may_wrap_polars)
     }
 
-    fn layout(&self) -> PyResult<Layout> {
+    fn layout_at(&self, depth: u32, may_wrap_polars: bool) -> PyResult<Layout> {
         if self.format.is_null() {
             return Err(malformed("it has no type"));
         }
+        if depth > DEEPEST_TUPLE {
+            return Err(refusal("values nested so deeply", "flatten them"));
+        }
         // SAFETY: a format is a C string that lives as long as its schema.
         let format = unsafe { CStr::from_ptr(self.format) }.to_string_lossy();
-        let format = &*format;
-        match self.extension()? {
-            None => {}
-            Some(b"arrow.uuid") if format == "w:16" => return Ok(Layout::Uuids),
+        let inner = |schema: &Self| schema.layout_at(depth + 1, may_wrap_polars);
+        let layout = match (&*format, self.extension()?) {
+            ("w:16", Some(b"arrow.uuid")) => Layout::Uuids,
+            ("c", Some(b"arrow.bool8")) => Layout::Numbers(Number::Boolean),
             // What it stores need not be what its users see: a period is stored as an integer.
-            Some(name) => {
+            (_, Some(name)) => {
                 let values = format!("{} values", String::from_utf8_lossy(name));
-                return Err(refusal(&values, CAST));
+                return Err(refusal(&values, CONVERT));
             }
+            ("w:8", None) if may_wrap_polars => {
+                return Err(PyTypeError::new_err(
+                    "these keys of 8 bytes may be the addresses of polars objects: \
+                     pass the polars or pyarrow data itself, without its wrapper",
+                ));
+            }
+            ("+s", None) => {
+                // SAFETY: they are its own, and live as long as it does.
+                let columns = unsafe { children(self.children, self.n_children) }?;
+                Rows::check_width(columns.len())?;
+                Layout::Struct(columns.into_iter().map(inner).collect::<PyResult<_>>()?)
+            }
+            (format, None) => plain_layout(format)
+                .ok_or_else(|| refusal(&format!("values of format '{format}'"), CONVERT))?,
+        };
+        // SAFETY: it is null, or a schema that lives as long as this one.
+        match (layout, unsafe { self.dictionary.as_ref() }) {
+            (layout, None) => Ok(layout),
+            (Layout::Numbers(Number::Integer(indices)), Some(keys)) => {
+                Ok(Layout::Dictionary(indices, inner(keys)?.into()))
+            }
+            _ => Err(malformed("a dictionary's indices are not integers")),
         }
-        let signed = format.starts_with(char::is_lowercase);
-        Ok(match format {
-            "n" => Layout::Nulls,
-            "c" | "C" => Layout::Integers { width: 1, signed },
-            "s" | "S" => Layout::Integers { width: 2, signed },
-            "i" | "I" => Layout::Integers { width: 4, signed },
-            "l" | "L" => Layout::Integers { width: 8, signed },
-            "u" | "z" => Layout::Offsets { width: 4 },
-            "U" | "Z" => Layout::Offsets { width: 8 },
-            "vu" | "vz" => Layout::Views,
-            "e" | "f" | "g" => {
-                let advice = "if these were integers with nulls, large values have lost digits, so \
-                              read them again as integers; otherwise cast the column to strings";
-                return Err(refusal("floats", advice));
-            }
-            "b" => return Err(refusal("booleans", CAST)),
-            "+s" => {
-                let advice = "pass one column, or zip several into tuples";
-                return Err(refusal("tables and structs", advice));
-            }
-            _ => match format.strip_prefix("w:").map(str::parse) {
-                Some(Ok(width)) => Layout::Fixed { width },
-                _ => return Err(refusal(&format!("values of format '{format}'"), CAST)),
-            },
-        })
     }
 
     /// The name of its extension type. Metadata is a count of pairs, and then each name and value
@@ -106,7 +119,57 @@ impl Schema {
     }
 }
 
-const CAST: &str = "cast the column to an integer, string or binary type";
+fn plain_layout(format: &str) -> Option<Layout> {
+    const DAY: u64 = 86_400_000_000_000;
+
+    let (name, parameters) = format.split_once(':').unwrap_or((format, ""));
+    let signed = name.starts_with(char::is_lowercase);
+    let integer = |width| Layout::Numbers(Number::Integer(Integers { width, signed }));
+    let is_zoned = !parameters.is_empty();
+    let time = |width, tick| {
+        Layout::Numbers(Number::Time {
+            width,
+            tick,
+            is_zoned,
+        })
+    };
+    let are_text = name.ends_with(['u', 'U']);
+    Some(match name {
+        "n" => Layout::Nulls,
+        "b" => Layout::Bits,
+        "c" | "C" => integer(1),
+        "s" | "S" => integer(2),
+        "i" | "I" => integer(4),
+        "l" | "L" => integer(8),
+        "f" => Layout::Numbers(Number::Float32),
+        "g" => Layout::Numbers(Number::Float64),
+        "d" => Layout::Numbers(decimal(parameters)?),
+        "tdD" => time(4, DAY),
+        "tss" => time(8, 1_000_000_000),
+        "tsm" | "tdm" => time(8, 1_000_000),
+        "tsu" => time(8, 1000),
+        "tsn" => time(8, 1),
+        "u" | "z" => Layout::Offsets { width: 4, are_text },
+        "U" | "Z" => Layout::Offsets { width: 8, are_text },
+        "vu" | "vz" => Layout::Views { are_text },
+        "w" => Layout::Fixed {
+            width: parameters.parse().ok()?,
+        },
+        _ => return None,
+    })
+}
+
+/// Reads a precision, a scale, and a number of bits unless that is 128.
+fn decimal(parameters: &str) -> Option<Number> {
+    let mut numbers = parameters.split(',').skip(1);
+    let scale = numbers.next()?.parse().ok()?;
+    let bits: usize = numbers.next().unwrap_or("128").parse().ok()?;
+    let width = bits / 8;
+    matches!(bits, 32 | 64 | 128 | 256).then_some(Number::Decimal { width, scale })
+}
+
+const CONVERT: &str = "convert the column to text or numbers, in the same way and the same unit \
+                       wherever the filter is used";
 
 fn refusal(values: &str, advice: &str) -> PyErr {
     PyTypeError::new_err(format!("Arrow {values} are not keys: {advice}"))

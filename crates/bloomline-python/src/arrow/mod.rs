@@ -1,7 +1,7 @@
 //! Columns from Arrow's C interface, which pyarrow, polars and others offer.
 //!
-//! The interface is three small structures. Arrow's own crates would take longer to compile than
-//! all the rest of the package.
+//! The interface is three small structures. Arrow's own crates would nearly double the crates that
+//! an install compiles, and their import trusts the offsets that it is given.
 
 mod abi;
 mod layout;
@@ -9,29 +9,23 @@ mod layout;
 use pyo3::prelude::*;
 
 pub use abi::{Array, Schema, Stream};
-use layout::Layout;
+pub use layout::Layout;
 
-use crate::column::{Column, Integers, Values};
+use crate::column::{Column, Integers, Strings, Values};
 use crate::error::malformed;
 
 impl Array {
-    /// `layouts` are those of the schema that came with it.
-    pub fn column(
-        &self,
-        (layout, of_dictionary): (Layout, Option<Layout>),
-    ) -> PyResult<Column<'_>> {
+    /// `layout` is that of the schema that came with it.
+    pub fn column(&self, layout: &Layout) -> PyResult<Column<'_>> {
         let start = count(self.offset)?;
         let end = count(
             self.offset
                 .checked_add(count(self.length)? as i64)
                 .unwrap_or(-1),
         )?;
-        // SAFETY: it is null, or an array that lives as long as this one.
-        let dictionary = match (unsafe { self.dictionary.as_ref() }, of_dictionary) {
-            (Some(array), Some(layout)) => Some(Box::new(array.column((layout, None))?)),
-            (None, None) => None,
-            _ => return Err(malformed("the array and its type disagree on a dictionary")),
-        };
+        if self.dictionary.is_null() == matches!(layout, Layout::Dictionary(..)) {
+            return Err(malformed("the array and its type disagree on a dictionary"));
+        }
         let values = match start == end {
             // Producers differ in which buffers they give an empty array.
             true => Values::Nulls,
@@ -45,43 +39,70 @@ impl Array {
             places: start..end,
             validity: validity.transpose()?,
             values,
-            dictionary,
         })
     }
 
     /// Its values, from the start of its buffers up to the place `end`.
-    fn values(&self, layout: Layout, end: usize) -> PyResult<Values<'_>> {
+    fn values(&self, layout: &Layout, end: usize) -> PyResult<Values<'_>> {
         let buffers = count(self.n_buffers)?;
-        let integers = |buffer, items, width, signed| {
-            let bytes = self.buffer(buffer, items, width)?;
-            PyResult::Ok(Integers {
-                bytes,
+        let size = |sizes, width, at| {
+            let size = Integers {
                 width,
-                signed,
-            })
+                signed: true,
+            }
+            .index(sizes, at);
+            size.ok_or_else(|| malformed("a size is negative"))
         };
-        let size = |size: Option<usize>| size.ok_or_else(|| malformed("a size is negative"));
         Ok(match (layout, buffers) {
             (Layout::Nulls, _) => Values::Nulls,
-            (Layout::Integers { width, signed }, 2) => {
-                Values::Integers(integers(1, end, width, signed)?)
+            (Layout::Bits, 2) => Values::Bits(self.buffer(1, end.div_ceil(8), 1)?),
+            (&Layout::Numbers(number), 2) => {
+                Values::Numbers(number, self.buffer(1, end, number.width())?)
             }
-            (Layout::Fixed { width }, 2) => Values::Fixed(width, self.buffer(1, end, width)?),
             (Layout::Uuids, 2) => Values::Uuids(self.buffer(1, end, 16)?.as_chunks().0),
-            (Layout::Offsets { width }, 3) => {
-                let offsets = integers(1, end + 1, width, true)?;
-                Values::Offsets(offsets, self.buffer(2, size(offsets.index(end))?, 1)?)
+            (&Layout::Fixed { width }, 2) => Values::Strings {
+                strings: Strings::Fixed(width, self.buffer(1, end, width)?),
+                are_text: false,
+            },
+            (&Layout::Offsets { width, are_text }, 3) => {
+                let offsets = self.buffer(1, end + 1, width)?;
+                let bytes = self.buffer(2, size(offsets, width, end)?, 1)?;
+                let strings = match width {
+                    4 => Strings::Offsets(offsets.as_chunks().0, bytes),
+                    _ => Strings::LargeOffsets(offsets.as_chunks().0, bytes),
+                };
+                Values::Strings { strings, are_text }
             }
-            (Layout::Views, 3..) => {
+            (&Layout::Views { are_text }, 3..) => {
                 // The last buffer has the sizes of those between it and the views.
-                let sizes = integers(buffers - 1, buffers - 3, 8, true)?;
-                let data =
-                    (0..buffers - 3).map(|at| self.buffer(2 + at, size(sizes.index(at))?, 1));
+                let sizes = self.buffer(buffers - 1, buffers - 3, 8)?;
+                let data = (0..buffers - 3).map(|at| self.buffer(2 + at, size(sizes, 8, at)?, 1));
                 let views = self.buffer(1, end, 16)?.as_chunks().0;
-                Values::Views(views, data.collect::<PyResult<_>>()?)
+                let strings = Strings::Views(views, data.collect::<PyResult<_>>()?);
+                Values::Strings { strings, are_text }
             }
+            (Layout::Dictionary(indices, keys), 2) => {
+                // SAFETY: it is not null, as `column` has checked, and lives as long as this array.
+                let keys = unsafe { &*self.dictionary }.column(keys)?;
+                Values::Dictionary(*indices, self.buffer(1, end, indices.width)?, keys.into())
+            }
+            (Layout::Struct(layouts), 1) => Values::Struct(self.columns(layouts, end)?),
             _ => return Err(malformed("the number of buffers does not suit the type")),
         })
+    }
+
+    fn columns(&self, layouts: &[Layout], end: usize) -> PyResult<Vec<Column<'_>>> {
+        if count(self.n_children)? != layouts.len() {
+            return Err(malformed("the number of columns does not suit the type"));
+        }
+        // SAFETY: they are its own, and live as long as it does.
+        let arrays = unsafe { abi::children(self.children, self.n_children) }?;
+        let columns = arrays.into_iter().zip(layouts).map(|(array, layout)| {
+            Some(array.column(layout)?)
+                .filter(|column| column.places.len() >= end)
+                .ok_or_else(|| malformed("a column is shorter than its table"))
+        });
+        columns.collect()
     }
 
     fn buffer(&self, index: usize, items: usize, width: usize) -> PyResult<&[u8]> {

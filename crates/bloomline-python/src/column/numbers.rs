@@ -1,0 +1,205 @@
+//! Columns of numbers and times, in the machine's byte order and at any alignment.
+
+use bloomline::plumbing::prehash;
+use bloomline::{Decimal, Key, KeyHasher, Prehashed};
+use pyo3::prelude::*;
+
+use super::Places;
+use crate::batch::Batch;
+use crate::{key, timestamps};
+
+/// What each value is. Widths are in bytes.
+#[derive(Clone, Copy)]
+pub enum Number {
+    Integer(Integers),
+    /// A byte, which is true unless it is 0.
+    Boolean,
+    Float32,
+    Float64,
+    Decimal {
+        width: usize,
+        scale: i32,
+    },
+    /// A count since 1970, of ticks that each last `tick` nanoseconds.
+    Time {
+        width: usize,
+        tick: u64,
+        is_zoned: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Integers {
+    pub width: usize,
+    pub signed: bool,
+}
+
+/// Evaluates an expression with a function from a place to the integer there, in its own type.
+macro_rules! with_reader {
+    ($integers:expr, $bytes:expr, $read:ident => $body:expr) => {
+        with_reader!($integers, $bytes, $read => $body;
+            (1, true) i8, (2, true) i16, (4, true) i32, (_, true) i64,
+            (1, false) u8, (2, false) u16, (4, false) u32, (_, false) u64)
+    };
+    ($integers:expr, $bytes:expr, $read:ident => $body:expr; $($form:tt $type:ty),*) => {
+        match ($integers.width, $integers.signed) {
+            $($form => {
+                let $read = |place: usize| <$type>::from_ne_bytes(item($bytes, place));
+                $body
+            })*
+        }
+    };
+}
+
+#[inline(always)]
+fn item<const WIDTH: usize>(bytes: &[u8], place: usize) -> [u8; WIDTH] {
+    bytes.as_chunks().0[place]
+}
+
+impl Integers {
+    /// The integer at `place`, unless it is negative or too large to be an index.
+    #[inline(always)]
+    pub fn index(self, bytes: &[u8], place: usize) -> Option<usize> {
+        with_reader!(self, bytes, read => usize::try_from(i128::from(read(place))).ok())
+    }
+
+    /// Each as 64 bits, which are signed unless it is a `u64`.
+    fn words(self, bytes: &[u8], places: &Places) -> Vec<i64> {
+        with_reader!(self, bytes, read => places.map(|place| i128::from(read(place)) as i64))
+    }
+
+    fn hash(self, hasher: &KeyHasher, bytes: &[u8], places: &Places, hashes: &mut Vec<Prehashed>) {
+        // Aligned 64-bit integers, the usual column, need no copy on their way to the vectors.
+        let in_place = match places {
+            Places::Run(run) if self.width == 8 => {
+                bytemuck::try_cast_slice(&bytes.as_chunks::<8>().0[run.clone()]).ok()
+            }
+            _ => None,
+        };
+        let mut copy = Vec::new();
+        let words: &[i64] = in_place.unwrap_or_else(|| {
+            copy = self.words(bytes, places);
+            &copy
+        });
+        hashes.resize(words.len(), Prehashed(0));
+        // Only a u64 does not fit an i64. Each type of key costs a copy of the kernels.
+        if self.width == 8 && !self.signed {
+            prehash(hasher, bytemuck::cast_slice::<_, u64>(words), hashes);
+        } else {
+            prehash(hasher, words, hashes);
+        }
+    }
+}
+
+impl Number {
+    pub fn width(self) -> usize {
+        match self {
+            Self::Boolean => 1,
+            Self::Float32 => 4,
+            Self::Float64 => 8,
+            Self::Integer(Integers { width, .. })
+            | Self::Decimal { width, .. }
+            | Self::Time { width, .. } => width,
+        }
+    }
+
+    /// Fills an empty `batch`.
+    pub(super) fn hash(
+        self,
+        hasher: &KeyHasher,
+        bytes: &[u8],
+        places: &Places,
+        batch: &mut Batch,
+    ) -> PyResult<()> {
+        match self {
+            Self::Integer(integers) => integers.hash(hasher, bytes, places, &mut batch.hashes),
+            Self::Boolean => {
+                let both = [false, true].map(|key| Prehashed(key.hash_key(hasher)));
+                batch.hashes = places.map(|place| both[usize::from(bytes[place] != 0)]);
+            }
+            Self::Float32 => fill(batch, places, |place| {
+                key::hash_float(hasher, f32::from_ne_bytes(item(bytes, place)))
+            })?,
+            Self::Float64 => fill(batch, places, |place| {
+                key::hash_float(hasher, f64::from_ne_bytes(item(bytes, place)))
+            })?,
+            Self::Decimal { width, scale } => fill(batch, places, |place| {
+                let decimal = decimal(&bytes[place * width..][..width], scale)?;
+                Ok(Some(Prehashed(decimal.hash_key(hasher))))
+            })?,
+            Self::Time {
+                width,
+                tick,
+                is_zoned,
+            } => {
+                let ticks = Integers {
+                    width,
+                    signed: true,
+                }
+                .words(bytes, places);
+                let times = ticks
+                    .iter()
+                    .map(|&ticks| i128::from(ticks) * i128::from(tick));
+                timestamps::hash_all(hasher, times, is_zoned, batch)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn fill(
+    batch: &mut Batch,
+    places: &Places,
+    hash: impl Fn(usize) -> PyResult<Option<Prehashed>>,
+) -> PyResult<()> {
+    places.try_for_each(|place| hash(place).map(|hash| batch.push(hash)))
+}
+
+/// `coefficient` has 4, 8, 16 or 32 bytes.
+#[inline(always)]
+fn decimal(coefficient: &[u8], scale: i32) -> PyResult<Decimal> {
+    let half = |half: usize| {
+        i128::from_ne_bytes(item(
+            coefficient,
+            half ^ usize::from(cfg!(target_endian = "big")),
+        ))
+    };
+    let narrow = match coefficient.len() {
+        4 => i32::from_ne_bytes(item(coefficient, 0)).into(),
+        8 => i64::from_ne_bytes(item(coefficient, 0)).into(),
+        16 => i128::from_ne_bytes(item(coefficient, 0)),
+        _ if half(1) == half(0) >> 127 => half(0),
+        _ => return spelt_decimal(half(1), half(0).cast_unsigned(), scale),
+    };
+    match u32::try_from(scale) {
+        Ok(scale) => Ok(Decimal::new(narrow, scale)),
+        Err(_) => spelt_decimal(narrow >> 127, narrow.cast_unsigned(), scale),
+    }
+}
+
+/// For a coefficient of 256 bits, in two halves, or a negative scale.
+#[cold]
+fn spelt_decimal(high: i128, low: u128, scale: i32) -> PyResult<Decimal> {
+    const GROUP: u128 = 10u128.pow(19);
+
+    let (sign, high, low) = match high < 0 {
+        true => (
+            "-",
+            (!high).cast_unsigned() + u128::from(low == 0),
+            low.wrapping_neg(),
+        ),
+        false => ("", high.cast_unsigned(), low),
+    };
+    let mut words = [high >> 64, high, low >> 64, low].map(|word| word as u64);
+    // Long division gives 19 digits at a time, the last first.
+    let [e, d, c, b, a] = [(); 5].map(|()| {
+        words.iter_mut().fold(0, |carried: u128, word| {
+            let dividend = carried << 64 | u128::from(*word);
+            *word = (dividend / GROUP) as u64;
+            dividend % GROUP
+        })
+    });
+    let exponent = -i64::from(scale);
+    key::parse_decimal(&format!("{sign}{a}{b:019}{c:019}{d:019}{e:019}e{exponent}"))
+}
