@@ -165,7 +165,7 @@ impl FromStr for FilterKind {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let is_named = |kind: &Self| kind.name().eq_ignore_ascii_case(text.trim());
-        let expected = "blocked, classic, compact, counting, scalable or rotating";
+        let expected = "blocked, word, static, classic, compact, counting, scalable or rotating";
         Self::ALL
             .iter()
             .copied()

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-/// A kind of filter, as files, errors and settings name it. A concurrent filter is a blocked one.
+/// A kind of filter, as files, errors and settings name it. A concurrent filter has that of its layout.
 ///
 /// ```
 /// use bloomline::FilterKind;
@@ -26,6 +26,8 @@ pub enum FilterKind {
     Scalable,
     /// `RotatingFilter`.
     Rotating,
+    /// [`WordFilter`](crate::WordFilter) or `ConcurrentWordFilter`.
+    Word,
 }
 
 impl FilterKind {
@@ -37,6 +39,7 @@ impl FilterKind {
         Self::Counting,
         Self::Scalable,
         Self::Rotating,
+        Self::Word,
     ];
 
     pub(crate) fn name(self) -> &'static str {
@@ -47,6 +50,7 @@ impl FilterKind {
             Self::Counting => "counting",
             Self::Scalable => "scalable",
             Self::Rotating => "rotating",
+            Self::Word => "word",
         }
     }
 }

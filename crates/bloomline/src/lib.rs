@@ -15,7 +15,8 @@
 //! | Filter | Choose it for |
 //! |---|---|
 //! | [`BlockedFilter`] | Speed. Start here. |
-//! | [`ConcurrentFilter`] | Inserts from many threads. |
+//! | [`WordFilter`] | Speed on CPUs without AVX-512, for more memory. |
+//! | [`ConcurrentFilter`], [`ConcurrentWordFilter`] | Inserts from many threads. |
 //! | [`CompactFilter`] | Less memory at rates of 1e-3 and below. |
 //! | [`CountingFilter`] | Removing keys. |
 //! | [`ScalableFilter`] | An unknown number of keys. |

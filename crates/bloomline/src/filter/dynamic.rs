@@ -126,6 +126,7 @@ impl DynFilter {
             OneOf::Classic(array) => array.clear(),
             OneOf::Compact(array) => array.clear(),
             OneOf::Counting(array) => array.clear(),
+            OneOf::Word(array) => array.clear(),
             OneOf::Scalable(layers) => layers.clear(),
             OneOf::Rotating(ring) => ring.clear(),
         }
@@ -145,6 +146,7 @@ impl DynFilter {
             OneOf::Classic(ours) => ours.unite(theirs.as_kind()),
             OneOf::Compact(ours) => ours.unite(theirs.as_kind()),
             OneOf::Counting(ours) => ours.unite(theirs.as_kind()),
+            OneOf::Word(ours) => ours.unite(theirs.as_kind()),
             OneOf::Scalable(_) | OneOf::Rotating(_) => Err(kind.cannot("be merged")),
         })
     }
@@ -160,6 +162,7 @@ impl DynFilter {
             OneOf::Blocked(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Classic(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Counting(ours) => ours.intersect(theirs.as_kind()),
+            OneOf::Word(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Compact(_) | OneOf::Scalable(_) | OneOf::Rotating(_) => {
                 Err(kind.cannot("be intersected"))
             }

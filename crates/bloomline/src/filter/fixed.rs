@@ -4,10 +4,10 @@ use super::{Filter, Plan};
 use crate::batch::{self, Batch, unwanted};
 use crate::error::Error;
 use crate::key::Key;
-use crate::kind::{Blocked, Classic, Compact, Counting, Fixed, Layout};
-use crate::simd::{BIT, Lanes, Portable, Rows, scale};
+use crate::kind::{Blocked, Classic, Compact, Counting, Fixed, InOneBlock, Layout, Word};
+use crate::simd::{Block, Portable, scale};
 
-/// The fastest filter: a key's k bits share one cache line, and one SIMD mask tests them all.
+/// The default filter: a key's k bits share one cache line, and one SIMD mask tests them all.
 ///
 /// Blocks fill unevenly, so it needs more memory than a [`ClassicFilter`],
 /// and the gap widens as the rate falls. Below 1e-4, weigh it against a
@@ -20,6 +20,19 @@ use crate::simd::{BIT, Lanes, Portable, Rows, scale};
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 pub type BlockedFilter = Filter<Fixed<Blocked>>;
+
+/// The fastest filter on CPUs without AVX-512, and for one key a call: a key's bits share one 64-bit word.
+///
+/// It needs a fifth more memory than a [`BlockedFilter`] at a rate of 1%, and half as much again at
+/// 0.1%. Below about 0.06% it is refused.
+///
+/// ```
+/// let mut seen = bloomline::WordFilter::builder(1_000_000).quick_integers().build()?;
+/// seen.insert(&42);
+/// assert!(seen.contains(&42));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub type WordFilter = Filter<Fixed<Word>>;
 
 /// The textbook layout: k bits anywhere in a flat array.
 ///
@@ -158,14 +171,14 @@ impl<L: Layout> PartialEq for Filter<Fixed<L>> {
 
 impl<L: Layout> Eq for Filter<Fixed<L>> {}
 
-impl BlockedFilter {
+impl<L: Layout + InOneBlock> Filter<Fixed<L>> {
     /// Its bits, to fill from a store of your own. Clearing one can lose keys.
     pub fn as_bytes_mut(&mut self) -> &mut [u8] {
         self.bits.blocks.bytes_mut()
     }
 }
 
-/// Where a key's bits are in a [`BlockedFilter`], for keeping those bits somewhere else.
+/// Where a key's bits are in a [`BlockedFilter`] or a [`WordFilter`], for keeping those bits somewhere else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {
@@ -175,7 +188,7 @@ pub struct Location {
     pub mask: [u8; 64],
 }
 
-impl Plan<BlockedFilter> {
+impl<L: Layout + InOneBlock> Plan<Filter<Fixed<L>>> {
     /// Where a filter built from this plan puts `key`.
     ///
     /// ```
@@ -189,10 +202,11 @@ impl Plan<BlockedFilter> {
     #[inline]
     pub fn locate<Q: Key + ?Sized>(&self, key: &Q) -> Location {
         let hash = key.hash_key(&self.hasher);
-        let mask = Rows::for_k(self.shape.k).mask(Portable, BIT, hash);
+        let (mut mask, blocks) = (Block([0; _]), self.shape.blocks);
+        L::for_k(self.shape.k).set_in(Portable, &mut mask, hash, blocks);
         Location {
-            block: scale(hash, self.shape.blocks),
-            mask: mask.to_block().0,
+            block: scale(hash, blocks),
+            mask: mask.0,
         }
     }
 }

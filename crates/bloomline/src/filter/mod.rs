@@ -23,11 +23,17 @@ use core::fmt;
 
 pub use builder::Builder;
 pub use collector::Collector;
-pub use fixed::{BlockedFilter, ClassicFilter, CompactFilter, CountingFilter, Location};
+pub use fixed::{
+    BlockedFilter, ClassicFilter, CompactFilter, CountingFilter, Location, WordFilter,
+};
 pub use plan::Plan;
 pub use scalable::ScalableFilter;
 #[cfg(feature = "std")]
-pub use {dynamic::DynFilter, rotating::RotatingFilter, shared::ConcurrentFilter};
+pub use {
+    dynamic::DynFilter,
+    rotating::RotatingFilter,
+    shared::{ConcurrentFilter, ConcurrentWordFilter},
+};
 
 use crate::filter_kind::FilterKind;
 use crate::key::{Key, KeyHash, KeyHasher, KeySettings};
@@ -44,7 +50,7 @@ use crate::simd::Kernel;
 ///
 /// | Kinds | Inserts take | and |
 /// |---|---|---|
-/// | blocked, classic, compact, counting | `&mut self` | cannot fail |
+/// | blocked, word, classic, compact, counting | `&mut self` | cannot fail |
 /// | concurrent, rotating | `&self` | cannot fail |
 /// | scalable | `&mut self` | return an error if the filter cannot grow |
 /// | any, in a `DynFilter` | `&mut self` | are `try_insert` and its like |

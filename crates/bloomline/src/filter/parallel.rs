@@ -63,7 +63,7 @@ impl<L: Layout> Filter<Fixed<L>> {
     /// [`insert_many`](Self::insert_many) on rayon's threads, with the same bits as a result and
     /// about 16 MiB of extra memory at most.
     ///
-    /// A blocked filter of 32 MiB or more shares out all of the work, and the others only the
+    /// A blocked or word filter of 32 MiB or more shares out all of the work, and the others only the
     /// hashing. Where threads would not pay, as for their integer keys, it runs on the calling one.
     ///
     /// ```

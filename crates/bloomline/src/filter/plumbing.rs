@@ -5,9 +5,10 @@ use std::time::SystemTime;
 pub use super::merge::check_same_placement;
 use super::{BlockedFilter, DynFilter, Filter, Plan};
 use crate::error::Error;
-use crate::key::KeyHasher;
+use crate::filter_kind::FilterKind;
+use crate::key::{KeyHasher, Prehashed};
 use crate::kind::health::{Census, Health};
-use crate::kind::{AnyKind, Shared, dynamic::OneOf};
+use crate::kind::{AnyKind, Blocked, Cells, Run, Shared, Word, dynamic::OneOf, fill_run};
 use crate::simd::Block;
 
 /// How many more keys de-duplication may call new, in a filter of this plan that holds `held`.
@@ -94,5 +95,44 @@ pub fn health_from_count(plan: &Plan<BlockedFilter>, set_bits: u64) -> Health {
     Health {
         fpp: plan.fpp_at(keys.round() as u64),
         ..Health::new(&census, plan.shape, keys, 0.0)
+    }
+}
+
+/// Inserts `hashes` into `run`, the bytes of whole blocks from block `first` on, of a filter of `plan`.
+/// A hash belongs in block `hash * blocks / 2^64`.
+///
+/// # Errors
+///
+/// [`Error::Unsupported`] unless the plan is of a blocked or a word filter.
+///
+/// # Panics
+///
+/// If a hash belongs outside `run`.
+pub fn insert_into_run(
+    plan: &Plan<DynFilter>,
+    run: &mut [u8],
+    first: u64,
+    hashes: &[Prehashed],
+) -> Result<(), Error> {
+    let (blocks, total) = (bytemuck::cast_slice_mut(run), plan.shape.blocks);
+    let run = Run {
+        blocks,
+        first,
+        total,
+    };
+    match plan.kind() {
+        FilterKind::Blocked => fill_run(Blocked::for_k(plan.k()), plan.kernel, run, hashes),
+        FilterKind::Word => fill_run(Word::for_k(plan.k()), plan.kernel, run, hashes),
+        other => return Err(other.cannot("be built in parts")),
+    }
+    Ok(())
+}
+
+/// The bits of a blocked or a word filter, to OR such runs into.
+pub fn bytes_mut(filter: &mut DynFilter) -> Option<&mut [u8]> {
+    match &mut filter.bits.0 {
+        OneOf::Blocked(array) => Some(array.blocks.bytes_mut()),
+        OneOf::Word(array) => Some(array.blocks.bytes_mut()),
+        _ => None,
     }
 }

@@ -4,7 +4,7 @@ use super::Filter;
 use crate::batch::{self, Batch, unwanted};
 use crate::error::Error;
 use crate::key::Key;
-use crate::kind::{AnyKind, Atomic, Concurrent, Fixed, Layout, Shared, SharedInsert};
+use crate::kind::{AnyKind, Atomic, Concurrent, Fixed, Layout, Shared, SharedInsert, Word};
 use crate::storage::SharedWords;
 
 /// A [`BlockedFilter`](crate::BlockedFilter) that many threads insert into and query at once.
@@ -23,6 +23,18 @@ use crate::storage::SharedWords;
 /// ```
 pub type ConcurrentFilter = Filter<Shared<Concurrent>>;
 
+/// A [`WordFilter`](crate::WordFilter) that many threads insert into and query at once.
+///
+/// No call takes a lock, not even `insert_if_new`. It has the bits and the files of a word filter,
+/// and `From` converts either way without a copy.
+///
+/// ```
+/// let seen = bloomline::ConcurrentWordFilter::new(1000, 0.01)?;
+/// assert!(seen.insert_if_new("/index.html") && !seen.insert_if_new("/index.html"));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub type ConcurrentWordFilter = Filter<Shared<Atomic<Word>>>;
+
 impl<S> Filter<Shared<S>>
 where
     Shared<S>: SharedInsert,
@@ -38,7 +50,8 @@ where
     /// Adds `key`, and returns whether it tested absent before. However many threads race with one
     /// key, at most one gets `true`.
     ///
-    /// A key that looks absent takes a brief lock, which queries and plain inserts never wait for.
+    /// Except in a word filter, a key that looks absent takes a brief lock, which queries and plain
+    /// inserts never wait for.
     ///
     /// Past the capacity ever more new keys get `false`. To de-duplicate an unknown number of keys,
     /// use a [`ScalableFilter`](crate::ScalableFilter).

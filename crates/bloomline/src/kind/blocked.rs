@@ -7,7 +7,7 @@
 use core::convert::Infallible;
 
 use super::classic::Classic;
-use super::fixed::{Cells, FillRun, Fixed, Intersecting, Run, fill_run};
+use super::fixed::{Cells, FillRun, Fixed, InOneBlock, Intersecting, fill_run};
 use super::health::Health;
 use super::lanes;
 use super::probe::{Insert, Probe, insert_in_kernel};
@@ -27,6 +27,7 @@ impl Cells for Blocked {
         k_range: "from 1 to 16",
         // There are 256 rows where the model has every choice of k lanes.
         margin: 1.02,
+        fewest_keys_per_block: 1,
         fallback: Some(&Classic::MODEL),
         rate: lanes::rate::<32>,
     };
@@ -143,13 +144,10 @@ impl Step<&Block> for Blocked {
     }
 }
 
-impl Step<&mut Run<'_>> for Blocked {
-    type Answer = ();
-
+impl InOneBlock for Blocked {
     #[inline(always)]
-    fn apply<S: Simd>(&mut self, simd: S, run: &mut &mut Run<'_>, hash: u64) {
-        let index = run.index(hash);
-        set(simd, &mut run.blocks[index], self.0.mask(simd, BIT, hash));
+    fn set_in<S: Simd>(self, simd: S, block: &mut Block, hash: u64, _: u64) {
+        set(simd, block, self.0.mask(simd, BIT, hash));
     }
 }
 

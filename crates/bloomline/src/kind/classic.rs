@@ -87,6 +87,7 @@ impl Cells for Classic {
         max_k: 64,
         k_range: "from 1 to 64",
         margin: 1.0,
+        fewest_keys_per_block: 1,
         fallback: None,
         rate,
     };

@@ -15,6 +15,7 @@ use super::scalable::{Growth, Scalable};
 use super::shared::Shared;
 use super::sizing::{Request, Shape};
 use super::stored::{NextArray, Saved, Sink, Stored, Viewable};
+use super::word::Word;
 use crate::batch::{Answer, Batch, Prefetch};
 use crate::error::Error;
 use crate::filter_kind::FilterKind;
@@ -108,6 +109,7 @@ kinds!($
         Counting(Fixed<Counting>),
         Scalable(Scalable),
         Rotating(Shared<Rotating>),
+        Word(Fixed<Word>),
     ],
     read_only: []
 );

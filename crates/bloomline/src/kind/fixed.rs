@@ -13,7 +13,7 @@ use crate::batch::{self, Batch, Prefetch, Step, unwanted};
 use crate::error::Error;
 use crate::filter_kind::FilterKind;
 use crate::key::{KeyHasher, Prehashed};
-use crate::simd::{Block, Kernel, prefetch, scale};
+use crate::simd::{Block, Kernel, Simd, prefetch, scale};
 use crate::storage::Blocks;
 
 /// One array of a fixed size, in the layout `L`.
@@ -189,16 +189,34 @@ impl<L: Layout> Stored for Fixed<L> {
 
 impl<L: Layout> Viewable for Fixed<L> {}
 
+/// A layout that has all of a key in the block that its hash picks, so that an array can be filled
+/// in parts.
+pub(crate) trait InOneBlock: Cells {
+    /// Sets the key's bits in its `block`, which is one of so many `blocks`.
+    fn set_in<S: Simd>(self, simd: S, block: &mut Block, hash: u64, blocks: u64);
+}
+
 pub(super) type FillRun<L> = fn(L, Kernel, Run<'_>, &[Prehashed]);
 
-/// A [`FillRun`] for a layout that is the step which inserts into a run.
-pub(super) fn fill_run<L>(layout: L, kernel: Kernel, mut run: Run<'_>, hashes: &[Prehashed])
-where
-    L: for<'a, 'b> Step<&'a mut Run<'b>, Answer = ()>,
-{
+pub(crate) fn fill_run(
+    layout: impl InOneBlock,
+    kernel: Kernel,
+    mut run: Run<'_>,
+    hashes: &[Prehashed],
+) {
     let unused = KeyHasher::default();
     let batch = Batch::new(&unused, hashes, unwanted(hashes.len()));
     batch::many(kernel, layout, &mut run, batch);
+}
+
+impl<L: InOneBlock> Step<&mut Run<'_>> for L {
+    type Answer = ();
+
+    #[inline(always)]
+    fn apply<S: Simd>(&mut self, simd: S, run: &mut &mut Run<'_>, hash: u64) {
+        let index = run.index(hash);
+        self.set_in(simd, &mut run.blocks[index], hash, run.total);
+    }
 }
 
 /// The blocks from `first` on, of an array that has `total`.
@@ -211,7 +229,7 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     /// Of the block that `hash` picks.
     #[inline(always)]
-    pub(super) fn index(&self, hash: u64) -> usize {
+    fn index(&self, hash: u64) -> usize {
         scale(hash, self.total).wrapping_sub(self.first) as usize
     }
 }

@@ -6,18 +6,20 @@ use super::health::{Census, Health};
 use super::sizing::Shape;
 use crate::simd::{Block, LANES};
 
-/// Inclusion and exclusion over which of a query's k cells are empty.
+pub(super) fn rate<const CELLS_PER_LANE: u32>(k: u32, blocks: f64, keys: f64) -> f64 {
+    let hits = |cells| hit_chance(k, cells, CELLS_PER_LANE) / blocks;
+    chance_of_all_set(k, keys, hits) + equal_mask_rate(keys / blocks)
+}
+
+/// Inclusion and exclusion over which of a query's k cells are empty, where `hits` gives the chance
+/// that one key sets any of so many.
 ///
 /// Keys are independent, so the chance that all of them miss some cells is a power of the chance
 /// that one does. That makes it exact over the binomial spread of block loads, with no sum over it.
-pub(super) fn rate<const CELLS_PER_LANE: u32>(k: u32, blocks: f64, keys: f64) -> f64 {
-    let mut rate = 0.0;
-    for (cells, ways) in (1..=k).zip(signed_binomials(k)) {
-        let one_key_hits = hit_chance(k, cells, CELLS_PER_LANE) / blocks;
-        // The binomials sum to zero, so the 1 in each term can go, and with it the rounding error.
-        rate += ways * expm1(keys * log1p(-one_key_hits));
-    }
-    rate.max(0.0) + equal_mask_rate(keys / blocks)
+pub(super) fn chance_of_all_set(k: u32, keys: f64, hits: impl Fn(u32) -> f64) -> f64 {
+    // The binomials sum to zero, so the 1 in each term can go, and with it the rounding error.
+    let term = |(cells, ways): (u32, f64)| ways * expm1(keys * log1p(-hits(cells)));
+    f64::max((1..=k).zip(signed_binomials(k)).map(term).sum(), 0.0)
 }
 
 /// The chance that a key in the block sets any of so many given cells, each in a lane of its own.
@@ -63,24 +65,11 @@ fn block_rate(k: u32, lane_fills: [f64; LANES]) -> f64 {
 /// The chance that a query passes the block that it picks.
 pub(super) fn rate_now(census: &Census, shape: Shape, block: impl Fn(usize) -> Block) -> f64 {
     let cells_per_lane = census.cells / census.blocks / LANES as f64;
-    let uneven = census.is_uneven(shape.k);
-    // This costs far more per block than a count of bits, and a sample this large is enough.
-    let sample = (0..shape.blocks as usize).step_by(shape.blocks.div_ceil(1 << 20) as usize);
-    let (mut passing, mut queries) = (0.0, 0.0);
-    for block in sample.map(block) {
-        // Queries that are like the keys go where the keys went.
-        let weight = if uneven {
-            f64::from(block.count_ones())
-        } else {
-            1.0
-        };
-        let fills = block
-            .lanes()
-            .map(|lane| f64::from(lane.count_ones()) / cells_per_lane);
-        passing += weight * block_rate(shape.k, fills);
-        queries += weight;
-    }
-    passing / f64::max(queries, 1.0) + equal_mask_rate(census.keys(shape.k) / census.blocks)
+    let passing = census.mean_over_queries(shape, block, |block| {
+        let fill = |lane: u32| f64::from(lane.count_ones()) / cells_per_lane;
+        block_rate(shape.k, block.lanes().map(fill))
+    });
+    passing + equal_mask_rate(census.keys(shape.k) / census.blocks)
 }
 
 /// The health of an array, where `block` gives a bit for each cell in use.

@@ -40,6 +40,7 @@ mod shared;
 pub(crate) mod sizing;
 pub(crate) mod stored;
 pub(crate) mod teaching;
+mod word;
 
 pub use crate::filter_kind::FilterKind;
 pub use blocked::Blocked;
@@ -48,6 +49,7 @@ pub use compact::Compact;
 pub use counting::Counting;
 pub use fixed::{Fixed, Layout};
 pub use scalable::Scalable;
+pub use word::Word;
 #[cfg(feature = "std")]
 pub use {
     atomic::Atomic, blocked::shared::Concurrent, dynamic::Dynamic, rotating::Rotating,
@@ -55,7 +57,7 @@ pub use {
 };
 
 pub(crate) use build::Build;
-pub(crate) use fixed::{Intersecting, Run};
+pub(crate) use fixed::{Cells, InOneBlock, Intersecting, Run, fill_run};
 pub(crate) use probe::{Insert, Probe};
 #[cfg(feature = "std")]
 pub(crate) use shared::SharedInsert;

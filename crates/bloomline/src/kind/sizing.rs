@@ -48,6 +48,8 @@ pub(crate) struct Model {
     pub(crate) k_range: &'static str,
     /// Sizing aims this factor below the requested rate, to cover what the model leaves out.
     pub(crate) margin: f64,
+    /// A rate that needs more memory than this is refused, as another layout is the better answer.
+    pub(crate) fewest_keys_per_block: u64,
     /// The layout to suggest for a rate that this one cannot reach.
     pub(crate) fallback: Option<&'static Model>,
     /// The expected rate with so many keys, if no two had the same hash.
@@ -96,17 +98,19 @@ impl Model {
 
     fn fewest_blocks(&self, request: Request, fpp: f64) -> Result<u64, Error> {
         let rate_with = |blocks| self.with_margin(self.best_shape(request, blocks).1);
-        // Beyond a block per key, more memory is the wrong answer.
-        let (mut too_few, mut enough) = (0, request.capacity.min(MAX_BLOCKS));
+        let most_blocks =
+            |model: &Self| (request.capacity.div_ceil(model.fewest_keys_per_block)).min(MAX_BLOCKS);
+        let (mut too_few, mut enough) = (0, most_blocks(self));
         let lowest = rate_with(enough);
-        if lowest > fpp && request.capacity > MAX_BLOCKS {
+        if lowest > fpp && enough == MAX_BLOCKS {
             return Err(Error::invalid("capacity", TOO_LARGE, request.capacity));
         }
         if lowest > fpp {
             // With a free choice of k, the last layout may itself reach the rate.
             let mut others = successors(self.fallback.or(Some(self)), |model| model.fallback);
             let free = Request { k: None, ..request };
-            let alternative = others.find(|model| model.best_shape(free, enough).1 <= fpp);
+            let alternative =
+                others.find(|model| model.best_shape(free, most_blocks(model)).1 <= fpp);
             let alternative = alternative.map(|model| model.kind);
             return Err(Error::FppOutOfReach {
                 kind: self.kind,

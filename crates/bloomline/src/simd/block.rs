@@ -3,6 +3,9 @@
 /// Lanes in a block, which is also the most bits that a key can have in one.
 pub(crate) const LANES: usize = 16;
 
+/// 64-bit words in a block.
+pub(crate) const WORDS: usize = 8;
+
 /// The width of a cell that is one bit. Widths are passed as `cell`, and are constants once inlined.
 pub(crate) const BIT: u32 = 1;
 /// The width of a cell that is a counter.
@@ -69,6 +72,6 @@ pub(crate) fn scale(hash: u64, count: u64) -> u64 {
 
 /// A further hash of the same key, whose high bits say nothing of the previous one's.
 #[inline(always)]
-pub(crate) fn next_hash(hash: u64) -> u64 {
+pub(crate) const fn next_hash(hash: u64) -> u64 {
     hash.wrapping_mul(0xd134_2543_de82_ef95).wrapping_add(1)
 }

@@ -29,7 +29,7 @@ mod portable;
 mod prefetch;
 mod vectors;
 
-pub(crate) use block::{BIT, Block, COUNTER, LANES, next_hash, scale};
+pub(crate) use block::{BIT, Block, COUNTER, LANES, WORDS, next_hash, scale};
 pub(crate) use chunk::{CHUNK, Chunk, GROUP, spill};
 pub use kernel::Kernel;
 pub(crate) use mask::Rows;

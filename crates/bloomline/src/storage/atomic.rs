@@ -49,7 +49,18 @@ impl AtomicBlocks {
     #[inline(always)]
     pub(crate) fn pick(&self, hash: u64) -> &[AtomicU64; 8] {
         // SAFETY: as in `words`, and `address_of` points at one of our blocks.
-        unsafe { self.0.address_of(hash).cast().as_ref() }
+        unsafe { self.0.address_of(hash).as_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pick_word(&self, hash: u64) -> &AtomicU64 {
+        // SAFETY: as in `pick`.
+        unsafe { self.0.address_of(hash).as_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(&self) -> usize {
+        self.0.count()
     }
 
     /// The block of the `index`th key of a prepared `chunk`.

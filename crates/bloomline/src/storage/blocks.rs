@@ -97,6 +97,20 @@ impl Blocks {
         unsafe { self.address_of(hash).as_mut() }
     }
 
+    /// The 64-bit word that `hash` picks, which is in the block that it picks.
+    #[inline(always)]
+    pub(crate) fn pick_word(&self, hash: u64) -> &[u8; 8] {
+        // SAFETY: `address_of` points into our blocks.
+        unsafe { self.address_of(hash).as_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pick_word_mut(&mut self, hash: u64) -> &mut [u8; 8] {
+        self.assert_owned();
+        // SAFETY: as in `pick_mut`.
+        unsafe { self.address_of(hash).as_mut() }
+    }
+
     /// Starts loading the block that `hash` picks. A borrowed one may straddle two lines, and asking for
     /// both ends of every block costs less than a test.
     #[inline(always)]
@@ -106,10 +120,12 @@ impl Blocks {
         prefetch(&bytes[CACHE_LINE - 1]);
     }
 
+    /// Of the one that `hash` picks, if the blocks are cut into `T`s. A `T` is at most a block.
     #[inline(always)]
-    pub(super) fn address_of(&self, hash: u64) -> NonNull<Block> {
+    pub(super) fn address_of<T>(&self, hash: u64) -> NonNull<T> {
+        let count = self.count() * (size_of::<Block>() / size_of::<T>());
         // SAFETY: `scale` stays below a count that is not zero.
-        unsafe { self.first.add(scale(hash, self.count() as u64) as usize) }
+        unsafe { self.first.cast().add(scale(hash, count as u64) as usize) }
     }
 
     #[inline(always)]
