@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use bloomline::plumbing::{keep_time, room_for_new_keys};
+use bloomline::plumbing::{keep_time, room_for_new_keys, room_in_plan};
 use bloomline::{DynFilter, FilterKind, Plan};
 
 use super::{Seen, count_true};
@@ -22,8 +22,8 @@ pub struct Local<'a> {
 impl<'a> Local<'a> {
     pub fn create(plan: Plan<DynFilter>, state: Option<&'a Path>) -> Result<Self> {
         Ok(Self {
-            // Counting is exact where an estimate is not, and the line after the last is safe too.
-            room: plan.capacity().saturating_add(1),
+            // The line that finds it just at capacity still has the planned rate.
+            room: room_in_plan(&plan, 0).max(plan.capacity().saturating_add(1)),
             filter: Native::create(plan)?,
             state,
         })
@@ -46,7 +46,7 @@ impl<'a> Local<'a> {
             ),
             Some(state) => bail!(
                 "{state} {cause}; it holds every line printed so far, so go on with \
-                 `bloomline query -v {state} | bloomline dedup --state NEW`"
+                 `bloomline query -v OLD | bloomline dedup --state NEW`"
             ),
         }
     }

@@ -94,7 +94,9 @@ impl Sieve {
         most: u64,
     ) -> Result<usize> {
         self.answers.clear();
-        let end = self.end_of_slice(filter, batch, start, most)?;
+        let Some(end) = end_of_slice(filter, batch, start, most)? else {
+            return Ok(batch.len());
+        };
         self.answers.resize(batch.len(), false);
         let recorded = filter.record(batch, start..end, &mut self.answers[start..end]);
         (self.printer.print(batch, &self.answers, true)).inspect_err(|_| self.lost_lines = true)?;
@@ -105,28 +107,27 @@ impl Sieve {
     fn printed(&self) -> u64 {
         count_true(&self.answers)
     }
+}
 
-    fn end_of_slice(
-        &self,
-        filter: &mut impl Seen,
-        batch: &Batch,
-        start: usize,
-        most: u64,
-    ) -> Result<usize> {
-        let room = usize::try_from(filter.room()?.min(most)).unwrap_or(usize::MAX);
-        if batch.len() - start <= room {
-            return Ok(batch.len());
-        }
-        let last = if filter.renews_lines() {
-            Some(room - 1)
-        } else {
-            let mut known = vec![false; batch.len()];
-            filter.contains(batch, &mut known)?;
-            let mut unknown = (0..batch.len() - start).filter(|line| !known[start + line]);
-            unknown.nth(room - 1)
-        };
-        Ok(last.map_or(batch.len(), |last| batch.record_end(start + last)))
-    }
+/// Where the lines from `start` on must be cut to fit, or `None` if they proved to be all repeats.
+fn end_of_slice(
+    filter: &mut impl Seen,
+    batch: &Batch,
+    start: usize,
+    most: u64,
+) -> Result<Option<usize>> {
+    let room = usize::try_from(filter.room()?.min(most)).unwrap_or(usize::MAX);
+    let last = if batch.len() - start <= room {
+        Some(batch.len() - 1)
+    } else if filter.renews_lines() {
+        Some(start + room - 1)
+    } else {
+        let mut known = vec![false; batch.len()];
+        filter.contains(batch, &mut known)?;
+        let mut unknown = (start..batch.len()).filter(|&line| !known[line]);
+        (known[start..].contains(&false)).then(|| unknown.nth(room - 1).unwrap_or(batch.len() - 1))
+    };
+    Ok(last.map(|last| batch.record_end(last)))
 }
 
 fn count_true(answers: &[bool]) -> u64 {
