@@ -1,6 +1,6 @@
 //! Text that would surely be misread, because its lines do not end as the flags say.
 
-use memchr::memchr2;
+use memchr::{memchr, memchr2};
 
 use super::key::Sieve;
 use super::layout::Layout;
@@ -41,19 +41,18 @@ pub fn first(
     // A table's rows may end in CR. A log's line may hold one, unless no LF ever follows.
     let is_log = sieve.rule.takes_any_line && !sieve.rule.expect.is_value() && !is_last;
     let minds_cr = !layout.is_table() && (!is_log || layout.json_field.is_some());
-    let is_flaw = |(&byte, &next): (&u8, &u8)| {
-        (byte == 0) & ((next == b'\n') | (next == b'\r'))
-            | (byte == b'\n') & (next == 0)
-            | (byte == b'\r') & (next != b'\n') & minds_cr
-    };
     let from = if is_last { 0 } else { old.saturating_sub(1) };
     let from = (from + memchr2(0, b'\r', &text[from..])?).saturating_sub(1);
     let mut pairs = text[from..].iter().zip(&text[from + 1..]);
+    let is_lone_cr = |(&byte, &next): (&u8, &u8)| (byte == b'\r') & (next != b'\n');
     // With no early exit this takes a vector at a time, which lists with CRLF need.
-    if !pairs.clone().fold(false, |any, pair| any | is_flaw(pair)) {
+    let any_lone_cr = |any, pair| any | u8::from(is_lone_cr(pair));
+    let has_lone_cr = minds_cr && pairs.clone().fold(0, any_lone_cr) > 0;
+    if !has_lone_cr && memchr(0, &text[from..]).is_none() {
         return None;
     }
-    let at = from + pairs.position(is_flaw)?;
-    let has_nul = text[at] == 0 || text[at + 1] == 0;
+    let is_nul = |pair: (&u8, &u8)| matches!(pair, (0, b'\n' | b'\r') | (b'\n' | b'\r', 0));
+    let at = from + pairs.position(|pair| is_nul(pair) || minds_cr && is_lone_cr(pair))?;
+    let has_nul = text[at..at + 2].contains(&0);
     Some((at + 1, if has_nul { NUL } else { LONE_CR }))
 }

@@ -62,7 +62,7 @@ impl KeyRule {
     }
 
     /// The key as the filter should get it, or `None` if it is empty.
-    #[inline]
+    #[inline(always)]
     fn admit<'k>(&self, key: &'k [u8]) -> Result<Option<Cow<'k, [u8]>>> {
         let is_blank = || str::from_utf8(key).is_ok_and(|text| text.trim().is_empty());
         let may_be_blank = (self.settings.trim || self.expect.is_value()) && !has_plain_ends(key);

@@ -51,11 +51,7 @@ impl Lines {
     /// A line without the byte-order marks before it and the CR after it.
     #[inline]
     pub fn content(self, text: &[u8], line: Range<usize>) -> Range<usize> {
-        self.without_marks(text, self.without_cr(text, line))
-    }
-
-    #[inline]
-    fn without_marks(self, text: &[u8], mut line: Range<usize>) -> Range<usize> {
+        let mut line = self.without_cr(text, line);
         if self.terminator == b'\n' && text[line.start] == text::MARK[0] {
             line.start += text::marks(&text[line.clone()]);
         }
@@ -88,19 +84,21 @@ impl Splitter for Lines {
             });
         }
         let takes_any_bytes = sieve.rule.expect == Expect::Bytes;
+        let takes_crlf = takes_any_bytes && lines.terminator == b'\n';
         lines.for_each(text, sieve, |line, sieve| {
             // Nearly every line of a plain list is its key as it stands, or else without its CR.
-            if takes_any_bytes && has_plain_ends(&text[line.clone()]) {
-                sieve.found.push_line(line);
-                return Ok(());
-            }
-            let line = lines.without_cr(text, line);
-            if takes_any_bytes && has_plain_ends(&text[line.clone()]) {
-                sieve.found.push_line(line);
-                return Ok(());
-            }
-            let line = lines.without_marks(text, line);
-            sieve.take_line(line.clone(), &text[line])
+            let line = match text[line.clone()] {
+                ref key if takes_any_bytes && has_plain_ends(key) => line,
+                [ref key @ .., b'\r'] if takes_crlf && has_plain_ends(key) => {
+                    line.start..line.end - 1
+                }
+                _ => {
+                    let line = lines.content(text, line);
+                    return sieve.take_line(line.clone(), &text[line]);
+                }
+            };
+            sieve.found.push_line(line);
+            Ok(())
         })
     }
 }

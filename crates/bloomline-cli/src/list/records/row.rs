@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
-use memchr::{memchr, memchr_iter, memchr2, memmem};
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
 
 use super::splitter::ensure_within_limit;
 use crate::list::layout::{Layout, Quotes, SEPARATORS};
@@ -90,6 +90,9 @@ impl RowParser {
             at += memchr(b'"', &text[at + 1..])? + 2;
         }
         let quoted = at - start;
+        if self.comment.is_none() && separator != b' ' {
+            return Some((quoted, at + memchr3(separator, b'\n', b'\r', &text[at..])?));
+        }
         let twin = if separator == b' ' { b'\t' } else { separator };
         let stops = [separator, twin, b'\n', b'\r', self.comment.unwrap_or(b'\n')];
         loop {
