@@ -11,7 +11,8 @@ use crate::report::Report;
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Keys (stored in the filter, and applied on every later use)")]
 pub struct KeyOptions {
-    /// What the keys are; all but text match by value, in any spelling [default for a new filter: text, or int with --quick-integers]
+    /// What a line stands for: a string, an integer, an IpAddr, a Uuid, or the bytes of a digest
+    /// [default for a new filter: text, or int with --quick-integers]
     #[arg(long, value_name = "TYPE", value_parser = key_type_parser(), ignore_case = true)]
     key_type: Option<KeyType>,
 
