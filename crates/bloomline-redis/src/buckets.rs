@@ -9,11 +9,14 @@ use bloomline::Key;
 
 use crate::handle::Handle;
 use crate::net::Transport;
-use crate::store::{CENTURY, Expiry, Store};
+use crate::store::{CENTURY, Expiry, Name, Shard, Store};
 use crate::{Error, Plan, Result, lock};
 
 /// The most periods that one lookup spans, and that a client remembers buckets for.
 const MAX_PERIODS: u32 = 10_000;
+/// A bucket that is created this soon after its start has no predecessor worth a scan, which would
+/// hold up every client at each new period.
+const FRESH: Duration = Duration::from_secs(60);
 
 /// How time is cut into buckets, and how long they are kept.
 ///
@@ -53,7 +56,8 @@ impl Schedule {
         seconds - seconds % self.period
     }
 
-    /// The starts of the bucket that covers `time` and of those before it, `periods` in all.
+    /// The starts of the bucket that covers `time` and of those before it, `periods` in all. The
+    /// next one's comes first, as a writer whose clock is ahead is already filling it.
     fn recent(self, time: SystemTime, periods: u32) -> Result<impl Iterator<Item = u64>> {
         let kept = (self.retention / self.period + 1).min(MAX_PERIODS.into());
         if !(1..=kept).contains(&periods.into()) {
@@ -61,8 +65,8 @@ impl Schedule {
                 "a lookup spans 1 to {kept} periods, not {periods}: no more than are retained, and at most {MAX_PERIODS}"
             )));
         }
-        let latest = self.start(time);
-        Ok((0..periods.into()).map_while(move |age: u64| latest.checked_sub(age * self.period)))
+        let latest = self.start(time) + self.period;
+        Ok((0..=periods.into()).map_while(move |age: u64| latest.checked_sub(age * self.period)))
     }
 
     fn expiry(self, start: u64) -> Expiry {
@@ -76,19 +80,30 @@ pub(crate) struct Buckets<T> {
     schedule: Schedule,
     /// The bucket in use, and its start.
     current: Mutex<Option<(u64, Arc<Handle<T>>)>>,
-    /// The buckets that this client has found, by their starts. Only of these can it tell that one
-    /// was lost, and not just never used.
+    /// The buckets that this client has found, by their starts. It can tell that one of these was
+    /// lost, and not just never used, even if nothing is left of it.
     seen: Mutex<BTreeMap<u64, Arc<Handle<T>>>>,
+    /// The shards that were there when this client began, of buckets that it has yet to look at.
+    /// They show a loss from before its time.
+    traces: Mutex<BTreeMap<Name, Arc<[Shard]>>>,
 }
 
 impl<T: Transport> Buckets<T> {
     pub async fn create(store: Store<T>, plan: Plan, schedule: Schedule) -> Result<Arc<Self>> {
+        let mut traces = BTreeMap::<_, Vec<_>>::new();
+        for shard in store.published_shards(|name| *name != store.name).await? {
+            traces.entry(shard.filter.clone()).or_default().push(shard);
+        }
+        let traces = traces
+            .into_iter()
+            .map(|(name, shards)| (name, shards.into()));
         let buckets = Self {
             store,
             plan,
             schedule,
             current: Mutex::new(None),
             seen: Mutex::default(),
+            traces: Mutex::new(traces.collect()),
         };
         buckets.current().await?;
         Ok(Arc::new(buckets))
@@ -106,8 +121,10 @@ impl<T: Transport> Buckets<T> {
         if let Some(handle) = seen {
             handle.refresh().await?;
         }
-        let handle =
-            Handle::create(self.store(start)?, &self.plan, self.schedule.expiry(start)).await?;
+        let (store, expiry) = (self.store(start)?, self.schedule.expiry(start));
+        let maybe_lost = lock(&self.traces).contains_key(&store.name)
+            || SystemTime::now() > SystemTime::UNIX_EPOCH + Duration::from_secs(start) + FRESH;
+        let handle = Handle::create_with(store, &self.plan, expiry, maybe_lost).await?;
         *lock(&self.current) = Some((start, handle.clone()));
         self.remember(start, &handle);
         Ok(handle)
@@ -166,6 +183,12 @@ impl<T: Transport> Buckets<T> {
                 names.push(self.store(start)?.name);
             }
         }
+        if let Some(index) = (names.iter()).position(|name| lock(&self.traces).contains_key(name)) {
+            return match self.open(unseen[index]).await {
+                Ok(_) | Err(Error::NotFound { .. }) => Ok(false),
+                Err(error) => Err(error),
+            };
+        }
         let appeared =
             Handle::any_contains(&self.store.router, &handles, &names, keys, found).await?;
         for &index in &appeared {
@@ -191,16 +214,21 @@ impl<T: Transport> Buckets<T> {
     }
 
     async fn open(&self, start: u64) -> Result<Arc<Handle<T>>> {
-        let handle = Handle::open(self.store(start)?)
-            .await
-            .map_err(|error| match error {
-                Error::NotFound { name } if self.schedule.expiry(start).has_passed() => {
-                    Error::Expired { name }
-                }
-                other => other,
-            })?;
-        self.remember(start, &handle);
-        Ok(handle)
+        let store = self.store(start)?;
+        let opened = Handle::open(self.store(start)?).await;
+        match opened {
+            Ok(ref handle) => self.remember(start, handle),
+            Err(Error::NotFound { name }) if self.schedule.expiry(start).has_passed() => {
+                return Err(Error::Expired { name });
+            }
+            Err(Error::NotFound { .. }) => {
+                let shards = lock(&self.traces).get(&store.name).cloned();
+                store.refuse_leftovers(&shards.unwrap_or_default()).await?;
+            }
+            Err(error) => return Err(error),
+        }
+        lock(&self.traces).remove(&store.name);
+        opened
     }
 
     fn remember(&self, start: u64, handle: &Arc<Handle<T>>) {

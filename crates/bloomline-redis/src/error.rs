@@ -38,6 +38,12 @@ pub enum Error {
         /// The server's own words.
         message: String,
     },
+    /// The URL leads to a replica, such as a primary that was demoted. A replica may lack keys.
+    #[non_exhaustive]
+    Replica {
+        /// The server's host and port, or its socket.
+        address: String,
+    },
     /// No filter has this name.
     #[non_exhaustive]
     NotFound {
@@ -86,6 +92,14 @@ pub enum Error {
     Filter(bloomline::Error),
 }
 
+impl Error {
+    /// Whether the server withholds the command, from this user or from all.
+    pub(crate) fn is_denial(&self) -> bool {
+        matches!(self, Self::Refused { message, .. }
+            if message.starts_with("NOPERM") || message.starts_with("ERR unknown command"))
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -102,12 +116,16 @@ impl fmt::Display for Error {
             Self::Refused { address, message } => {
                 write!(f, "Redis at {address} refused a command: {message}")
             }
+            Self::Replica { address } => write!(
+                f,
+                "Redis at {address} is a replica, which may lack keys; name the primary in the URL"
+            ),
             Self::NotFound { name } => write!(f, "Redis has no filter named {name:?}"),
             Self::Expired { name } => write!(f, "filter {name:?} has expired"),
             Self::Lost { name, redis_key } => write!(
                 f,
                 "filter {name:?} has lost data: {redis_key} was evicted, expired, flushed or \
-                 deleted; push a complete filter to replace it"
+                 deleted; push a complete filter to replace it, or delete it to start afresh"
             ),
             Self::Mismatch {
                 name,

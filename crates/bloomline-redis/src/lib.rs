@@ -15,6 +15,8 @@ mod store;
 
 #[cfg(feature = "tokio")]
 pub use asynchronous::{AsyncRedisBuckets, AsyncRedisFilter};
+#[doc(hidden)]
+pub use blocking::plumbing;
 pub use blocking::{RedisBuckets, RedisFilter};
 pub use bloomline::Health;
 pub use buckets::Schedule;

@@ -123,7 +123,7 @@ impl AsyncRedisFilter {
 
     /// See [`RedisFilter::insert_many_if_new`](crate::RedisFilter::insert_many_if_new).
     pub async fn insert_many_if_new<K: Key>(&self, keys: &[K], out: &mut [bool]) -> Result<()> {
-        self.0.insert_many(keys, Some(out)).await
+        self.0.insert_many_if_new(keys, out).await
     }
 
     /// See [`RedisFilter::contains`](crate::RedisFilter::contains).

@@ -1,5 +1,6 @@
 //! The blocking API.
 
+pub mod plumbing;
 mod transport;
 
 use std::sync::Arc;
@@ -25,11 +26,15 @@ pub struct RedisFilter(Arc<Handle<Blocking>>);
 impl RedisFilter {
     /// Creates an empty filter, or opens it if it is there. Clients that race get the same one.
     ///
-    /// After a flush this makes an empty filter. Where that would be wrong, use
-    /// [`open`](Self::open), and [`push`](Self::push) a complete filter if none is found.
+    /// Before it makes one, it walks over the server's keys as [`list`](Self::list) does, to find
+    /// what is left of a lost filter. A flush leaves nothing, so this then makes an empty filter.
+    /// Where that would be wrong, use [`open`](Self::open), and [`push`](Self::push) a complete
+    /// filter if none is found.
     ///
     /// # Errors
-    /// [`Mismatch`](crate::Error::Mismatch) if the stored filter has another plan.
+    /// [`Mismatch`](crate::Error::Mismatch) if the stored filter has another plan, and
+    /// [`Lost`](crate::Error::Lost) if only shards of it are left. [`push`](Self::push) and
+    /// [`purge`](Self::purge) clear those away.
     ///
     /// ```no_run
     /// # use bloomline_redis::RedisFilter;
@@ -139,6 +144,10 @@ impl RedisFilter {
     /// [`union`](Self::union) would show them an empty one. Clients of an earlier filter of this name
     /// do not take this one for it.
     ///
+    /// # Errors
+    /// [`Lost`](crate::Error::Lost) if shards of an earlier filter are left, as for
+    /// [`create`](Self::create).
+    ///
     /// ```no_run
     /// # use bloomline_redis::RedisFilter;
     /// # let url = "redis://127.0.0.1:6379";
@@ -222,8 +231,9 @@ impl RedisFilter {
         run(self.0.insert_many(keys, None))
     }
 
-    /// [`insert_if_new`](Self::insert_if_new) for each key, in order. After an error, some keys may
-    /// be in, and `out` means nothing.
+    /// [`insert_if_new`](Self::insert_if_new) for each key, in order. After an error, `out` is
+    /// `true` for the keys that Redis confirmed as new. Act on those, as a repeat gives `false` for
+    /// them. Any other key may or may not be in.
     ///
     /// # Panics
     /// If `keys` and `out` differ in length.
@@ -236,11 +246,11 @@ impl RedisFilter {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn insert_many_if_new<K: Key>(&self, keys: &[K], out: &mut [bool]) -> Result<()> {
-        run(self.0.insert_many(keys, Some(out)))
+        run(self.0.insert_many_if_new(keys, out))
     }
 
-    /// Whether `key` is probably present. `false` is certain, unless the server is a replica that
-    /// lags, or a failover or restart has dropped the insert.
+    /// Whether `key` is probably present. `false` is certain, unless a failover or restart has
+    /// dropped the insert.
     pub fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
         run(self.0.contains(key))
     }
@@ -376,6 +386,9 @@ pub struct RedisBuckets(Arc<Buckets<Blocking>>);
 
 impl RedisBuckets {
     /// Creates or opens the current bucket. Every bucket gets `plan`.
+    ///
+    /// It walks over the server's keys, as [`RedisFilter::list`] does, to learn which buckets have
+    /// shards. One of those that turns out to lack its record is [`Lost`](crate::Error::Lost).
     pub fn create(
         server: impl Into<Server>,
         name: &str,
@@ -409,8 +422,9 @@ impl RedisBuckets {
     /// Whether `key` is probably in the current bucket or in the `periods - 1` before it.
     ///
     /// The current period has only begun, so to cover seven whole days, ask for eight. The buckets'
-    /// false-positive rates add up. A bucket that is not there counts as empty, unless this client
-    /// has seen it.
+    /// false-positive rates add up. The next period's bucket is asked too, in case a writer's clock
+    /// is ahead. A bucket that is not there counts as empty, unless this client has seen it or its
+    /// shards.
     ///
     /// # Errors
     /// [`Lost`](crate::Error::Lost) if a shard that the key needs is gone, or a bucket that this

@@ -4,19 +4,23 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
+use bloomline::plumbing::health_from_count;
 use bloomline::{BlockedFilter, Key};
 use redis::Value;
 
+use super::Answers;
 use super::probe::Probe;
 use super::write::Write;
-use crate::net::{Request, Resend, Transport};
+use crate::net::{Reply, Request, Resend, Transport};
 use crate::store::commands;
-use crate::store::{BLOCK_BYTES, LEASE, Name, Record, RedisKey, Store};
+use crate::store::{BLOCK_BYTES, Handover, LEASE, Name, Record, RedisKey, Store};
 use crate::{Error, Health, Result, lock};
 
 pub(super) struct Generation {
     pub record: Record,
     shards: Vec<RedisKey>,
+    /// While a moving slot holds up a merge, the two halves that each shard is to be made of.
+    halves: Vec<[RedisKey; 2]>,
     /// A time after which the record was seen to name this generation.
     confirmed: Mutex<Option<Instant>>,
 }
@@ -29,9 +33,18 @@ pub(super) struct Lookups {
 
 impl Generation {
     pub fn new(name: &Name, record: Record) -> Self {
-        let shards = (0..record.sharding.count()).map(|shard| name.shard(record.generation, shard));
+        let shards = 0..record.sharding.count();
+        let halves = match record.handover {
+            Some(Handover::Merge { old, upload }) => (shards.clone())
+                .map(|shard| [old, upload].map(|half| name.shard(half, shard)))
+                .collect(),
+            _ => Vec::new(),
+        };
         Self {
-            shards: shards.collect(),
+            shards: shards
+                .map(|shard| name.shard(record.generation, shard))
+                .collect(),
+            halves,
             record,
             confirmed: Mutex::new(None),
         }
@@ -48,8 +61,14 @@ impl Generation {
             .iter()
             .map(|key| Probe::new(&self.record, key))
             .collect();
-        let read = |probe: &Probe| commands::read_block(&self.shards[probe.shard], probe.offset);
-        requests.extend(probes.iter().map(read));
+        requests.reserve(probes.len());
+        for &Probe { shard, offset, .. } in &probes {
+            // The halves come first, so that a shard that is merged meanwhile is not missed.
+            if let Some(halves) = self.halves.get(shard) {
+                requests.extend(halves.iter().map(|half| commands::read_block(half, offset)));
+            }
+            requests.push(commands::read_block(&self.shards[shard], offset));
+        }
         Lookups {
             probes,
             renewal: self.renew_lease(store, requests),
@@ -65,10 +84,21 @@ impl Generation {
         found: &mut [bool],
     ) -> Result<()> {
         self.confirm_lease(store, renewal, replies)?;
-        let blocks = replies.drain(replies.len() - probes.len()..);
-        for ((probe, reply), found) in probes.iter().zip(blocks).zip(found) {
-            *found |= probe.is_in(self.bytes(store, probe.shard, &reply, BLOCK_BYTES)?);
+        let reads = if self.halves.is_empty() { 1 } else { 3 };
+        let first = replies.len() - reads * probes.len();
+        for ((probe, replies), found) in
+            probes.iter().zip(replies[first..].chunks(reads)).zip(found)
+        {
+            let block = |reply| self.bytes(store, probe.shard, reply, BLOCK_BYTES);
+            *found |= match (block(&replies[reads - 1]), replies) {
+                (Err(_), [old, upload, _]) => {
+                    let halves = block(old)?.iter().zip(block(upload)?);
+                    probe.is_in(&Vec::from_iter(halves.map(|(old, upload)| old | upload)))
+                }
+                (merged, _) => probe.is_in(merged?),
+            };
         }
+        replies.truncate(first);
         Ok(())
     }
 
@@ -78,9 +108,12 @@ impl Generation {
         store: &Store<T>,
         keys: &[K],
         round: &mut Vec<usize>,
-        mut new: Option<&mut [bool]>,
-        resend: Resend,
+        mut answers: Option<&mut Answers<'_>>,
     ) -> Result<()> {
+        let resend = match answers {
+            Some(_) => Resend::Never,
+            None => Resend::Once,
+        };
         let mut probes: Vec<_> = round
             .drain(..)
             .map(|index| (index, Probe::new(&self.record, &keys[index])))
@@ -91,27 +124,39 @@ impl Generation {
             let request = |write: &Write| {
                 write.request(&store.name, &self.record, &self.shards[write.shard()])
             };
-            let requests = writes.iter().map(request).collect();
-            let (replies, still_current) = self.exchange(store, requests, resend).await?;
-            outcome = outcome.and(still_current);
+            let mut requests = writes.iter().map(request).collect();
+            let renewal = self.renew_lease(store, &mut requests);
+            let mut replies = vec![Reply::NotRun; requests.len()];
+            let sent = store
+                .router
+                .send_into(&requests, resend, &mut replies)
+                .await;
+            let record = replies.split_off(writes.len());
 
+            // Even if a node has failed, the others' replies are the only word of what was new.
             for (write, reply) in std::mem::take(&mut writes).into_iter().zip(replies) {
-                if let Value::ServerError(_) = reply {
-                    writes.extend(write.without_scratch_keys());
-                    continue;
-                }
-                match (
-                    self.bytes(store, write.shard(), &reply, write.reply_size(&self.record)),
-                    &mut new,
-                ) {
-                    (Ok(old), Some(new)) => write.mark_new(old, new),
-                    (Ok(_), None) => {}
-                    (Err(error), _) => {
-                        round.extend(write.indexes());
-                        outcome = Err(error);
+                match (reply, &mut answers) {
+                    (Reply::Given(Value::ServerError(_)), _) => {
+                        writes.extend(write.without_scratch_keys());
                     }
+                    (Reply::Given(reply), answers) => {
+                        let size = write.reply_size(&self.record);
+                        match (self.bytes(store, write.shard(), &reply, size), answers) {
+                            (Ok(old), Some(answers)) => write.mark_new(old, answers.new),
+                            (Ok(_), None) => {}
+                            (Err(error), _) => {
+                                round.extend(write.indexes());
+                                outcome = Err(error);
+                            }
+                        }
+                    }
+                    (Reply::InDoubt, Some(answers)) => answers.in_doubt.extend(write.indexes()),
+                    (Reply::InDoubt | Reply::NotRun, _) => {}
                 }
             }
+            sent?;
+            let mut record = record.into_iter().map(Reply::into_value).collect();
+            outcome = outcome.and(self.confirm_lease(store, renewal, &mut record));
         }
         outcome
     }
@@ -132,11 +177,19 @@ impl Generation {
         Ok(filter)
     }
 
-    pub async fn health<T: Transport>(&self, store: &Store<T>) -> Result<Health> {
+    /// The health as the first `blocks` show it, or all blocks if there are no more.
+    pub async fn health<T: Transport>(&self, store: &Store<T>, blocks: u64) -> Result<Health> {
         let sharding = self.record.sharding;
-        let count = |shard| commands::count_bits(&self.shards[shard], sharding.size(shard));
+        let sample = sharding.first(blocks);
+        let count = |shard| {
+            commands::count_bits(
+                &self.shards[shard],
+                sharding.size(shard),
+                sample.size(shard),
+            )
+        };
         let mut set_bits = 0;
-        for round in sharding.rounds() {
+        for round in sample.rounds() {
             let replies = self.read(store, round.clone().map(count).collect()).await?;
             for (shard, reply) in round.zip(replies) {
                 let Value::Int(bits) = reply else {
@@ -145,32 +198,20 @@ impl Generation {
                 set_bits += bits.unsigned_abs();
             }
         }
-        Ok(bloomline::plumbing::health_from_count(
-            &self.record.plan,
-            set_bits,
-        ))
+        let in_all = set_bits as f64 * (sharding.blocks() as f64 / sample.blocks() as f64);
+        Ok(health_from_count(&self.record.plan, in_all as u64))
     }
 
+    /// Sends `requests`, and fails if this generation is no longer current.
     async fn read<T: Transport>(
         &self,
         store: &Store<T>,
-        requests: Vec<Request<'_>>,
-    ) -> Result<Vec<Value>> {
-        let (replies, still_current) = self.exchange(store, requests, Resend::Once).await?;
-        still_current.map(|()| replies)
-    }
-
-    /// Sends `requests`, and gives their replies and whether this generation is still current.
-    async fn exchange<T: Transport>(
-        &self,
-        store: &Store<T>,
         mut requests: Vec<Request<'_>>,
-        resend: Resend,
-    ) -> Result<(Vec<Value>, Result<()>)> {
+    ) -> Result<Vec<Value>> {
         let renewal = self.renew_lease(store, &mut requests);
-        let mut replies = store.router.send(&requests, resend).await?;
-        let still_current = self.confirm_lease(store, renewal, &mut replies);
-        Ok((replies, still_current))
+        let mut replies = store.router.send(&requests, Resend::Once).await?;
+        self.confirm_lease(store, renewal, &mut replies)?;
+        Ok(replies)
     }
 
     /// If the [`LEASE`] is over, appends a read of the record and gives the time of asking.

@@ -30,9 +30,15 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn contains_many<K: Key>(&self, keys: &[K], found: &mut [bool]) -> Result<()> {
-        look_up(&self.store.router, &mut [self.call()], &[], keys, found)
-            .await
-            .map(drop)
+        look_up(
+            &self.store.router,
+            &mut [self.lookup_call()],
+            &[],
+            keys,
+            found,
+        )
+        .await
+        .map(drop)
     }
 
     /// Tells in `found` which keys any of `handles` has, and checks on the way that no filter has a
@@ -44,7 +50,7 @@ impl<T: Transport> Handle<T> {
         keys: &[K],
         found: &mut [bool],
     ) -> Result<Vec<usize>> {
-        let mut calls: Vec<_> = handles.iter().map(|handle| handle.call()).collect();
+        let mut calls: Vec<_> = handles.iter().map(|handle| handle.lookup_call()).collect();
         look_up(router, &mut calls, unused, keys, found).await
     }
 }

@@ -12,8 +12,8 @@ use std::time::SystemTime;
 use bloomline::plumbing::assert_one_answer_each;
 use bloomline::{BlockedFilter, Key};
 
-use crate::net::{Resend, Transport};
-use crate::store::{Change, Expiry, Record, Store};
+use crate::net::Transport;
+use crate::store::{Access, Change, Expiry, Record, Store};
 use crate::{Error, Health, Plan, Result, lock};
 use generation::Generation;
 
@@ -22,6 +22,14 @@ const KEYS_PER_ROUND: usize = 10_000;
 /// How often one call starts over because of a push before it gives up.
 const MAX_RESTARTS: u32 = 20;
 
+/// What is known of the keys of an insert, by their indexes, even if it ends in an error.
+pub(crate) struct Answers<'a> {
+    /// Redis has confirmed that the filter did not have the key.
+    pub new: &'a mut [bool],
+    /// The keys that were sent and got no reply.
+    pub in_doubt: &'a mut Vec<usize>,
+}
+
 pub(crate) struct Handle<T> {
     store: Store<T>,
     generation: Mutex<Arc<Generation>>,
@@ -29,11 +37,22 @@ pub(crate) struct Handle<T> {
 
 impl<T: Transport> Handle<T> {
     pub async fn create(store: Store<T>, plan: &Plan, expiry: Expiry) -> Result<Arc<Self>> {
+        Self::create_with(store, plan, expiry, true).await
+    }
+
+    /// See [`Change::Create`] for `maybe_lost`.
+    pub async fn create_with(
+        store: Store<T>,
+        plan: &Plan,
+        expiry: Expiry,
+        maybe_lost: bool,
+    ) -> Result<Arc<Self>> {
         let (record, created) = store
             .publish(Change::Create {
                 plan,
                 bytes: None,
                 expiry,
+                maybe_lost,
             })
             .await?;
         if !created {
@@ -43,7 +62,7 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn open(store: Store<T>) -> Result<Arc<Self>> {
-        let record = store.read_existing().await?;
+        let record = store.read_existing(Access::Lookups).await?;
         Ok(Self::new(store, record))
     }
 
@@ -74,6 +93,7 @@ impl<T: Transport> Handle<T> {
                 plan,
                 bytes,
                 expiry: Expiry::NEVER,
+                maybe_lost: true,
             })
             .await?;
         Ok(created.then(|| Self::new(store, record)))
@@ -102,22 +122,26 @@ impl<T: Transport> Handle<T> {
 
     pub async fn insert_if_new<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
         let mut new = [false];
-        self.insert_many(&[key], Some(&mut new)).await?;
+        self.insert_many_if_new(&[key], &mut new).await?;
         Ok(new[0])
     }
 
-    /// Inserts `keys`, and tells in `new`, if given, which of them the filter did not have.
+    pub async fn insert_many_if_new<K: Key>(&self, keys: &[K], new: &mut [bool]) -> Result<()> {
+        let in_doubt = &mut Vec::new();
+        self.insert_many(keys, Some(Answers { new, in_doubt }))
+            .await
+    }
+
     pub async fn insert_many<K: Key>(
         &self,
         keys: &[K],
-        mut new: Option<&mut [bool]>,
+        mut answers: Option<Answers<'_>>,
     ) -> Result<()> {
-        let mut resend = Resend::Once;
-        if let Some(new) = &new {
-            assert_one_answer_each(keys, new);
-            resend = Resend::Never;
+        if let Some(answers) = &mut answers {
+            assert_one_answer_each(keys, answers.new);
+            answers.new.fill(false);
         }
-        let mut call = self.call();
+        let mut call = self.call().await?;
         let mut unsent = 0..keys.len();
         let mut round = Vec::new();
         loop {
@@ -126,9 +150,8 @@ impl<T: Transport> Handle<T> {
                 return Ok(());
             }
             let generation = call.generation.clone();
-            let answers = new.as_deref_mut();
             if let Err(error) = generation
-                .insert(&self.store, keys, &mut round, answers, resend)
+                .insert(&self.store, keys, &mut round, answers.as_mut())
                 .await
             {
                 call.follow(error).await?;
@@ -144,7 +167,7 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn pull(&self) -> Result<BlockedFilter> {
-        let mut call = self.call();
+        let mut call = self.call().await?;
         loop {
             match call.generation.pull(&self.store).await {
                 Ok(filter) => return Ok(filter),
@@ -154,9 +177,14 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn health(&self) -> Result<Health> {
-        let mut call = self.call();
+        self.health_by(u64::MAX).await
+    }
+
+    /// The health as the first `blocks` show it.
+    pub async fn health_by(&self, blocks: u64) -> Result<Health> {
+        let mut call = self.call().await?;
         loop {
-            match call.generation.health(&self.store).await {
+            match call.generation.health(&self.store, blocks).await {
                 Ok(health) => return Ok(health),
                 Err(error) => call.restart(error).await?,
             }
@@ -205,7 +233,8 @@ impl<T: Transport> Handle<T> {
     /// Catches up with pushes, and fails if the filter is gone or was created anew.
     pub async fn refresh(&self) -> Result<()> {
         let known = &self.generation().record;
-        let record = self.store.read().await?.filter(|next| next.succeeds(known));
+        let record = self.store.read_for(Access::Lookups).await?;
+        let record = record.filter(|next| next.succeeds(known));
         self.adopt(
             record.ok_or_else(|| self.store.missing(&self.store.name.record(), known.expiry))?,
         );
@@ -223,15 +252,29 @@ impl<T: Transport> Handle<T> {
 
     fn adopt(&self, record: Record) -> Arc<Generation> {
         let mut current = lock(&self.generation);
-        if current.record.generation != record.generation {
+        if !current.record.is_same_as(&record) {
             *current = Arc::new(Generation::new(&self.store.name, record));
         }
         current.clone()
     }
 
-    fn call(&self) -> Call<'_, T> {
+    async fn call(&self) -> Result<Call<'_, T>> {
+        let mut call = Call {
+            access: Access::Any,
+            ..self.lookup_call()
+        };
+        let record = &call.generation.record;
+        if record.handover.is_some() {
+            let gone = self.store.missing(&self.store.name.record(), record.expiry);
+            call.follow(gone).await?;
+        }
+        Ok(call)
+    }
+
+    fn lookup_call(&self) -> Call<'_, T> {
         Call {
             handle: self,
+            access: Access::Lookups,
             generation: self.generation(),
             restarts: 0,
         }
@@ -247,6 +290,7 @@ impl<T: Transport> fmt::Debug for Handle<T> {
 /// One call's view of the filter. It answers from a single generation, or starts over.
 struct Call<'a, T> {
     handle: &'a Handle<T>,
+    access: Access,
     generation: Arc<Generation>,
     restarts: u32,
 }
@@ -264,9 +308,8 @@ impl<T: Transport> Call<'_, T> {
             return Err(error);
         };
         let known = &self.generation.record;
-        let record = self.handle.store.read().await?;
-        let successor =
-            record.filter(|next| next.generation != known.generation && next.succeeds(known));
+        let record = self.handle.store.read_for(self.access).await?;
+        let successor = record.filter(|next| !next.is_same_as(known) && next.succeeds(known));
         self.generation = self.handle.adopt(successor.ok_or(error)?);
         Ok(())
     }

@@ -1,9 +1,38 @@
-use redis::Cmd;
+use redis::{Cmd, Value};
 
 /// A command, and the cluster slot of its keys.
 pub(crate) struct Request<'a> {
     pub slot: u16,
     pub command: Command<'a>,
+}
+
+/// How far a [`Request`] got.
+#[derive(Clone)]
+pub(crate) enum Reply {
+    /// It was not sent, or the server turned it away.
+    NotRun,
+    /// Its connection failed, perhaps after it had run.
+    InDoubt,
+    Given(Value),
+}
+
+impl Reply {
+    pub fn into_value(self) -> Value {
+        match self {
+            Self::Given(value) => value,
+            Self::NotRun | Self::InDoubt => Value::Nil,
+        }
+    }
+}
+
+impl Request<'_> {
+    /// Makes this [impatient](Command::Impatient).
+    pub fn impatient(mut self) -> Self {
+        if let Command::Other(command) = self.command {
+            self.command = Command::Impatient(command);
+        }
+        self
+    }
 }
 
 pub(crate) enum Command<'a> {

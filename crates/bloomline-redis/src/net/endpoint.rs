@@ -94,20 +94,26 @@ impl Endpoint {
         {
             cause = without_password(&cause, password);
         }
-        if cause.contains("UnknownIssuer") {
-            cause +=
-                "; a private authority must be named, by --cacert or `Server::ca_certificates`";
-        }
+        #[cfg(feature = "tls")]
+        cause.extend(super::tls::advice(error));
         Error::Connection { address, cause }
     }
 
     pub fn server_error(&self, node: &Node, error: &ServerError) -> Error {
         let address = self.address(node).to_string();
-        let message = format!("{} {}", error.code(), error.details().unwrap_or_default());
-        if error.code() == "OOM" {
-            return Error::OutOfMemory { address };
+        let mut message = format!("{} {}", error.code(), error.details().unwrap_or_default());
+        match error.code() {
+            "OOM" => return Error::OutOfMemory { address },
+            "TRYAGAIN" => message += "; try again when the slot has moved",
+            _ => {}
         }
         Error::Refused { address, message }
+    }
+
+    pub fn replica_error(&self, node: &Node) -> Error {
+        Error::Replica {
+            address: self.address(node).to_string(),
+        }
     }
 
     /// The error for a cluster in which `source` cannot say where a node is.

@@ -9,7 +9,7 @@ mod tls;
 mod topology;
 mod transport;
 
-pub(crate) use command::{Command, Request};
+pub(crate) use command::{Command, Reply, Request};
 pub(crate) use endpoint::Endpoint;
 pub(crate) use router::Router;
 pub use server::Server;

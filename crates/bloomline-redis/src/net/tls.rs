@@ -1,6 +1,9 @@
-//! What a `rediss://` URL needs before its first connection.
+//! What a `rediss://` URL needs before its first connection, and what to do if that fails.
 
-use redis::{Client, ConnectionAddr, ConnectionInfo, TlsCertificates};
+use std::error;
+use std::sync::Arc;
+
+use redis::{Client, ConnectionAddr, ConnectionInfo, RedisError, TlsCertificates};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
@@ -35,4 +38,19 @@ pub(super) fn prepare(
     let client =
         Client::build_with_tls(seed, certificates).map_err(|error| unusable(&error.to_string()))?;
     Ok(client.get_connection_info().clone())
+}
+
+/// What to add to the message of `error`, if it is about trust.
+pub(super) fn advice(error: &RedisError) -> Option<&'static str> {
+    // `redis` loads the system's store even where it goes on to trust other authorities.
+    let source = error::Error::source(error)
+        .and_then(|source| source.downcast_ref::<Arc<dyn error::Error + Send + Sync>>());
+    if source.is_some_and(|source| source.is::<rustls_native_certs::Error>()) {
+        return Some(
+            "; that is the system's store of certificates, which must be readable even with a \
+             private authority: repair it, or correct or unset SSL_CERT_FILE and SSL_CERT_DIR",
+        );
+    }
+    (error.to_string().contains("UnknownIssuer"))
+        .then_some("; a private authority must be named, by --cacert or `Server::ca_certificates`")
 }

@@ -136,17 +136,19 @@ pub(crate) fn or_ranges(
     }
 }
 
-pub(crate) fn count_bits(shard: &RedisKey, size: usize) -> Request {
-    script(
-        if_intact!("return redis.call('BITCOUNT', KEYS[1])"),
-        &[shard],
-        size,
-    )
+/// Counts the set bits among the first `bytes`.
+pub(crate) fn count_bits(shard: &RedisKey, size: usize, bytes: usize) -> Request {
+    const SOURCE: &str = if_intact!("return redis.call('BITCOUNT', KEYS[1], 0, ARGV[2])");
+    script(SOURCE, &[shard], (size, bytes - 1))
 }
 
-/// Creates a shard that expires after `grace` unless it is [kept](keep).
-pub(crate) fn upload(shard: &RedisKey, bytes: &[u8], grace: Duration) -> Request {
-    command("SET", shard, (bytes, "EX", grace.as_secs()))
+pub(crate) fn length(key: &RedisKey) -> Request {
+    command("STRLEN", key, NO_ARGUMENTS)
+}
+
+/// Stores `bytes` at `key`, which expires after `grace` unless it is [kept](keep).
+pub(crate) fn upload(key: &RedisKey, bytes: &[u8], grace: Duration) -> Request {
+    command("SET", key, (bytes, "EX", grace.as_secs()))
 }
 
 /// Like [`upload`], for an empty shard, whose bytes need not travel.
@@ -177,6 +179,11 @@ pub(crate) fn merge([new, old, upload]: &[RedisKey; 3], size: usize, expiry: Exp
         "end return redis.call('UNLINK', KEYS[2], KEYS[3])"
     );
     script(SOURCE, &[new, old, upload], (size, expiry.0))
+}
+
+/// Does nothing, but is turned away wherever a [`merge`] of these keys would be.
+pub(crate) fn rehearse_merge([new, old, upload]: &[RedisKey; 3]) -> Request {
+    script("return 1", &[new, old, upload], NO_ARGUMENTS)
 }
 
 /// Stores `next` if the record is still `current`. Replies 1 if it did.

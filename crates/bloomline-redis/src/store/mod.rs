@@ -22,10 +22,9 @@ use crate::net::{Request, Resend, Router, Server, Transport};
 use crate::{Error, Result};
 pub(crate) use expiry::{CENTURY, Expiry};
 use names::Id;
-pub(crate) use names::{Name, RedisKey};
+pub(crate) use names::{Name, RedisKey, Shard};
 pub(crate) use publish::Change;
-use record::Handover;
-pub(crate) use record::Record;
+pub(crate) use record::{Handover, Record};
 pub(crate) use scan::list;
 pub(crate) use shards::BLOCK_BYTES;
 use shards::Sharding;
@@ -35,6 +34,14 @@ use shards::Sharding;
 /// Missing shards tell a client of every change but one: if the record alone is evicted, nobody
 /// can find the old shards to delete them. The check also keeps the record recently used.
 pub(crate) const LEASE: Duration = Duration::from_millis(250);
+
+/// What a client means to do with a filter.
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    /// These can read both halves of a merge, and so need not wait for a slot that is moving.
+    Lookups,
+    Any,
+}
 
 pub(crate) struct Store<T> {
     pub router: Arc<Router<T>>,
@@ -51,6 +58,11 @@ impl<T: Transport> Store<T> {
 
     /// The current record, with no handover left to do.
     pub async fn read(&self) -> Result<Option<Record>> {
+        self.read_for(Access::Any).await
+    }
+
+    /// The current record. Where `access` allows, it may have a merge left that cannot finish now.
+    pub async fn read_for(&self, access: Access) -> Result<Option<Record>> {
         let key = self.name.record();
         loop {
             let Value::BulkString(text) = self.send(commands::get(&key)).await? else {
@@ -68,12 +80,19 @@ impl<T: Transport> Store<T> {
                     self.delete_shards(old, sharding).await?
                 }
                 Some(Handover::Merge { old, upload }) => {
-                    self.for_each_shard(record.sharding, |shard| {
+                    let merge = |shard| {
                         let keys =
                             [record.generation, old, upload].map(|id| self.name.shard(id, shard));
-                        commands::merge(&keys, record.sharding.size(shard), record.expiry)
-                    })
-                    .await?;
+                        let merge =
+                            commands::merge(&keys, record.sharding.size(shard), record.expiry);
+                        match access {
+                            Access::Lookups => merge.impatient(),
+                            Access::Any => merge,
+                        }
+                    };
+                    if !self.for_each_shard(record.sharding, merge).await? {
+                        return Ok(Some(record));
+                    }
                 }
             }
             let settled = Record {
@@ -85,8 +104,8 @@ impl<T: Transport> Store<T> {
         }
     }
 
-    pub async fn read_existing(&self) -> Result<Record> {
-        self.read().await?.ok_or_else(|| Error::NotFound {
+    pub async fn read_existing(&self, access: Access) -> Result<Record> {
+        self.read_for(access).await?.ok_or_else(|| Error::NotFound {
             name: self.name.as_str().into(),
         })
     }
@@ -118,22 +137,24 @@ impl<T: Transport> Store<T> {
     }
 
     async fn delete_shards(&self, generation: Id, sharding: Sharding) -> Result<()> {
-        self.for_each_shard(sharding, |shard| {
-            commands::unlink(&self.name.shard(generation, shard))
-        })
-        .await
+        let unlink = |shard| commands::unlink(&self.name.shard(generation, shard));
+        self.for_each_shard(sharding, unlink).await.map(drop)
     }
 
+    /// Gives `false` if an impatient request was turned away.
     async fn for_each_shard(
         &self,
         sharding: Sharding,
         request: impl Fn(usize) -> Request<'static>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         for round in sharding.rounds() {
             let requests: Vec<_> = round.map(&request).collect();
-            self.router.send(&requests, Resend::Once).await?;
+            let replies = self.router.send(&requests, Resend::Once).await?;
+            if (replies.iter()).any(|reply| matches!(reply, Value::ServerError(_))) {
+                return Ok(false);
+            }
         }
-        Ok(())
+        Ok(true)
     }
 
     async fn send(&self, request: Request<'_>) -> Result<Value> {

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const MAX_NAME_BYTES: usize = 200;
 
 /// A random name, so that no set of shards is ever mistaken for an earlier one.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Id(pub u64);
 
 impl Id {
@@ -45,8 +45,29 @@ impl RedisKey {
     }
 }
 
+/// What the Redis key of a shard says about it.
+pub(crate) struct Shard {
+    pub filter: Name,
+    pub generation: Id,
+    pub key: RedisKey,
+}
+
+impl Shard {
+    pub fn at(text: &str) -> Option<Self> {
+        let (tag, generation) = text.strip_prefix("bloomline:{")?.rsplit_once("}:")?;
+        let (filter, index) = tag.rsplit_once(':')?;
+        let (filter, generation) = (Name::new(filter).ok()?, Id::parse(generation)?);
+        let key = filter.shard(generation, index.parse().ok()?);
+        (key.text == text).then_some(Self {
+            filter,
+            generation,
+            key,
+        })
+    }
+}
+
 /// A filter's name.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Name(String);
 
 impl Name {
@@ -80,6 +101,11 @@ impl Name {
         RedisKey::new(&self.0, ":lock")
     }
 
+    /// Marks the shards of `upload` as not yet, or never, a filter.
+    pub fn upload_mark(&self, upload: Id) -> RedisKey {
+        RedisKey::new(&self.0, &format!(":upload:{upload}"))
+    }
+
     /// A shard has the same slot in every generation, so that a merge can combine them in place.
     pub fn shard(&self, generation: Id, shard: usize) -> RedisKey {
         RedisKey::new(&format!("{}:{shard}", self.0), &format!(":{generation}"))
@@ -96,18 +122,10 @@ impl Name {
         Self::new(key.strip_prefix("bloomline:{")?.strip_suffix('}')?).ok()
     }
 
-    /// A `SCAN` pattern for the shards of every generation. It also matches keys of a filter whose
-    /// name goes on after a colon, which [`as_shard`](Self::as_shard) tells apart.
+    /// A `SCAN` pattern for the shards of every generation. It also matches those of a filter whose
+    /// name goes on after a colon, as a time bucket's does.
     pub fn shard_pattern(&self) -> String {
         let escaped: String = self.0.chars().flat_map(|letter| ['\\', letter]).collect();
         format!("bloomline:{{{escaped}:*}}:*")
-    }
-
-    /// `key`, if it is a shard of this filter.
-    pub fn as_shard(&self, key: &str) -> Option<RedisKey> {
-        let (start, generation) = key.rsplit_once("}:")?;
-        let (_, index) = start.rsplit_once(':')?;
-        let shard = self.shard(Id::parse(generation)?, index.parse().ok()?);
-        (shard.text == key).then_some(shard)
     }
 }

@@ -6,10 +6,10 @@ use bloomline::{BlockedFilter, plumbing};
 use redis::Value;
 
 use super::expiry::Expiry;
-use super::names::Id;
+use super::names::{Id, Shard};
 use super::record::{Handover, Record};
 use super::shards::Sharding;
-use super::{LEASE, Store, commands};
+use super::{Access, LEASE, Store, commands};
 use crate::net::{Resend, Transport};
 use crate::{Error, Plan, Result};
 
@@ -24,11 +24,13 @@ const YES: Value = Value::Int(1);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Change<'a> {
-    /// Store `bytes`, or an empty filter, unless there is a filter.
+    /// Store `bytes`, or an empty filter, unless there is a filter. `maybe_lost` has it look for
+    /// what is left of an earlier one, which it must not pass itself off as.
     Create {
         plan: &'a Plan,
         bytes: Option<&'a [u8]>,
         expiry: Expiry,
+        maybe_lost: bool,
     },
     /// Store `bytes`, or an empty filter, in place of whatever there is. `known` is the caller's
     /// last record, which stands in if the one in Redis was lost. Without an `expiry`, the old one
@@ -54,7 +56,7 @@ impl<T: Transport> Store<T> {
         loop {
             // Reading first lets a full server, which refuses the lock, still open a filter.
             if let Change::Create { .. } = change
-                && let Some(record) = self.read().await?
+                && let Some(record) = self.read_for(Access::Lookups).await?
             {
                 return Ok((record, false));
             }
@@ -63,7 +65,7 @@ impl<T: Transport> Store<T> {
                 // If this fails, the lock lapses.
                 let _ = self.send(commands::delete_if_equal(&lock, &holder)).await;
                 if outcome? {
-                    return Ok((self.read_existing().await?, true));
+                    return Ok((self.read_existing(Access::Any).await?, true));
                 }
             }
             T::sleep(LOCK_POLL).await;
@@ -73,14 +75,26 @@ impl<T: Transport> Store<T> {
     /// Gives `false` if another client changed the record first.
     async fn try_publish(&self, change: Change<'_>, holder: Id) -> Result<bool> {
         let current = self.read().await?;
+        let mut leftovers = Vec::new();
         let bytes = match (change, &current) {
             (Change::Create { .. }, Some(_)) => return Ok(false),
-            (Change::Create { bytes, .. }, None) => bytes,
+            (
+                Change::Create {
+                    bytes, maybe_lost, ..
+                },
+                None,
+            ) => {
+                if maybe_lost {
+                    self.refuse_leftovers(&self.leftovers().await?).await?;
+                }
+                bytes
+            }
             (Change::Replace { bytes, .. }, Some(_)) => bytes,
             (Change::Replace { bytes, .. }, None) => {
                 // Clients may still be inserting into shards whose record was evicted. Once their
                 // leases are over, their next call finds out.
                 T::sleep(LEASE).await;
+                leftovers = self.leftovers().await?;
                 bytes
             }
             (Change::Merge { filter, .. }, _) => Some(filter.as_bytes()),
@@ -99,11 +113,24 @@ impl<T: Transport> Store<T> {
             }
             Err(error) => Err(error),
         };
-        if !matches!(outcome, Ok(true)) {
-            // The first error is the one to report.
-            let _ = self.delete_shards(upload, next.sharding).await;
+        // Clearing up may fail too, but the outcome is the one to report.
+        let is_settled = match outcome {
+            Ok(true) => {
+                let _ = self.unlink(&leftovers).await;
+                true
+            }
+            _ => self.delete_shards(upload, next.sharding).await.is_ok(),
+        };
+        if is_settled {
+            let mark = self.name.upload_mark(upload);
+            let _ = self.send(commands::unlink(&mark)).await;
         }
         outcome
+    }
+
+    /// The shards of this name, which has no record.
+    async fn leftovers(&self) -> Result<Vec<Shard>> {
+        self.published_shards(|filter| *filter == self.name).await
     }
 
     fn next_record(
@@ -180,18 +207,26 @@ impl<T: Transport> Store<T> {
             }
             None => commands::upload_zeros(&key(shard), sharding.size(shard), UPLOAD_GRACE),
         };
-        let renew_lock = || commands::lock(&self.name.lock(), holder, LOCK_TERM);
+        let mark = || commands::upload(&self.name.upload_mark(upload), b"", UPLOAD_GRACE);
+        let renewals = || [commands::lock(&self.name.lock(), holder, LOCK_TERM), mark()];
+        self.send(mark()).await?;
         for round in sharding.rounds() {
-            let requests: Vec<_> = round.map(write).chain([renew_lock()]).collect();
+            let requests: Vec<_> = round.map(write).chain(renewals()).collect();
             self.router.send(&requests, Resend::Once).await?;
         }
         let keep = |shard| commands::keep(&key(shard), sharding.size(shard), expiry);
         for round in sharding.rounds() {
-            let requests: Vec<_> = round.clone().map(keep).chain([renew_lock()]).collect();
+            let requests: Vec<_> = round.clone().map(keep).chain(renewals()).collect();
             let replies = self.router.send(&requests, Resend::Once).await?;
             if let Some((shard, _)) = round.zip(replies).find(|(_, reply)| *reply != YES) {
                 return Err(self.missing(&key(shard), expiry));
             }
+        }
+        // A merge cannot finish in a slot that is moving, and once begun it would hold up inserts.
+        if let Some(Handover::Merge { old, .. }) = next.handover {
+            let keys = |shard| [next.generation, old, upload].map(|id| self.name.shard(id, shard));
+            self.for_each_shard(sharding, |shard| commands::rehearse_merge(&keys(shard)))
+                .await?;
         }
         Ok(())
     }

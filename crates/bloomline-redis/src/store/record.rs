@@ -43,6 +43,11 @@ impl Record {
         self.pushed || self.lineage == earlier.lineage
     }
 
+    /// Whether both name the same shards, in the same state.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.generation == other.generation && self.handover.is_some() == other.handover.is_some()
+    }
+
     pub fn has_this_format(text: &[u8]) -> bool {
         text.starts_with(format!("{MAGIC}={VERSION} ").as_bytes())
     }

@@ -54,6 +54,12 @@ impl Sharding {
         self.shard_blocks
     }
 
+    /// The start of the filter, of at most so many blocks.
+    pub fn first(self, blocks: u64) -> Self {
+        let blocks = blocks.min(self.blocks);
+        Self { blocks, ..self }
+    }
+
     pub fn count(self) -> usize {
         self.blocks.div_ceil(self.shard_blocks) as usize
     }

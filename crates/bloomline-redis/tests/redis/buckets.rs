@@ -81,12 +81,15 @@ fn decades(url: &str) -> RedisBuckets {
 }
 
 /// Stores the bucket of `age` periods ago, as a client of that time would have.
-fn push_bucket(url: &str, age: u64, keys: std::ops::Range<u64>) -> String {
+fn push_bucket(url: &str, age: i64, keys: std::ops::Range<u64>) -> String {
     let (now, period) = (
         SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs(),
         DECADE.as_secs(),
     );
-    let name = format!("b:{period}s:{}", (now / period - age) * period);
+    let name = format!(
+        "b:{period}s:{}",
+        (now / period).saturating_add_signed(-age) * period
+    );
     RedisFilter::push(url, &name, &local(keys)).unwrap();
     name
 }
@@ -131,6 +134,10 @@ fn recent_periods_are_asked_in_one_round_trip() {
     push_bucket(&redis.url(), 3, 200..250);
     assert_eq!(count_recent(&buckets, 5), 350);
 
+    // A writer's clock is ahead.
+    push_bucket(&redis.url(), -1, 900..1000);
+    assert_eq!(count_recent(&buckets, 1), 200);
+
     for periods in [0, 6, u32::MAX] {
         assert!(
             assert_fails!(buckets.contains_recent(&1, periods), InvalidArgument).contains("1 to 5")
@@ -143,7 +150,7 @@ fn recent_periods_are_asked_in_one_round_trip() {
 fn recent_periods_are_asked_across_a_cluster() {
     let cluster = Cluster::start();
     for age in 0..5 {
-        push_bucket(&cluster.url(), age, 100 * age..100 * age + 100);
+        push_bucket(&cluster.url(), age as i64, 100 * age..100 * age + 100);
     }
     assert_eq!(count_recent(&decades(&cluster.url()), 4), 400);
 }
@@ -163,8 +170,23 @@ fn a_lost_bucket_is_an_error_to_whoever_can_know() {
     assert_fails!(ask(&veteran), Lost);
     assert_fails!(ask(&decades(&redis.url())), Lost);
 
-    redis.run("FLUSHALL");
     let last_period = SystemTime::now() - DECADE;
+    redis.run(("DEL", format!("bloomline:{{{name}}}")));
+    let newcomer = decades(&redis.url());
+    assert_fails!(ask(&newcomer), Lost);
+    assert_fails!(newcomer.at(last_period), Lost);
+    RedisFilter::purge(redis.url(), &name).unwrap();
+    assert_eq!(count_recent(&newcomer, 2), 0);
+
+    let current = newcomer.current().unwrap();
+    redis.run(("DEL", format!("bloomline:{{{}}}", current.name())));
+    let schedule = Schedule::new(DECADE, 4 * DECADE).unwrap();
+    assert_fails!(
+        RedisBuckets::create(redis.url(), "b", plan(), schedule),
+        Lost
+    );
+
+    redis.run("FLUSHALL");
     assert_fails!(ask(&veteran), Lost);
     assert_fails!(veteran.at(last_period), Lost);
     assert_fails!(veteran.at(last_period - DECADE), NotFound);

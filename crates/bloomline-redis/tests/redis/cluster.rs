@@ -78,15 +78,77 @@ fn ask_and_moved_are_followed() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn a_merge_waits_for_a_stalled_migration() {
+fn a_merge_into_a_moving_slot_changes_nothing() {
     let cluster = Cluster::start();
-    RedisFilter::push(cluster.url(), "f", &local(0..500)).unwrap();
-    let server = Server::new(cluster.url()).timeout(Duration::from_secs(1));
-    let filter = RedisFilter::open(server, "f").unwrap();
+    let filter = RedisFilter::push(cluster.url(), "f", &local(0..500)).unwrap();
     let migration = cluster.migrate(&cluster.keys("bloomline:{f:5}:*")[0]);
-    assert!(assert_fails!(filter.union(&local(500..1000)), Refused).contains("TRYAGAIN"));
+    let merged = open_briefly(&cluster).union(&local(600..1000));
+    assert!(assert_fails!(merged, Refused).contains("TRYAGAIN"));
+    filter.insert_many(&keys(500..600)).unwrap();
+    assert_eq!(count_found(&filter, 0..1000), 600);
+    assert_eq!(cluster.keys("*").len(), filter.shard_count() + 1);
+
     migration.finish();
+    filter.union(&local(600..1000)).unwrap();
     assert_holds(&filter, &local(0..1000));
+}
+
+fn open_briefly(cluster: &Cluster) -> RedisFilter {
+    let server = Server::new(cluster.url()).timeout(Duration::from_secs(2));
+    RedisFilter::open(server, "f").unwrap()
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn lookups_go_on_if_a_slot_starts_to_move_during_a_merge() {
+    let cluster = Cluster::start();
+    let veteran = RedisFilter::push(cluster.url(), "f", &local(0..500)).unwrap();
+    let shard = cluster.keys("bloomline:{f:5}:*").remove(0);
+
+    // What a merge has left if its client died just after it swapped the record.
+    let (old, upload) = (shard.rsplit_once(':').unwrap().1, "00000000000000bb");
+    for (index, bytes) in local(500..1000).as_bytes().chunks(511 * 64).enumerate() {
+        let key = format!("bloomline:{{f:{index}}}:{upload}");
+        let holder = cluster.holder(&key.replace(upload, old));
+        holder.run(("SET", key, bytes));
+    }
+    let holder = cluster.holder("bloomline:{f}");
+    let record: String = holder.query(("GET", "bloomline:{f}"));
+    let record = record.replacen(old, "00000000000000cc", 1);
+    holder.run((
+        "SET",
+        "bloomline:{f}",
+        format!("{record} merges={old} upload={upload}"),
+    ));
+
+    let migration = cluster.migrate(&shard);
+    let newcomer = open_briefly(&cluster);
+    for filter in [&newcomer, &veteran] {
+        assert_eq!(count_found(filter, 0..1100), 1000);
+    }
+    assert!(assert_fails!(newcomer.insert(&1000_u64), Refused).contains("TRYAGAIN"));
+    migration.move_keys();
+    assert_eq!(count_found(&newcomer, 0..1100), 1000);
+
+    migration.finish();
+    newcomer.insert(&1000_u64).unwrap();
+    assert_eq!(count_found(&veteran, 0..1100), 1001);
+    assert_holds(&veteran, &local(0..1001));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn what_some_nodes_confirm_is_told_when_another_fails() {
+    let cluster = Cluster::start();
+    let filter = RedisFilter::create(cluster.url(), "f", plan()).unwrap();
+    cluster.nodes[1].run(("CONFIG", "SET", "maxmemory", 1));
+    let (mut new, mut found) = (vec![true; 12_000], vec![false; 12_000]);
+    assert_fails!(
+        filter.insert_many_if_new(&keys(0..12_000), &mut new),
+        OutOfMemory
+    );
+    filter.contains_many(&keys(0..12_000), &mut found).unwrap();
+    assert!(new == found && new.contains(&true));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use bloomline_redis::{RedisFilter, Server};
+use bloomline_redis::{RedisFilter, Server, plumbing};
 
 use crate::support::*;
 
@@ -54,6 +54,32 @@ fn insert_if_new_is_never_resent() {
 
     redis.run(("CLIENT", "KILL", "TYPE", "normal"));
     filter.insert("ada").unwrap();
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn only_keys_that_got_no_reply_are_in_doubt() {
+    let mut redis = Redis::start();
+    let direct = RedisFilter::create(redis.url(), "f", plan()).unwrap();
+    let insert = |filter, range| {
+        let (mut new, mut in_doubt) = ([true; 100], Vec::new());
+        let outcome = plumbing::insert_many_if_new(filter, &keys(range), &mut new, &mut in_doubt);
+        assert!(outcome.is_err() && new == [false; 100]);
+        in_doubt.len()
+    };
+    let filter = RedisFilter::open(redis.url(), "f").unwrap();
+    redis.run(("CLIENT", "PAUSE", 60_000, "WRITE"));
+    std::thread::scope(|scope| {
+        let call = scope.spawn(|| insert(&filter, 0..100));
+        wait_until("the insert has arrived", || {
+            redis.statistic("blocked_clients:") == 1
+        });
+        redis.run(("CLIENT", "KILL", "TYPE", "normal"));
+        assert_eq!(call.join().unwrap(), 100);
+    });
+    redis.stop();
+    assert!(direct.health().is_err());
+    assert_eq!(insert(&direct, 100..200), 0);
 }
 
 #[test]

@@ -78,12 +78,8 @@ fn purging_takes_leftovers_and_spares_every_other_filter() {
     let url = &cluster.url();
     let names = ["*", "[a]", "a", "a:1", "a:1:2", "a\\", "ab", "é?"];
     let filters = names.map(|name| RedisFilter::push(url, name, &local(0..10)).unwrap());
-    for node in &cluster.nodes {
-        let _ = redis::cmd("DEL")
-            .arg("bloomline:{a}")
-            .exec(&mut node.connect());
-    }
-    RedisFilter::push(url, "a", &local(0..10)).unwrap();
+    let holder = cluster.holder("bloomline:{a:0}:*");
+    holder.run(("SET", "bloomline:{a:0}:00000000000000aa", "left"));
     assert_eq!(
         cluster.keys("bloomline:{a:0}:*").len(),
         2,

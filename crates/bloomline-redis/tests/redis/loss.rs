@@ -93,14 +93,46 @@ fn losing_only_the_record_does_not_split_the_clients() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn a_delta_in_place_of_a_lost_filter_does_not_fool_old_clients() {
-    let redis = Redis::start();
-    let veteran = RedisFilter::push(redis.url(), "f", &local(0..10)).unwrap();
-    redis.run(("DEL", "bloomline:{f}"));
-    assert!(
-        RedisFilter::push_if_absent(redis.url(), "f", &local(10..20))
-            .unwrap()
-            .is_some()
-    );
-    assert_fails!(veteran.contains(&0_u64), Lost);
+fn a_filter_whose_shards_are_left_is_not_made_anew() {
+    let cluster = Cluster::start();
+    let url = &cluster.url();
+    let veteran = RedisFilter::push(url, "f", &local(0..10)).unwrap();
+    RedisFilter::create(url, "f:0", plan()).unwrap();
+    cluster.delete("bloomline:{f}");
+    let left = cluster.keys("*");
+
+    assert_fails!(RedisFilter::create(url, "f", plan()), Lost);
+    assert_fails!(RedisFilter::push_if_absent(url, "f", &local(10..20)), Lost);
+    assert_fails!(RedisFilter::open(url, "f"), NotFound);
+    assert_eq!(cluster.keys("*"), left);
+
+    RedisFilter::push(url, "f", &local(0..20)).unwrap();
+    assert_eq!(count_found(&veteran, 0..20), 20);
+    assert_eq!(cluster.keys("*").len(), left.len() + 1, "no shard leaks");
+
+    cluster.delete("bloomline:{f}");
+    assert!(RedisFilter::purge(url, "f").unwrap());
+    RedisFilter::create(url, "f", plan()).unwrap();
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_replica_gives_no_answer() {
+    let (old, new) = Redis::with_replica();
+    let filter = RedisFilter::push(old.url(), "f", &local(0..10)).unwrap();
+    assert_fails!(RedisFilter::open(new.url(), "f"), Replica);
+    assert!(!filter.contains(&10_u64).unwrap());
+
+    old.fail_over();
+    old.run(("CONFIG", "SET", "masterauth", "breaks the link"));
+    new.run(("CLIENT", "KILL", "TYPE", "replica"));
+    let writer = RedisFilter::open(new.url(), "f").unwrap();
+    writer.insert(&10_u64).unwrap();
+    assert!(assert_fails!(filter.contains(&10_u64), Replica).contains("name the primary"));
+    assert_fails!(filter.pull(), Replica);
+
+    old.run(("CONFIG", "SET", "replica-read-only", "no"));
+    assert_fails!(filter.insert(&11_u64), Replica);
+    old.run(("REPLICAOF", "NO", "ONE"));
+    assert!(filter.contains(&0_u64).unwrap());
 }

@@ -203,10 +203,16 @@ fn a_first_push_that_dies_leaves_no_filter_or_the_whole_one() {
 fn an_abandoned_upload_expires() {
     let redis = Redis::start();
     let proxy = Proxy::to(&redis);
-    proxy.cut_after(5);
-    assert_fails!(RedisFilter::create(&proxy.url, "f", plan()), Connection);
+    for step in 1.. {
+        redis.run("FLUSHALL");
+        proxy.mend();
+        proxy.cut_after(step);
+        assert_fails!(RedisFilter::create(&proxy.url, "f", plan()), Connection);
+        if !redis.keys("bloomline:{f:*").is_empty() {
+            break;
+        }
+    }
     let leftovers = redis.keys("*");
-    assert!(leftovers.len() > 1);
     assert!(
         leftovers
             .iter()

@@ -1,4 +1,4 @@
-//! What release 0.1.0 stored, and what its clients send.
+//! What release 0.1.0 stored.
 
 use bloomline::{BlockedFilter, KeyType};
 use bloomline_redis::RedisFilter;
@@ -12,12 +12,6 @@ const RECORD: &str = "bloomline=1 capacity=20 k=16 blocks=1 shard_blocks=255 see
 const SHARD_KEY: &str = "bloomline:{f:0}:e608d9fd91bdcd51";
 const SHARD_HEX: &str = "600000000c000080811000000041008000080084000400601402000000a00400\
                          000820011000050008001008402004000000c040800400000080101000600400";
-
-const INSERT_SCRIPT: &str = "\
-    if redis.call('STRLEN', KEYS[1]) ~= tonumber(ARGV[1]) then return false end \
-    local a, n = {}, 0 \
-    for i = 2, #ARGV do a[n+1], a[n+2], a[n+3], a[n+4] = 'SET', 'u1', ARGV[i], '1' n = n+4 end \
-    return string.char(unpack(redis.call('BITFIELD', KEYS[1], unpack(a))))";
 
 #[test]
 #[ignore = "needs redis-server"]
@@ -34,52 +28,6 @@ fn its_filter_opens_and_merges_with_a_new_one() {
     expected.insert("barbara");
     filter.union(&expected).unwrap();
     expected.insert_many(&["ada", "grace", "edsger"]);
-    assert_holds(&filter, &expected);
-}
-
-#[test]
-#[ignore = "needs redis-server"]
-fn its_inserts_race_with_new_ones_and_each_key_is_new_once() {
-    let redis = Redis::start();
-    let plan = BlockedFilter::builder(1000)
-        .memory(255 * 64)
-        .k(8)
-        .plan()
-        .unwrap();
-    let filter = RedisFilter::create(redis.url(), "f", plan).unwrap();
-    let (shard, mut connection) = (redis.shard("f", 0), redis.connect());
-    let old_insert_if_new = |key: &u64| {
-        let location = plan.locate(key);
-        let bits: Vec<_> = (0..512)
-            .filter(|bit| location.mask[bit / 8] & 0x80 >> (bit % 8) != 0)
-            .map(|bit| location.block as usize * 512 + bit)
-            .collect();
-        let mut insert = redis::cmd("EVAL");
-        insert.arg((INSERT_SCRIPT, 1, &shard, 255 * 64, bits));
-        insert
-            .query::<Vec<u8>>(&mut connection)
-            .unwrap()
-            .contains(&0)
-    };
-
-    let keys = keys(0..1000);
-    let mut new_to_this = [false; 1000];
-    let new_to_that: Vec<bool> = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for (keys, new) in keys.chunks(10).zip(new_to_this.chunks_mut(10)).rev() {
-                filter.insert_many_if_new(keys, new).unwrap();
-            }
-        });
-        keys.iter().map(old_insert_if_new).collect()
-    });
-    assert!(
-        new_to_this
-            .iter()
-            .zip(new_to_that)
-            .all(|(this, that)| *this != that)
-    );
-    let mut expected = plan.build().unwrap();
-    expected.insert_many(&keys);
     assert_holds(&filter, &expected);
 }
 

@@ -49,9 +49,7 @@ impl Cluster {
         let replica = self.nodes.last().unwrap();
         replica.run(("CLUSTER", "REPLICATE", id(&self.nodes[primary])));
         wait_until("the replica is in step", || {
-            replica
-                .query::<String>(("INFO", "replication"))
-                .contains("master_link_status:up")
+            replica.replication().contains("master_link_status:up")
         });
     }
 
@@ -82,6 +80,15 @@ impl Cluster {
             .iter()
             .flat_map(|node| node.keys(pattern))
             .collect()
+    }
+
+    pub fn holder(&self, key: &str) -> &Redis {
+        let holder = self.nodes.iter().find(|node| !node.keys(key).is_empty());
+        holder.unwrap()
+    }
+
+    pub fn delete(&self, key: &str) {
+        self.holder(key).run(("DEL", key));
     }
 
     fn join(&mut self, node: Redis) {

@@ -46,6 +46,30 @@ impl Redis {
         panic!("the server exits at once; it must be Redis 7 or later, or Valkey");
     }
 
+    /// A primary, and a replica that is in step with it.
+    pub fn with_replica() -> (Self, Self) {
+        let primary = Self::start_with(&["--repl-diskless-sync-delay", "0"]);
+        let replica = Self::start();
+        replica.run(("REPLICAOF", "127.0.0.1", primary.port));
+        wait_until("the replica is in step", || {
+            primary.replication().contains("state=online")
+        });
+        (primary, replica)
+    }
+
+    /// Has this primary change places with its replica.
+    pub fn fail_over(&self) {
+        self.run("FAILOVER");
+        wait_until("the failover has ended", || {
+            let state = self.replication();
+            state.contains("role:slave") && state.contains("no-failover")
+        });
+    }
+
+    pub fn replication(&self) -> String {
+        self.query(("INFO", "replication"))
+    }
+
     /// Kills the server, as a crash would.
     pub fn stop(&mut self) {
         if let Some(mut process) = self.process.take() {

@@ -3,12 +3,14 @@
 //! The `redis` crate's cluster clients are not used, because they may resend a command that has
 //! already run, and a second `insert_if_new` would swallow the first one's `true`.
 
+mod survey;
+
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use redis::{Cmd, ServerError, ServerErrorKind, Value, cmd};
 
-use super::command::{Command, Request};
+use super::command::{Command, Reply, Request};
 use super::endpoint::Endpoint;
 use super::topology::{Node, Topology};
 use super::transport::{Pipeline, Resend, Transport};
@@ -17,10 +19,11 @@ use crate::{Result, lock};
 /// A reconnect, a MOVED and an ASK are each followed at once. Further tries wait for the cluster.
 const PROMPT_TRIES: u32 = 4;
 const PAUSE: Duration = Duration::from_millis(10);
-/// How many keys a server looks at in one step of a scan, while its other clients wait.
-const KEYS_PER_SCAN: u32 = 1000;
 
 static ASKING: LazyLock<Command> = LazyLock::new(|| Command::Other(cmd("ASKING")));
+/// Leads each pipeline to a standalone server, which answers lookups from its stale copy once it has
+/// been demoted. A cluster's replicas redirect them. Unlike `ROLE`, this needs no permission.
+static HELLO: LazyLock<Command> = LazyLock::new(|| Command::Other(cmd("HELLO")));
 
 /// A request that has no reply yet.
 struct Pending {
@@ -53,11 +56,22 @@ impl<T: Transport> Router<T> {
     }
 
     /// Gives one reply per request, in order, none of them an error unless it is
-    /// [impatient](Command::Impatient). This takes one round trip
-    /// unless slots have moved or a connection has dropped.
-    pub async fn send(&self, requests: &[Request<'_>], mut resend: Resend) -> Result<Vec<Value>> {
+    /// [impatient](Command::Impatient). This takes one round trip unless slots have moved or a
+    /// connection has dropped.
+    pub async fn send(&self, requests: &[Request<'_>], resend: Resend) -> Result<Vec<Value>> {
+        let mut replies = vec![Reply::NotRun; requests.len()];
+        self.send_into(requests, resend, &mut replies).await?;
+        Ok(replies.into_iter().map(Reply::into_value).collect())
+    }
+
+    /// Like [`send`](Self::send), but after an error `replies` tells how far each request got.
+    pub async fn send_into(
+        &self,
+        requests: &[Request<'_>],
+        mut resend: Resend,
+        replies: &mut [Reply],
+    ) -> Result<()> {
         let started = Instant::now();
-        let mut replies = vec![Value::Nil; requests.len()];
         let mut pending: Vec<_> = (0..requests.len())
             .map(|index| Pending { index, ask: None })
             .collect();
@@ -85,11 +99,25 @@ impl<T: Transport> Router<T> {
                         if resend == Resend::Never || !error.is_connection_dropped() {
                             failure = Some(self.endpoint.connection_error(node, &error));
                         }
+                        if !error.is_connection_refusal() {
+                            for request in &group {
+                                replies[request.index] = Reply::InDoubt;
+                            }
+                        }
                         dropped = true;
                         pending.extend(group);
                         continue;
                     }
                 };
+                if *node == Node::Seed && values.next().is_some_and(|hello| is_replica(&hello)) {
+                    // After a failover, the same name may lead to the new primary.
+                    self.distrust(node);
+                    if tries > 1 {
+                        failure = Some(self.endpoint.replica_error(node));
+                    }
+                    pending.extend(group);
+                    continue;
+                }
                 for Pending { index, ask } in group {
                     let asking_replies = usize::from(ask.is_some());
                     match values.nth(asking_replies).unwrap_or_default() {
@@ -100,7 +128,7 @@ impl<T: Transport> Router<T> {
                                 Err(error) => failure = Some(error),
                             }
                         }
-                        value => replies[index] = value,
+                        value => replies[index] = Reply::Given(value),
                     }
                 }
             }
@@ -112,58 +140,7 @@ impl<T: Transport> Router<T> {
                 self.refresh_topology().await?;
             }
         }
-        Ok(replies)
-    }
-
-    /// Gives `each` the keys that match `pattern`, from every primary, and some of them twice.
-    pub async fn scan(&self, pattern: &str, mut each: impl FnMut(&str)) -> Result<()> {
-        // No redirect would tell of a node that has joined since the last look.
-        let suspect = lock(&self.suspect).take().unwrap_or(Node::Seed);
-        self.ask_any_for_topology(&suspect).await?;
-        let primaries = lock(&self.topology).primaries();
-        let primaries = primaries.ok_or_else(|| self.endpoint.unknown_node(&Node::Seed))?;
-        if let Some(node) = primaries.first() {
-            self.refuse_hidden_cluster(node).await?;
-        }
-        for node in &primaries {
-            let mut cursor = 0_u64;
-            loop {
-                let scan = cmd("SCAN")
-                    .arg((cursor, "MATCH", pattern, "COUNT", KEYS_PER_SCAN))
-                    .take();
-                let page: (u64, Vec<Vec<u8>>) = match self.ask(node, scan).await? {
-                    Value::ServerError(error) => {
-                        return Err(self.endpoint.server_error(node, &error));
-                    }
-                    reply => redis::from_redis_value(reply)
-                        .map_err(|error| self.endpoint.connection_error(node, &error.into()))?,
-                };
-                page.1
-                    .iter()
-                    .flat_map(|key| str::from_utf8(key))
-                    .for_each(&mut each);
-                cursor = page.0;
-                if cursor == 0 {
-                    break;
-                }
-            }
-        }
         Ok(())
-    }
-
-    /// Fails in a cluster whose nodes this user may not list, where a scan would miss some.
-    async fn refuse_hidden_cluster(&self, node: &Node) -> Result<()> {
-        let denial = match self.ask(node, cmd("CLUSTER").arg("SLOTS").take()).await? {
-            Value::ServerError(error) if error.code() == "NOPERM" => error,
-            _ => return Ok(()),
-        };
-        let in_two_slots = ("return 0", 2, "bloomline:{a}", "bloomline:{b}");
-        match self.ask(node, cmd("EVAL").arg(in_two_slots).take()).await? {
-            Value::ServerError(error) if error.code() == "CROSSSLOT" => {
-                Err(self.endpoint.server_error(node, &denial))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Makes a pipeline for each node that has work, and lists the requests that went into each.
@@ -191,7 +168,10 @@ impl<T: Transport> Router<T> {
             .zip(groups)
             .filter(|(_, group)| !group.is_empty());
         busy.map(|(node, group)| {
-            let mut commands = Vec::with_capacity(group.len());
+            let mut commands = Vec::with_capacity(group.len() + 1);
+            if *node == Node::Seed {
+                commands.push(&*HELLO);
+            }
             for Pending { index, ask } in &group {
                 if ask.is_some() {
                     commands.push(&*ASKING);
@@ -229,7 +209,6 @@ impl<T: Transport> Router<T> {
             }
             (Some(ServerErrorKind::Ask), Some(importer)) => return importer.map(Some),
             (Some(ServerErrorKind::TryAgain), _) => return Ok(None),
-            // After a failover, the same name may lead to the new primary.
             (Some(ServerErrorKind::ReadOnly | ServerErrorKind::ClusterDown), _) => {
                 self.distrust(source);
             }
@@ -295,4 +274,14 @@ impl<T: Transport> Router<T> {
 fn gives_up(request: &Request<'_>, error: &ServerError) -> bool {
     matches!(request.command, Command::Impatient(_))
         && error.kind() == Some(ServerErrorKind::TryAgain)
+}
+
+/// Whether a reply to [`HELLO`] comes from a replica outside a cluster.
+fn is_replica(hello: &Value) -> bool {
+    let is = |value: &Value, text: &str| matches!(value, Value::BulkString(bytes) if bytes == text.as_bytes());
+    let says = |field, text| {
+        let mut fields = hello.as_map_iter().into_iter().flatten();
+        fields.any(|(name, value)| is(name, field) && is(value, text))
+    };
+    says("role", "replica") && !says("mode", "cluster")
 }

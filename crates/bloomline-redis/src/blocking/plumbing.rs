@@ -1,0 +1,38 @@
+//! What the `bloomline` command needs beyond the public API. It may change in any release.
+
+use bloomline::Key;
+
+use super::RedisFilter;
+use super::transport::{Blocking, run};
+use crate::handle::Answers;
+use crate::{Health, Result, Server};
+
+/// Enough for a count of keys to be within about 0.5%, and few enough to count before each batch.
+const SAMPLE_BLOCKS: u64 = 4096;
+
+/// A `maxmemory-policy` under which a primary could evict a filter, if the server will tell.
+pub fn evicting_policy(server: &Server, filter_expires: bool) -> Result<Option<String>> {
+    let evicts = |policy: &String| {
+        policy.starts_with("allkeys") || filter_expires && policy.starts_with("volatile")
+    };
+    match run(server.router::<Blocking>()?.eviction_policies()) {
+        Err(error) if error.is_denial() => Ok(None),
+        policies => Ok(policies?.into_iter().find(evicts)),
+    }
+}
+
+/// [`RedisFilter::health`] from a sample, in a time that does not grow with the filter.
+pub fn sampled_health(filter: &RedisFilter) -> Result<Health> {
+    run(filter.0.health_by(SAMPLE_BLOCKS))
+}
+
+/// [`RedisFilter::insert_many_if_new`], which adds to `in_doubt` the index of each key that was
+/// sent and got no reply.
+pub fn insert_many_if_new(
+    filter: &RedisFilter,
+    keys: &[impl Key],
+    new: &mut [bool],
+    in_doubt: &mut Vec<usize>,
+) -> Result<()> {
+    run(filter.0.insert_many(keys, Some(Answers { new, in_doubt })))
+}
