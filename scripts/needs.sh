@@ -2,16 +2,18 @@
 
 # needs COMMAND_OR_FILE PACKAGE...: installs the Debian packages if it is missing, or says how.
 needs() {
-    local wanted=$1 sudo=()
+    local wanted=$1 as_root=()
     shift
     if command -v "$wanted" >/dev/null || [[ -e $wanted ]]; then
         return
     fi
-    [[ $EUID == 0 ]] || sudo=(sudo)
+    [[ $EUID == 0 ]] || as_root=(sudo)
+    # Scripts may run side by side, and apt fails where it could wait for another.
+    as_root+=(flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive)
     echo "Installing $*" >&2
     command -v apt-get >/dev/null &&
-        "${sudo[@]}" apt-get update -qq &&
-        "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >&2 &&
+        "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" apt-get install -y -qq "$@" >&2 &&
         return
     echo "$wanted is missing. Install it (on Debian: apt-get install $*) and run this again." >&2
     exit 1
@@ -41,6 +43,6 @@ use_oldest_rust() {
     fi
     export CARGO_TARGET_DIR=$PWD/target/oldest-rust
     export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false
-    # For -Zbuild-std and rustdoc's JSON.
+    # For -Zbuild-std.
     export RUSTC_BOOTSTRAP=1
 }
