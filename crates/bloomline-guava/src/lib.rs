@@ -12,6 +12,22 @@
 //! # Ok::<(), bloomline_guava::Error>(())
 //! ```
 //!
+//! # Methods
+//!
+//! | Guava | [`GuavaFilter`] |
+//! |---|---|
+//! | `create(funnel, n, fpp)` | `new(funnel, n, fpp)`. Guava's default `fpp` is 0.03. |
+//! | `put(key)` | `insert(&key)`, or `insert_if_new(&key)` for the result |
+//! | `mightContain(key)` | `contains(&key)` |
+//! | No batch calls | `insert_many`, `insert_many_if_new`, `contains_many` |
+//! | `putAll(other)` | `union(&other)` |
+//! | `isCompatible(other)` | Equal `plan()` and equal funnels |
+//! | `approximateElementCount()` | `health().estimated_keys`; `None` where Guava throws |
+//! | `expectedFpp()` | `health().fpp` |
+//! | `writeTo(out)` | `write_to(out)`, `to_bytes()`, `save(path)` |
+//! | `readFrom(in, funnel)` | `read_from(funnel, reader)`, `from_bytes`, `load` |
+//! | `copy()`, `equals(other)` | `clone()`, `==` |
+//!
 //! # Funnels
 //!
 //! A [`Funnel`] turns a key into the bytes that are hashed. Guava's format does not record it, and
@@ -25,6 +41,9 @@
 //! ```
 //!
 //! To merge or inspect filters, or to choose the funnel at run time, start with [`NoFunnel`].
+//!
+//! A Java string may hold half of a surrogate pair, which a `str` cannot. `stringFunnel` hashes that
+//! half as `?`, and [`Sink::put_char`] matches `unencodedCharsFunnel` on it.
 
 mod batch;
 mod bits;
