@@ -84,6 +84,27 @@ impl Interrupt {
     }
 }
 
+/// Keeps signals off this thread during `work`. One would fail a read from a socket with a timeout.
+#[cfg(unix)]
+pub fn undisturbed<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: zeros are a valid `sigset_t`, and each call only reads or fills the sets that it gets.
+    let before = unsafe {
+        let (mut all, mut before) = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut before);
+        before
+    };
+    let result = work();
+    // SAFETY: `before` is the mask that the thread had.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut()) };
+    result
+}
+
+#[cfg(not(unix))]
+pub fn undisturbed<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
 /// Process 1 cannot die of its own signal, so it exits with the status that a shell would give.
 fn die_of(signal: i32) -> ! {
     if process::id() != 1 {

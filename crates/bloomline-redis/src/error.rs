@@ -82,13 +82,14 @@ pub enum Error {
         /// What is wrong with them.
         reason: String,
     },
-    /// Pushes followed one another too quickly for the call to finish between two of them.
+    /// Pushes followed one another too quickly for the call to finish between two of them: it
+    /// started over 20 times.
     #[non_exhaustive]
     Contended {
         /// The filter's name.
         name: String,
     },
-    /// A local filter could not be planned or allocated.
+    /// A local filter could not be planned or allocated, or a merge would break the rate.
     Filter(bloomline::Error),
 }
 

@@ -23,11 +23,6 @@ pub use buckets::Schedule;
 pub use error::Error;
 pub use net::Server;
 
-/// Compiles the manual's examples.
-#[cfg(all(doctest, feature = "tls"))]
-#[doc = include_str!("../../../docs/redis.md")]
-struct Manual;
-
 type Plan = bloomline::Plan<bloomline::BlockedFilter>;
 type Result<T> = std::result::Result<T, Error>;
 

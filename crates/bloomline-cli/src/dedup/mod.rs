@@ -3,6 +3,7 @@
 mod delivery;
 mod local;
 mod output;
+mod shared;
 mod state;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use crate::input::{Batch, Input, KeyRule, Printer};
 use crate::quantity;
 
 pub use local::Local;
+pub use shared::print_at_most_once;
 pub use state::print_and_save;
 
 const ACTIVITY: &str = "De-duplicating";

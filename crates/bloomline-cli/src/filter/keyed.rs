@@ -97,10 +97,6 @@ impl<S: Store> Keyed<S> {
         })
     }
 
-    pub fn insert_if_new(&mut self, batch: &Batch, is_new: &mut [bool]) -> Result<()> {
-        self.insert_if_new_in(batch, 0..batch.len(), is_new)
-    }
-
     /// `is_new` has an answer for each of `lines`.
     pub fn insert_if_new_in(
         &mut self,

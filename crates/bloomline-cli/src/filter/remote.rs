@@ -4,21 +4,34 @@ use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
 use bloomline::{Key, KeyHasher};
-use bloomline_redis::RedisFilter;
+use bloomline_redis::{RedisFilter, plumbing};
 
 use super::keyed::{Keyed, Operation, Store};
+use super::keys::KeyOptions;
 use super::state::{describe_health, describe_plan, warn_if_over};
 use crate::report::Report;
 
-pub type Remote = Keyed<RedisFilter>;
+pub type Remote = Keyed<InRedis>;
+
+pub struct InRedis {
+    pub filter: RedisFilter,
+    /// For each key of each [`Operation::InsertIfNew`], whether it was sent and got no reply.
+    pub in_doubt: Vec<bool>,
+}
 
 impl Remote {
+    pub fn over(filter: RedisFilter, keys: &KeyOptions) -> Result<Self> {
+        let in_doubt = Vec::new();
+        Self::new(InRedis { filter, in_doubt }, keys)
+    }
+
     pub fn describe(&self, report: &mut Report) -> Result<()> {
-        let (plan, health) = (self.store.plan(), self.store.health()?);
-        report.text("name", self.store.name());
+        let filter = &self.store.filter;
+        let (health, plan) = (filter.health()?, filter.plan());
+        report.text("name", filter.name());
         report.size(plan.size_in_bytes());
-        report.count("shards", self.store.shard_count() as u64);
-        if let Some(expiry) = self.store.expires_at() {
+        report.count("shards", filter.shard_count() as u64);
+        if let Some(expiry) = filter.expires_at() {
             let left = expiry.duration_since(SystemTime::now()).unwrap_or_default();
             report.count("ttl_seconds", left.as_secs());
         }
@@ -27,20 +40,18 @@ impl Remote {
         Ok(())
     }
 
-    /// Returns whether it warned.
-    pub fn warn_if_overfull(&self) -> Result<bool> {
-        Ok(warn_if_over(
-            self.store.health()?,
-            self.store.plan().capacity(),
-        ))
+    pub fn warn_if_overfull(&self) -> Result<()> {
+        let filter = &self.store.filter;
+        warn_if_over(filter.health()?, filter.plan().capacity());
+        Ok(())
     }
 }
 
-impl Store for RedisFilter {
+impl Store for InRedis {
     const KEEPS_ITS_HASHER: bool = false;
 
     fn hasher(&self) -> KeyHasher {
-        self.plan().hasher()
+        self.filter.plan().hasher()
     }
 
     fn apply(
@@ -49,12 +60,17 @@ impl Store for RedisFilter {
         keys: &[impl Key],
         answers: &mut [bool],
     ) -> Result<()> {
-        let key_type = || self.hasher().key_settings().key_type;
+        let Self { filter, in_doubt } = self;
+        let key_type = || filter.plan().hasher().key_settings().key_type;
         let before = key_type();
         match operation {
-            Operation::Contains => self.contains_many(keys, answers),
-            Operation::Insert => self.insert_many(keys),
-            Operation::InsertIfNew => self.insert_many_if_new(keys, answers),
+            Operation::Contains => filter.contains_many(keys, answers),
+            Operation::Insert => filter.insert_many(keys),
+            Operation::InsertIfNew => {
+                let first = in_doubt.len();
+                in_doubt.resize(first + keys.len(), false);
+                plumbing::insert_many_if_new(filter, keys, answers, &mut in_doubt[first..])
+            }
             Operation::Remove => bail!("a filter in Redis cannot remove keys"),
         }?;
         // The lines were read as keys of the old type, so the answers could be false negatives.

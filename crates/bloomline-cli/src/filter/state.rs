@@ -23,12 +23,10 @@ pub fn describe_health(health: Health, report: &mut Report) {
     report.flag("saturated", health.saturated);
 }
 
-/// Returns whether it warned.
-pub fn warn_if_over(health: Health, capacity: u64) -> bool {
+pub fn warn_if_over(health: Health, capacity: u64) {
     if health.over_capacity {
         warn_of_overfill(capacity, health.fpp);
     }
-    health.over_capacity
 }
 
 pub fn warn_of_overfill(capacity: u64, fpp: f64) {

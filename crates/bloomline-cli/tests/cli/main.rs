@@ -16,6 +16,7 @@ mod merge;
 mod pipes;
 mod plan;
 mod redis;
+mod redis_dedup;
 mod replacing;
 mod sandbox;
 #[allow(dead_code)] // A link to the Redis crate's, which uses more of it.

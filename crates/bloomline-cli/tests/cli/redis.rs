@@ -128,7 +128,7 @@ fn failures_name_their_cause_and_never_the_password() {
 }
 
 /// The arguments for an `action` on a server that needs no password.
-fn on(redis: &Redis, action: &str) -> String {
+pub fn on(redis: &Redis, action: &str) -> String {
     format!("redis {action} --url {}", redis.url())
 }
 
@@ -138,19 +138,14 @@ fn a_first_merge_leaves_no_filter_or_the_whole_one() {
     let sandbox = Sandbox::new();
     let redis = Redis::start_with(&["--maxmemory", "8mb"]);
     sandbox.pipe(urls(0..100), "build -n 10M -o f").ok();
-    sandbox
-        .run(&on(&redis, "push --merge f --name f"))
-        .fails("out of memory");
+    let merge = on(&redis, "push --merge --create f --name f");
+    sandbox.run(&merge).fails("out of memory");
     assert_eq!(redis.keys("*"), [""; 0]);
 
     // The filter has 12 MB, so this is room for one copy and not for two.
     redis.run(("CONFIG", "SET", "maxmemory", "20mb"));
-    sandbox
-        .run(&on(&redis, "push --merge f --name f"))
-        .warns("made a new filter");
-    sandbox
-        .run(&on(&redis, "push --merge f --name f"))
-        .fails("out of memory");
+    sandbox.run(&merge).ok();
+    sandbox.run(&merge).fails("out of memory");
     assert_eq!(
         sandbox
             .pipe(urls(0..200), &on(&redis, "query --name f"))
@@ -161,7 +156,7 @@ fn a_first_merge_leaves_no_filter_or_the_whole_one() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn a_merge_into_a_lost_filter_warns_and_delete_clears_the_leftovers() {
+fn a_lost_filter_is_not_made_anew_and_delete_clears_the_leftovers() {
     let sandbox = Sandbox::new();
     let redis = Redis::start();
     sandbox.pipe(urls(0..100), "build -n 1000 -o f").ok();
@@ -171,10 +166,20 @@ fn a_merge_into_a_lost_filter_warns_and_delete_clears_the_leftovers() {
             .ok();
     }
     redis.run(("DEL", "bloomline:{f}"));
-    sandbox
-        .run(&on(&redis, "push --merge f --name f"))
-        .warns("made a new filter");
-    assert_eq!(sandbox.run(&on(&redis, "list")).ok(), "f\nf:0\n");
+    sandbox.run("build -n 1000 -o empty").ok();
+    let left = redis.keys("*");
+    for (action, words) in [
+        ("push --merge f", "--create"),
+        ("push --merge --create f", "has lost data"),
+        ("push empty", "has lost data"),
+        ("create -n 1000", "has lost data"),
+        ("dedup -n 1000", "has lost data"),
+    ] {
+        let action = on(&redis, &format!("{action} --name f"));
+        assert_eq!(sandbox.pipe(urls(0..10), &action).fails(words), "");
+    }
+    assert_eq!(redis.keys("*"), left);
+    assert_eq!(sandbox.run(&on(&redis, "list")).ok(), "f:0\n");
 
     sandbox.run(&on(&redis, "delete --name f")).ok();
     sandbox
@@ -187,6 +192,47 @@ fn a_merge_into_a_lost_filter_warns_and_delete_clears_the_leftovers() {
             .ok(),
         "100\n"
     );
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_good_filter_is_not_replaced_or_spoilt_by_mistake() {
+    let (sandbox, server) = (Sandbox::new(), Server::start());
+    sandbox.pipe(urls(0..800), "build -n 1000 -o good").ok();
+    sandbox.pipe(urls(800..1600), "build -n 1000 -o more").ok();
+    sandbox.run("build -n 1000 -o empty").ok();
+    sandbox.write("notes.txt", "precious");
+    let good = sandbox.read("good");
+
+    for _ in 0..2 {
+        sandbox.run(&server.redis("push empty")).ok();
+    }
+    sandbox.run(&server.redis("pull -o good")).fails("good");
+    sandbox.run(&server.redis("push good")).ok();
+    sandbox.run(&server.redis("push empty")).fails("no keys");
+    sandbox
+        .run(&server.redis("push --merge more"))
+        .fails("capacity");
+    sandbox
+        .run(&server.redis("pull -o notes.txt"))
+        .fails("notes.txt");
+    sandbox.run(&server.redis("pull -o pulled")).ok();
+    assert!(sandbox.read("good") == good && sandbox.read("pulled") == good);
+    assert_eq!(sandbox.read("notes.txt"), b"precious");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_seed_is_shown_only_on_request() {
+    let (sandbox, server) = (Sandbox::new(), Server::start());
+    sandbox
+        .run(&server.redis("create -n 100 --seed 987654321"))
+        .ok();
+    for action in ["info", "info --json"] {
+        assert!(!sandbox.run(&server.redis(action)).ok().contains("987"));
+    }
+    let shown = sandbox.json(&server.redis("info --show-seed"));
+    assert_eq!(shown["seed"], 987_654_321);
 }
 
 #[test]
@@ -226,7 +272,7 @@ fn create_takes_a_size_and_a_time_to_live() {
 fn addresses_in_an_untyped_filter_are_taken_both_ways() {
     let (sandbox, server) = (Sandbox::new(), Server::start());
     let address = |last: u8| std::net::Ipv4Addr::new(10, 0, 0, last);
-    let plan = BlockedFilter::builder(100).plan().unwrap();
+    let plan = BlockedFilter::builder(100).fpp(1e-4).plan().unwrap();
     let service = RedisFilter::create(&server.url, "banned", plan).unwrap();
     service.insert(&address(1)).unwrap();
 
@@ -259,7 +305,9 @@ fn addresses_in_an_untyped_filter_are_taken_both_ways() {
 #[ignore = "needs redis-server"]
 fn lists_are_read_as_for_a_file() {
     let (sandbox, server) = (Sandbox::new(), Server::start());
-    sandbox.run(&server.redis("create -n 100 --normalize")).ok();
+    sandbox
+        .run(&server.redis("create -n 100 -p 1e-4 --normalize"))
+        .ok();
     sandbox.write("list", pack("gzip", b"caf\xe9:7 # old\n"));
     let flags = "--encoding latin1 --delimiter : --field 1 --comment #";
     sandbox
@@ -307,7 +355,7 @@ fn quick_integers_are_stored_and_honoured() {
     );
     sandbox.run(&server.redis("pull -o f")).ok();
     assert_eq!(sandbox.pipe("42\n43\n", "query f --mmap").ok(), "42\n");
-    sandbox.run("build -n 100 --key-type int -o f").ok();
+    sandbox.pipe("7\n", "build -n 100 --key-type int -o f").ok();
     sandbox
         .run(&server.redis("push --merge f"))
         .fails("key settings");
@@ -323,39 +371,6 @@ fn a_listed_name_stays_on_its_line() {
     RedisFilter::create(redis.url(), "a\nb", plan).unwrap();
     assert_eq!(sandbox.run(&on(&redis, "list")).ok(), "\"a\\nb\"\n");
     assert_eq!(sandbox.json(&on(&redis, "list"))[0], "a\nb");
-}
-
-#[test]
-#[ignore = "needs redis-server"]
-fn processes_print_each_line_once_among_them() {
-    let sandbox = Sandbox::new();
-    let redis = Redis::start();
-    sandbox
-        .run(&on(&redis, "dedup --name f"))
-        .fails("--capacity");
-    sandbox.write("lines", urls(0..20_000).repeat(2));
-    let dedup = || sandbox.run(&on(&redis, "dedup lines -n 1M --name f")).ok();
-    let printed = std::thread::scope(|scope| {
-        [(); 4]
-            .map(|()| scope.spawn(dedup))
-            .map(|process| process.join().unwrap())
-            .concat()
-    });
-    let sorted = |text: &str| {
-        let mut lines: Vec<_> = text.lines().map(String::from).collect();
-        lines.sort();
-        lines
-    };
-    assert!(sorted(&printed) == sorted(&urls(0..20_000)));
-    assert_eq!(
-        sandbox
-            .pipe(urls(19_000..21_000), &on(&redis, "dedup --name f"))
-            .ok(),
-        urls(20_000..21_000)
-    );
-    sandbox
-        .pipe(urls(0..1000), &on(&redis, "dedup -n 100 --name small"))
-        .warns("over its capacity");
 }
 
 #[cfg(feature = "tls")]
@@ -376,6 +391,10 @@ fn tls_works_with_the_systems_roots_or_a_private_authority() {
     let mut with_roots = sandbox.command(&create);
     with_roots.env("SSL_CERT_FILE", sandbox.path("ca.pem"));
     Outcome::of(with_roots.spawn().unwrap()).ok();
+
+    with_roots.args(["--cacert", "ca.pem"]);
+    with_roots.env("SSL_CERT_FILE", "missing.pem");
+    Outcome::of(with_roots.spawn().unwrap()).fails("the system's store");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use crate::sandbox::{Outcome, Sandbox};
 use crate::server::wait_until;
 
-fn send(signal: &str, child: &Child) {
+pub fn send(signal: &str, child: &Child) {
     send_to(signal, child.id());
 }
 

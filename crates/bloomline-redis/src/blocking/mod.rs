@@ -119,7 +119,8 @@ impl RedisFilter {
         run(Handle::push(Store::new(server.into(), name)?, filter, None)).map(Self)
     }
 
-    /// [`push`](Self::push), after which the filter expires in `ttl`, whatever expiry it had.
+    /// [`push`](Self::push), after which the filter expires in `ttl`, whatever expiry it had. To
+    /// drop an expiry, delete the filter and push it again.
     ///
     /// # Errors
     /// [`InvalidArgument`](crate::Error::InvalidArgument) unless `ttl` is from a second to a century.
@@ -172,7 +173,8 @@ impl RedisFilter {
 
     /// The names of all filters on the server, time buckets included, in sorted order.
     ///
-    /// It walks over all of the server's keys, in steps so short that other clients go on.
+    /// It walks over all of the server's keys, 1,000 a step, so it takes time in proportion to the
+    /// database while other clients go on. It can miss keys whose slot moves meanwhile.
     ///
     /// ```no_run
     /// # use bloomline_redis::RedisFilter;
@@ -287,7 +289,8 @@ impl RedisFilter {
     /// Swaps the contents and parameters for those of `filter`, at one instant for all clients.
     ///
     /// Keys inserted before that instant are dropped, even during the upload; to keep them, use
-    /// [`union`](Self::union). This also repairs a filter that has lost data.
+    /// [`union`](Self::union). This also repairs a filter that has lost data. If the seed or key
+    /// settings change, a `KeyHash` made before the push panics, as with any other filter.
     ///
     /// ```no_run
     /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
@@ -303,7 +306,9 @@ impl RedisFilter {
     /// Adds the keys of `filter`, at one instant for all clients. No concurrent insert is lost.
     ///
     /// # Errors
-    /// [`Mismatch`](crate::Error::Mismatch) if the size, k, seed or key settings differ.
+    /// [`Mismatch`](crate::Error::Mismatch) if the size, k, seed or key settings differ, and
+    /// [`Filter`](crate::Error::Filter) if the result would be over capacity. Nothing has then
+    /// changed. Where the two counts of keys add up to more, it [pulls](Self::pull) a copy to see.
     ///
     /// ```no_run
     /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;

@@ -26,13 +26,13 @@ pub fn sampled_health(filter: &RedisFilter) -> Result<Health> {
     run(filter.0.health_by(SAMPLE_BLOCKS))
 }
 
-/// [`RedisFilter::insert_many_if_new`], which adds to `in_doubt` the index of each key that was
-/// sent and got no reply.
+/// [`RedisFilter::insert_many_if_new`], which also marks in `in_doubt` each key that was sent and
+/// got no reply.
 pub fn insert_many_if_new(
     filter: &RedisFilter,
     keys: &[impl Key],
     new: &mut [bool],
-    in_doubt: &mut Vec<usize>,
+    in_doubt: &mut [bool],
 ) -> Result<()> {
     run(filter.0.insert_many(keys, Some(Answers { new, in_doubt })))
 }

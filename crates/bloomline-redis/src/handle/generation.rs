@@ -150,7 +150,13 @@ impl Generation {
                             }
                         }
                     }
-                    (Reply::InDoubt, Some(answers)) => answers.in_doubt.extend(write.indexes()),
+                    (Reply::InDoubt, Some(answers)) => {
+                        for index in write.indexes() {
+                            if let Some(in_doubt) = answers.in_doubt.get_mut(index) {
+                                *in_doubt = true;
+                            }
+                        }
+                    }
                     (Reply::InDoubt | Reply::NotRun, _) => {}
                 }
             }

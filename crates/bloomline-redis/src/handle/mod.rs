@@ -26,8 +26,8 @@ const MAX_RESTARTS: u32 = 20;
 pub(crate) struct Answers<'a> {
     /// Redis has confirmed that the filter did not have the key.
     pub new: &'a mut [bool],
-    /// The keys that were sent and got no reply.
-    pub in_doubt: &'a mut Vec<usize>,
+    /// The key was sent and got no reply. This is empty if nobody asks.
+    pub in_doubt: &'a mut [bool],
 }
 
 pub(crate) struct Handle<T> {
@@ -127,7 +127,7 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn insert_many_if_new<K: Key>(&self, keys: &[K], new: &mut [bool]) -> Result<()> {
-        let in_doubt = &mut Vec::new();
+        let in_doubt = &mut [];
         self.insert_many(keys, Some(Answers { new, in_doubt }))
             .await
     }
@@ -220,7 +220,14 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn union(&self, filter: &BlockedFilter) -> Result<()> {
+        let held = self.health().await?.estimated_keys;
         let known = &self.generation().record;
+        self.store
+            .require_same_placement(&known.plan, &filter.plan())?;
+        if held.saturating_add(filter.health().estimated_keys) > known.plan.capacity() {
+            // Only the bits can tell how far the two overlap.
+            self.pull().await?.union(filter)?;
+        }
         self.publish(Change::Merge { filter, known }).await?;
         // A lost shard stays lost, and then its share of `filter` did not arrive.
         self.health().await.map(drop)

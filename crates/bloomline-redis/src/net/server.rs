@@ -13,10 +13,17 @@ use crate::{Result, lock};
 /// Where Redis is, and how long to wait for it. A URL converts into one.
 ///
 /// The URL is `redis://[[user]:password@]host[:port][/database]` or `unix:///path`. For a cluster
-/// it names any one node. With the `tls` feature, `rediss://` connects over TLS.
+/// it names any one node. Percent-encode `/`, `?` and `#` in a password.
+///
+/// With the `tls` feature, `rediss://` connects through rustls, with the ring provider unless your
+/// program has installed another. In a cluster, each node's certificate must cover the host name or
+/// address that the cluster announces for it.
 ///
 /// Filters opened from one `Server`, or from its clones, share its connections. These close when
 /// the last of them is dropped. Changing a setting gives a `Server` with connections of its own.
+/// The blocking client has one per node for each thread that is in a call, and the `tokio` client
+/// one per node for each runtime. One that the server has closed while idle is replaced with no
+/// error, and none is reused after two idle minutes.
 ///
 /// ```no_run
 /// use std::time::Duration;

@@ -138,7 +138,11 @@ pub(crate) fn or_ranges(
 
 /// Counts the set bits among the first `bytes`.
 pub(crate) fn count_bits(shard: &RedisKey, size: usize, bytes: usize) -> Request {
-    const SOURCE: &str = if_intact!("return redis.call('BITCOUNT', KEYS[1], 0, ARGV[2])");
+    // The flag lets it run while writes are paused, as they are in a failover.
+    const SOURCE: &str = concat!(
+        "#!lua flags=no-writes\n",
+        if_intact!("return redis.call('BITCOUNT', KEYS[1], 0, ARGV[2])")
+    );
     script(SOURCE, &[shard], (size, bytes - 1))
 }
 

@@ -1,9 +1,9 @@
 //! A filter as Redis holds it: a record, and the generation of shards that the record names.
 //!
 //! A push uploads new shards, swaps the record, and then hands over: the old shards are deleted or
-//! merged into the new. Nobody uses the new generation before the last old shard is gone, so a
-//! client of the old one is either still right or finds its shard missing. Whoever reads a record
-//! in mid-handover finishes the job, so the pusher may die at any point.
+//! merged into the new. Nobody inserts into the new generation before the last old shard is gone,
+//! so a client of the old one is either still right or finds its shard missing. Whoever reads a
+//! record in mid-handover finishes the job, so the pusher may die at any point.
 
 pub(crate) mod commands;
 mod expiry;

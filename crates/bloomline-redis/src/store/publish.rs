@@ -240,7 +240,7 @@ impl<T: Transport> Store<T> {
         Ok(())
     }
 
-    fn require_same_placement(&self, stored: &Plan, given: &Plan) -> Result<()> {
+    pub fn require_same_placement(&self, stored: &Plan, given: &Plan) -> Result<()> {
         plumbing::check_same_placement(stored, given).map_err(|error| match error {
             bloomline::Error::Mismatch {
                 property,

@@ -185,3 +185,16 @@ fn a_server_serves_several_runtimes() {
         assert!(runtime.block_on(filter.insert_if_new(&key)).unwrap());
     }
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_demoted_primary_gives_no_answer() {
+    let (primary, _replica) = Redis::with_replica();
+    spawn(async move {
+        let filter = AsyncRedisFilter::push(primary.url(), "f", &local(0..10))
+            .await
+            .unwrap();
+        primary.fail_over();
+        assert_fails!(filter.contains(&10_u64).await, Replica);
+    });
+}

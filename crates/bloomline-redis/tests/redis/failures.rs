@@ -62,10 +62,10 @@ fn only_keys_that_got_no_reply_are_in_doubt() {
     let mut redis = Redis::start();
     let direct = RedisFilter::create(redis.url(), "f", plan()).unwrap();
     let insert = |filter, range| {
-        let (mut new, mut in_doubt) = ([true; 100], Vec::new());
+        let (mut new, mut in_doubt) = ([true; 100], [false; 100]);
         let outcome = plumbing::insert_many_if_new(filter, &keys(range), &mut new, &mut in_doubt);
         assert!(outcome.is_err() && new == [false; 100]);
-        in_doubt.len()
+        in_doubt
     };
     let filter = RedisFilter::open(redis.url(), "f").unwrap();
     redis.run(("CLIENT", "PAUSE", 60_000, "WRITE"));
@@ -75,11 +75,11 @@ fn only_keys_that_got_no_reply_are_in_doubt() {
             redis.statistic("blocked_clients:") == 1
         });
         redis.run(("CLIENT", "KILL", "TYPE", "normal"));
-        assert_eq!(call.join().unwrap(), 100);
+        assert_eq!(call.join().unwrap(), [true; 100]);
     });
     redis.stop();
     assert!(direct.health().is_err());
-    assert_eq!(insert(&direct, 100..200), 0);
+    assert_eq!(insert(&direct, 100..200), [false; 100]);
 }
 
 #[test]

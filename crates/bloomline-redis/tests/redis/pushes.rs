@@ -78,6 +78,17 @@ fn merges_lose_no_concurrent_insert_and_no_answer() {
 
 #[test]
 #[ignore = "needs redis-server"]
+fn a_merge_past_capacity_is_refused_but_an_overlap_is_not() {
+    let redis = Redis::start();
+    let filter = RedisFilter::push(redis.url(), "f", &local(0..80_000)).unwrap();
+    assert_fails!(filter.union(&local(80_000..160_000)), Filter);
+    assert_holds(&filter, &local(0..80_000));
+    filter.union(&local(10_000..90_000)).unwrap();
+    assert_holds(&filter, &local(0..90_000));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
 fn racing_merges_all_arrive() {
     let redis = Redis::start();
     let filter = RedisFilter::create(redis.url(), "f", plan()).unwrap();

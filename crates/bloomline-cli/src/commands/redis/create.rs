@@ -7,7 +7,6 @@ use bloomline::{BlockedFilter, Plan};
 use bloomline_redis::RedisFilter;
 
 use super::address::Address;
-use super::ttl;
 use crate::filter::{DEFAULT_FPP, KeyOptions, parse_seed};
 use crate::{console, quantity};
 
@@ -27,7 +26,7 @@ pub struct Create {
     fpp: f64,
 
     /// Redis deletes the filter after this long, such as 90m, 24h or 7d
-    #[arg(long, value_name = "TIME", value_parser = ttl::parse)]
+    #[arg(long, value_name = "TIME", value_parser = quantity::parse_duration)]
     ttl: Option<Duration>,
 
     /// The hash seed: a number, or "random" where an adversary may choose keys

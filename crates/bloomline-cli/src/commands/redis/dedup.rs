@@ -1,25 +1,31 @@
 //! `bloomline redis dedup`
 
+use std::ops::Range;
 use std::time::Duration;
 
-use anyhow::Result;
-use bloomline_redis::{Error, RedisFilter};
+use anyhow::{Result, anyhow, bail, ensure};
+use bloomline::plumbing::room_in_plan;
+use bloomline::{BlockedFilter, Plan};
+use bloomline_redis::{Error, RedisFilter, plumbing};
 
 use super::address::Address;
-use super::{create, ttl};
+use super::create;
+use crate::dedup::{Seen, ensure_rate, print_at_most_once};
 use crate::filter::{DEDUP_FPP, KeyOptions, LineFilter, Purpose, Remote};
-use crate::input::{Input, KeyRule};
-use crate::quantity;
+use crate::input::{Batch, Input, KeyRule};
+use crate::interrupt::undisturbed;
+use crate::{console, quantity};
 
-/// A check of the fill has the servers read the whole filter, so a process makes one only when it
-/// has added this share of the capacity.
-const CHECKS_PER_CAPACITY: u64 = 32;
+/// Each process takes this fraction of the room that it finds, as others may be taking theirs.
+const PROCESSES: u64 = 16;
 
 /// Print the lines that no process has seen; each is printed at most once among them
 #[derive(clap::Args)]
 #[command(after_help = "\
-A line is recorded before it is printed, so a process that fails or whose reader leaves loses the
-lines that it had in hand. A false positive drops a new line too.")]
+A false positive drops a new line. Up to capacity, the chance of that is at most --fpp for each line.
+Past capacity, the command stops with an error before that chance has tripled.
+
+A line is recorded before it is printed, so kill -9 or a reader that leaves loses the lines in hand.")]
 pub struct Dedup {
     #[command(flatten)]
     input: Input,
@@ -28,13 +34,13 @@ pub struct Dedup {
     #[arg(short = 'n', long, value_name = "N", value_parser = quantity::parse_count)]
     capacity: Option<u64>,
 
-    /// The chance that a new filter drops a new line [default: 0.01%]
+    /// The highest chance of dropping a new line that you accept [default: 0.01%]
     #[arg(short = 'p', long, value_name = "P", value_parser = quantity::parse_rate)]
-    #[arg(requires = "capacity")]
     fpp: Option<f64>,
 
     /// Redis deletes a new filter after this long, such as 90m, 24h or 7d
-    #[arg(long, value_name = "TIME", value_parser = ttl::parse, requires = "capacity")]
+    #[arg(long, value_name = "TIME", value_parser = quantity::parse_duration)]
+    #[arg(requires = "capacity")]
     ttl: Option<Duration>,
 
     #[command(flatten)]
@@ -43,51 +49,118 @@ pub struct Dedup {
 
 impl Dedup {
     pub fn run(self, address: &Address) -> Result<()> {
-        let mut printer = self.input.printer()?;
-        let shared = self.open(address)?;
-        let check_every = shared.plan().capacity().div_ceil(CHECKS_PER_CAPACITY);
-        let mut filter = Remote::new(shared, &self.keys)?;
-
-        let rule = KeyRule {
-            takes_any_line: true,
-            ..filter.rule(Purpose::Write)
+        // Nothing is created for a run that cannot read or print.
+        self.input.list.total_bytes()?;
+        self.input.printer()?;
+        let filter = self.open(address)?;
+        ensure_rate(filter.plan().fpp(), self.fpp)?;
+        let mut seen = Shared {
+            filter: Remote::over(filter, &self.keys)?,
+            accepted_fpp: self.fpp,
         };
-        let mut is_new = Vec::new();
-        let (mut unchecked, mut warned) = (0, filter.warn_if_overfull()?);
-        self.input.for_each_batch("De-duplicating", rule, |batch| {
-            is_new.resize(batch.len(), false);
-            filter.insert_if_new(batch, &mut is_new)?;
-            printer.print(batch, &is_new, true)?;
-            unchecked += is_new.iter().filter(|&&new| new).count() as u64;
-            if !warned && unchecked >= check_every {
-                (unchecked, warned) = (0, filter.warn_if_overfull()?);
-            }
-            Ok(())
-        })?;
-        if !warned && unchecked > 0 {
-            filter.warn_if_overfull()?;
-        }
-        Ok(())
+        print_at_most_once(&self.input, &mut seen)?;
+        seen.filter.warn_if_overfull()
     }
 
     fn open(&self, address: &Address) -> Result<RedisFilter> {
-        if let Some(capacity) = self.capacity {
-            let plan = create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), 0, &self.keys)?;
-            return create::create(address, plan, self.ttl).map_err(|error| {
-                match error.downcast_ref() {
-                    Some(Error::Mismatch { .. }) => anyhow::anyhow!(
-                        "{error}; leave out --capacity to use the filter as it is, or pass the \
-                         --fpp and key flags that it was created with"
-                    ),
-                    _ => error,
+        let opened = RedisFilter::open(address.server()?, address.name()?);
+        let Some(capacity) = self.capacity else {
+            return match opened {
+                Err(error @ Error::NotFound { .. }) => {
+                    bail!("{error}; pass --capacity to create it")
                 }
-            });
+                opened => Ok(opened?),
+            };
+        };
+        let plan = create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), 0, &self.keys)?;
+        if let Err(Error::NotFound { .. }) = opened {
+            return self.create(address, plan);
         }
-        match RedisFilter::open(address.server()?, address.name()?) {
-            Err(error @ Error::NotFound { .. }) => {
-                anyhow::bail!("{error}; pass --capacity to create it")
-            }
-            opened => Ok(opened?),
+        opened?;
+        create::create(address, plan, self.ttl).map_err(|error| match error.downcast_ref() {
+            Some(Error::Mismatch { .. }) => anyhow!(
+                "{error}; leave out --capacity to use the filter as it is, or pass the --fpp and \
+                 key flags that it was created with"
+            ),
+            _ => error,
+        })
+    }
+
+    fn create(&self, address: &Address, plan: Plan<BlockedFilter>) -> Result<RedisFilter> {
+        let name = address.name()?;
+        if let Some(policy) = plumbing::evicting_policy(&address.server()?, self.ttl.is_some())? {
+            bail!(
+                "Redis has no filter named {name:?}, and may have evicted it under its \
+                 maxmemory-policy, {policy}; set that to noeviction, or start an empty filter with \
+                 `redis create`"
+            );
         }
+        let filter = create::create(address, plan, self.ttl)?;
+        console::tell(format_args!(
+            "created filter {name:?}, as Redis had none; every line counts as new"
+        ));
+        Ok(filter)
+    }
+}
+
+/// The lines that any process has printed.
+struct Shared {
+    filter: Remote,
+    accepted_fpp: Option<f64>,
+}
+
+impl Seen for Shared {
+    fn rule(&self) -> KeyRule {
+        self.filter.rule(Purpose::Write)
+    }
+
+    /// It looks every time, as others may have filled or replaced the filter.
+    fn room(&mut self) -> Result<u64> {
+        let filter = &self.filter.store.filter;
+        let held = undisturbed(|| plumbing::sampled_health(filter))?.estimated_keys;
+        let plan = filter.plan();
+        ensure_rate(plan.fpp(), self.accepted_fpp)?;
+        let room = room_in_plan(&plan, held);
+        ensure!(
+            room > 0,
+            "filter {:?} is too far over its capacity of {} lines to keep its rate; it holds every \
+             line printed so far, so go on with `bloomline redis query -v` on it, piped into \
+             `bloomline redis dedup` with a new --name and a larger --capacity",
+            filter.name(),
+            quantity::count(plan.capacity())
+        );
+        Ok(room.div_ceil(PROCESSES * self.filter.keys_a_line()))
+    }
+
+    /// Telling repeats from new lines in advance would cost as much as recording them.
+    fn renews_lines(&self) -> bool {
+        true
+    }
+
+    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
+        self.filter.contains(batch, answers)
+    }
+
+    fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()> {
+        self.filter.store.in_doubt.clear();
+        let record = || self.filter.insert_if_new_in(batch, lines.clone(), is_new);
+        let Err(error) = undisturbed(record) else {
+            return Ok(());
+        };
+        // The lines' own keys come first. Any others belong to lines that are printed anyway.
+        let mut in_doubt = vec![false; lines.start];
+        in_doubt.extend(self.filter.store.in_doubt.iter().take(lines.len()));
+        for record in batch.selected(&in_doubt, true) {
+            let record = String::from_utf8_lossy(record);
+            console::tell(format_args!("in doubt: {}", super::one_line(&record)));
+        }
+        let count = batch.selected(&in_doubt, true).count();
+        if count == 0 {
+            bail!("{error:#}; every line that was recorded is printed, so run the input again");
+        }
+        bail!(
+            "{error:#}; the lines in doubt, {count} of them above, may be recorded and were not \
+             printed; for the others, run the input again"
+        )
     }
 }

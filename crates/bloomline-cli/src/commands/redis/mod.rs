@@ -4,8 +4,8 @@ mod address;
 mod create;
 mod dedup;
 mod push;
-mod ttl;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,7 +14,7 @@ use bloomline_redis::RedisFilter;
 
 use super::query::Selection;
 use crate::console;
-use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Remote, lock};
+use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Remote, ensure_vacant, lock};
 use crate::input::Input;
 use crate::report::Report;
 use address::Address;
@@ -69,6 +69,10 @@ enum Action {
         /// Print JSON
         #[arg(long)]
         json: bool,
+
+        /// Print the seed, which may be a secret unless it is 0
+        #[arg(long)]
+        show_seed: bool,
     },
     /// Print the name of every filter on the server
     List {
@@ -88,21 +92,24 @@ impl Redis {
             Action::Push(command) => command.run(address)?,
             Action::Pull { output } => {
                 let _lock = lock(&output)?;
-                Native::new(address.open()?.pull()?.into(), &KeyOptions::default())?
-                    .save(&output)?;
+                let filter = address.open()?.pull()?;
+                if filter.health().fill_ratio == 0.0 {
+                    ensure_vacant(&output)?;
+                }
+                Native::new(filter.into(), &KeyOptions::default())?.save(&output)?;
             }
             Action::Add { input, keys } => {
-                let mut filter = Remote::new(address.open()?, &keys)?;
+                let mut filter = Remote::over(address.open()?, &keys)?;
                 filter.insert_all(&input)?;
                 filter.warn_if_overfull()?;
             }
             Action::Query { selection, keys } => {
-                return selection.run(&mut Remote::new(address.open()?, &keys)?);
+                return selection.run(&mut Remote::over(address.open()?, &keys)?);
             }
             Action::Dedup(command) => command.run(address)?,
-            Action::Info { json } => {
-                let mut report = Report::default();
-                Remote::new(address.open()?, &KeyOptions::default())?.describe(&mut report)?;
+            Action::Info { json, show_seed } => {
+                let mut report = Report::new(show_seed);
+                Remote::over(address.open()?, &KeyOptions::default())?.describe(&mut report)?;
                 report.print(json)?;
             }
             Action::List { json } => list(address, json)?,
@@ -127,12 +134,14 @@ fn list(address: &Address, json: bool) -> Result<()> {
     if json {
         return console::print(format_args!("{:#}", serde_json::Value::from(names)));
     }
-    names.iter().try_for_each(|name| {
-        // Any client can choose a name, which must not forge a line or drive the terminal.
-        if name.contains(char::is_control) {
-            console::print(format_args!("{name:?}"))
-        } else {
-            console::print(name)
-        }
-    })
+    (names.iter()).try_for_each(|name| console::print(one_line(name)))
+}
+
+/// Any client can choose a name or a key, which must not forge a line or drive the terminal.
+fn one_line(text: &str) -> Cow<'_, str> {
+    if text.contains(char::is_control) {
+        format!("{text:?}").into()
+    } else {
+        text.into()
+    }
 }

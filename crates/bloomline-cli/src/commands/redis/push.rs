@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use bloomline::{BlockedFilter, FilterKind};
-use bloomline_redis::{RedisFilter, Server};
+use bloomline_redis::{Error, RedisFilter};
 
 use super::address::Address;
-use super::ttl;
-use crate::console;
-use crate::filter::{KeyOptions, Native, Remote};
+use super::create;
+use crate::filter::{KeyOptions, Native};
+use crate::quantity;
 
 /// Create or replace the filter from a file; readers never see half of it
 #[derive(clap::Args)]
@@ -22,8 +22,13 @@ pub struct Push {
     #[arg(long)]
     merge: bool,
 
+    /// With --merge, store the file if there is no filter yet
+    #[arg(long, requires = "merge")]
+    create: bool,
+
     /// Redis deletes the filter after this long, such as 24h [default: when it would have before]
-    #[arg(long, value_name = "TIME", value_parser = ttl::parse, conflicts_with = "merge")]
+    #[arg(long, value_name = "TIME", value_parser = quantity::parse_duration)]
+    #[arg(conflicts_with = "merge")]
     ttl: Option<Duration>,
 
     #[command(flatten)]
@@ -32,7 +37,6 @@ pub struct Push {
 
 impl Push {
     pub fn run(self, address: &Address) -> Result<()> {
-        let (server, name) = (&address.server()?, address.name()?);
         let mut local = Native::load(&self.file, &self.keys)?;
         let kind = local.store.kind();
         ensure!(
@@ -43,25 +47,46 @@ impl Push {
         local.store_key_type("the filter in Redis");
         let blocked = &BlockedFilter::try_from(local.store)?;
         if self.merge {
-            Remote::new(merge(server, name, blocked)?, &self.keys)?.warn_if_overfull()?;
-        } else if let Some(ttl) = self.ttl {
-            RedisFilter::push_with_ttl(server, name, blocked, ttl)?;
+            self.merge(address, blocked)
         } else {
-            RedisFilter::push(server, name, blocked)?;
+            self.replace(address, blocked)
         }
+    }
+
+    fn merge(&self, address: &Address, local: &BlockedFilter) -> Result<()> {
+        let (server, name) = (&address.server()?, address.name()?);
+        if self.create && RedisFilter::push_if_absent(server, name, local)?.is_some() {
+            return Ok(());
+        }
+        match RedisFilter::open(server, name) {
+            Err(error @ Error::NotFound { .. }) => bail!(
+                "{error}; if it was lost, push a complete filter without --merge, and if this file \
+                 is the first part, add --create"
+            ),
+            shared => Ok(shared?.union(local)?),
+        }
+    }
+
+    fn replace(&self, address: &Address, local: &BlockedFilter) -> Result<()> {
+        let (server, name) = (&address.server()?, address.name()?);
+        // An empty filter is what a failed download leaves.
+        if local.health().fill_ratio == 0.0 {
+            match RedisFilter::open(server, name).and_then(|shared| shared.health()) {
+                Err(Error::NotFound { .. }) => {
+                    return create::create(address, local.plan(), self.ttl).map(drop);
+                }
+                health => ensure!(
+                    health?.fill_ratio == 0.0,
+                    "{} holds no keys, and would replace a filter that does; to empty that one, \
+                     `redis delete` it first",
+                    self.file.display()
+                ),
+            }
+        }
+        match self.ttl {
+            Some(ttl) => RedisFilter::push_with_ttl(server, name, local, ttl)?,
+            None => RedisFilter::push(server, name, local)?,
+        };
         Ok(())
     }
-}
-
-fn merge(server: &Server, name: &str, local: &BlockedFilter) -> Result<RedisFilter> {
-    if let Some(created) = RedisFilter::push_if_absent(server, name, local)? {
-        console::warn(format_args!(
-            "there was no filter named {name:?} to merge into, so this made a new filter with only \
-             the file's keys; if Redis has lost an earlier one, push a complete filter"
-        ));
-        return Ok(created);
-    }
-    let shared = RedisFilter::open(server, name)?;
-    shared.union(local)?;
-    Ok(shared)
 }
