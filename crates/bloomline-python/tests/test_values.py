@@ -151,6 +151,13 @@ def test_a_filter_refuses_the_other_sort_of_timestamp(held, other):
         Filter.from_keys(held + other)
 
 
+def test_a_merge_keeps_the_sort_of_timestamp_or_is_refused():
+    with pytest.raises(TypeError, match="zone"):
+        (holding([7]) | holding(ZONED)).add(DAYS[0])
+    with pytest.raises(ValueError, match="zone"):
+        holding(LOCAL) | holding(ZONED)
+
+
 def test_only_a_timestamp_that_goes_in_is_recorded():
     bloom = exact()
     assert LOCAL[0] not in bloom

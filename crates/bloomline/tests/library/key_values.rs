@@ -204,3 +204,17 @@ fn the_sorts_of_timestamp_are_saved_and_change_no_hash() {
         assert!(held.join(clashing).is_err() && clashing.join(held).is_err());
     }
 }
+
+#[test]
+fn a_merge_keeps_the_sorts_of_timestamp_or_fails() {
+    let holding = |sorts| {
+        let mut settings = KeySettings::default();
+        settings.timestamps = sorts;
+        let builder = BlockedFilter::builder(10).key_settings(settings);
+        builder.build().unwrap()
+    };
+    let mut merged = holding(TimestampSorts::default());
+    merged.union(&holding(TimestampSorts::ZONED)).unwrap();
+    assert_eq!(merged.key_settings().timestamps, TimestampSorts::ZONED);
+    assert!(merged.union(&holding(TimestampSorts::LOCAL)).is_err());
+}
