@@ -80,7 +80,12 @@ mod filter;
 mod format;
 
 pub use error::Error;
-pub use filter::*;
+pub use filter::{
+    BlockedFilter, Builder, ClassicFilter, Collector, CompactFilter, CountingFilter, Filter,
+    Location, Plan, ScalableFilter, WordFilter,
+};
+#[cfg(feature = "std")]
+pub use filter::{ConcurrentFilter, ConcurrentWordFilter, DynFilter, RotatingFilter};
 pub use filter_kind::FilterKind;
 #[cfg(feature = "std")]
 pub use format::FileInfo;

@@ -67,7 +67,13 @@ fn batch_calls_allocate_nothing() {
             assert!(peak == 0 && !out.contains(&false), "{filter:?} took {peak} bytes");
         )*};
     }
-    check!(BlockedFilter, ClassicFilter, CompactFilter, CountingFilter);
+    check!(
+        BlockedFilter,
+        bloomline::WordFilter,
+        ClassicFilter,
+        CompactFilter,
+        CountingFilter
+    );
     check!(ConcurrentFilter, RotatingFilter, ScalableFilter);
 
     let mut filter = CountingFilter::new(1000, 0.01).unwrap();

@@ -1,5 +1,6 @@
 //! Keys made of things that are hashed some other way.
 
+use core::fmt;
 use core::hash::{Hash, Hasher};
 
 use super::{Key, KeyHasher};
@@ -69,5 +70,55 @@ impl Hasher for Chain<'_> {
     #[inline]
     fn finish(&self) -> u64 {
         self.hash
+    }
+}
+
+/// A key that is already hashed. It stands for that key in every call.
+///
+/// # Panics
+///
+/// A filter with another seed or other key settings than the hasher that made it panics on it,
+/// as any answer could be a false negative.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct KeyHash {
+    value: u64,
+    hasher_id: u64,
+}
+
+/// Leaves out the hasher, whose seed may be a secret.
+impl fmt::Debug for KeyHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyHash")
+            .field("value", &self.value)
+            .finish_non_exhaustive()
+    }
+}
+
+impl KeyHash {
+    #[inline]
+    pub(crate) fn is_from(&self, hasher: &KeyHasher) -> bool {
+        self.hasher_id == hasher.id()
+    }
+}
+
+impl Key for KeyHash {
+    #[inline]
+    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
+        assert!(
+            self.is_from(hasher),
+            "this KeyHash was made with another seed or other key settings than the filter's"
+        );
+        self.value
+    }
+}
+
+impl KeyHasher {
+    /// Hashes `key` once, for use with any filter that has this hasher.
+    #[inline]
+    pub fn hash<K: Key + ?Sized>(&self, key: &K) -> KeyHash {
+        KeyHash {
+            value: key.hash_key(self),
+            hasher_id: self.id(),
+        }
     }
 }

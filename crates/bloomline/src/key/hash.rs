@@ -6,8 +6,8 @@
 
 use core::fmt;
 
-use super::secret::{self, Derivation};
-use super::{Key, KeySettings};
+use super::KeySettings;
+use super::secret::{self, Derivation, folded_product};
 
 /// The multipliers of the quick hash. One folded product alone gives some strides of ids several
 /// times the rate, which the second multiplier cures.
@@ -77,15 +77,6 @@ impl KeyHasher {
         self.settings
     }
 
-    /// Hashes `key` once, for use with any filter that has this hasher.
-    #[inline]
-    pub fn hash<K: Key + ?Sized>(&self, key: &K) -> KeyHash {
-        KeyHash {
-            value: key.hash_key(self),
-            hasher_id: self.id(),
-        }
-    }
-
     /// The hash of a fixed text. Store it beside bits that you keep yourself: a build that gives
     /// another fingerprint for the same seed would not find the keys.
     pub fn fingerprint(&self) -> u64 {
@@ -94,7 +85,7 @@ impl KeyHasher {
     }
 
     #[inline]
-    fn id(&self) -> u64 {
+    pub(super) fn id(&self) -> u64 {
         self.start ^ self.settings.hashing_bits()
     }
 
@@ -191,45 +182,6 @@ impl fmt::Debug for KeyHasher {
     }
 }
 
-/// A key that is already hashed. It stands for that key in every call.
-///
-/// # Panics
-///
-/// A filter with another seed or other key settings than the hasher that made it panics on it,
-/// as any answer could be a false negative.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct KeyHash {
-    value: u64,
-    hasher_id: u64,
-}
-
-/// Leaves out the hasher, whose seed may be a secret.
-impl fmt::Debug for KeyHash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("KeyHash")
-            .field("value", &self.value)
-            .finish_non_exhaustive()
-    }
-}
-
-impl KeyHash {
-    #[inline]
-    pub(crate) fn is_from(&self, hasher: &KeyHasher) -> bool {
-        self.hasher_id == hasher.id()
-    }
-}
-
-impl Key for KeyHash {
-    #[inline]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        assert!(
-            self.is_from(hasher),
-            "this KeyHash was made with another seed or other key settings than the filter's"
-        );
-        self.value
-    }
-}
-
 /// Whether a `u64` or an `i64` can hold `value`.
 #[inline(always)]
 pub(crate) fn fits_a_word(value: i128) -> bool {
@@ -275,12 +227,6 @@ fn halves(bytes: &[u8], step: usize) -> (u64, u64) {
         half(0) << 32 | half(step),
         half(last) << 32 | half(last - step),
     )
-}
-
-#[inline(always)]
-pub(super) fn folded_product(a: u64, b: u64) -> u64 {
-    let product = u128::from(a) * u128::from(b);
-    (product >> 64) as u64 ^ product as u64
 }
 
 /// One step of SplitMix64. Nearby wyhash seeds are not independent, so every seed goes through it.

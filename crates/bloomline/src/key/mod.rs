@@ -1,6 +1,7 @@
 //! What a filter can hold, and how a key becomes a hash.
 
 mod adapters;
+mod builtin;
 mod compound;
 mod decimal;
 mod hash;
@@ -8,23 +9,21 @@ mod identifiers;
 mod parse;
 mod secret;
 mod settings;
+mod sorts;
 mod text;
 mod timestamp;
 mod unicode;
 mod unicode_tables;
 
-use alloc::borrow::{Cow, ToOwned};
-use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
-use core::num::NonZero;
-
-pub use adapters::{Prehashed, StdHash};
+pub use adapters::{KeyHash, Prehashed, StdHash};
 pub use compound::{Sequence, hash_tuple};
 pub use decimal::Decimal;
-pub use hash::{KeyHash, KeyHasher};
+pub use hash::KeyHasher;
 pub(crate) use hash::{QUICK, fits_a_word};
 pub use settings::{KeySettings, KeyType};
+pub use sorts::TimestampSorts;
 pub use text::Text;
-pub use timestamp::{Timestamp, TimestampSorts};
+pub use timestamp::Timestamp;
 
 /// A value that hashes the same in every process, on every platform and in every release.
 /// [`StdHash`] is the one exception.
@@ -118,116 +117,3 @@ impl Tag {
         hasher.hash_bytes_after(self as u64, bytes)
     }
 }
-
-impl Key for [u8] {
-    #[inline(always)]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        if hasher.settings.alters_text() {
-            return text::hash_altered_bytes(*hasher, self);
-        }
-        hasher.hash_bytes(self)
-    }
-
-    #[inline(always)]
-    fn form(&self) -> Form<'_> {
-        Form::Bytes(self)
-    }
-}
-
-impl<const N: usize> Key for [u8; N] {
-    #[inline(always)]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        self.as_slice().hash_key(hasher)
-    }
-}
-
-impl Key for str {
-    #[inline(always)]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        Text(self.as_bytes()).hash_key(hasher)
-    }
-
-    #[inline(always)]
-    fn form(&self) -> Form<'_> {
-        Form::Bytes(self.as_bytes())
-    }
-}
-
-impl Key for char {
-    #[inline]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        self.encode_utf8(&mut [0; 4]).hash_key(hasher)
-    }
-}
-
-impl Key for bool {
-    #[inline]
-    fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-        if hasher.settings.key_type == KeyType::Text {
-            return text::hash_as_text(*hasher, *self);
-        }
-        if *self { Tag::True } else { Tag::False }.hash(hasher, &[])
-    }
-}
-
-macro_rules! integer_keys {
-    ($($integer:ty),*) => {$(
-        impl Key for $integer {
-            #[inline(always)]
-            fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-                if hasher.settings.key_type == KeyType::Text {
-                    return text::hash_as_text(*hasher, *self);
-                }
-                hasher.hash_integer(*self as i128)
-            }
-
-            #[inline(always)]
-            fn form(&self) -> Form<'_> {
-                Form::Integer(*self as i128)
-            }
-        }
-
-        impl Key for NonZero<$integer> {
-            #[inline(always)]
-            fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-                self.get().hash_key(hasher)
-            }
-
-            #[inline(always)]
-            fn form(&self) -> Form<'_> {
-                Form::Integer(self.get() as i128)
-            }
-        }
-    )*};
-}
-integer_keys!(
-    u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
-);
-
-macro_rules! pointer_keys {
-    ($([$($generics:tt)*] $pointer:ty),* $(,)?) => {$(
-        impl<$($generics)*> Key for $pointer {
-            #[inline(always)]
-            fn hash_key(&self, hasher: &KeyHasher) -> u64 {
-                (**self).hash_key(hasher)
-            }
-
-            #[inline(always)]
-            fn form(&self) -> Form<'_> {
-                (**self).form()
-            }
-        }
-    )*};
-}
-pointer_keys!(
-    [] String,
-    [] Vec<u8>,
-    [T: Key + ?Sized] &T,
-    [T: Key + ?Sized] Box<T>,
-    [T: Key + ?Sized] Rc<T>,
-    [T: Key + ToOwned + ?Sized] Cow<'_, T>,
-);
-#[cfg(target_has_atomic = "ptr")]
-pointer_keys!([T: Key + ?Sized] alloc::sync::Arc<T>);
-#[cfg(feature = "bytes")]
-pointer_keys!([] bytes::Bytes, [] bytes::BytesMut);

@@ -1,7 +1,5 @@
 //! From a seed to wyhash's four secret words.
 
-use super::hash::folded_product;
-
 /// The secret of seed 0 under every derivation. Deriving one takes microseconds.
 pub(super) const DEFAULT: [u64; 4] = [
     0xa3b2_93ac_4b65_6c93,
@@ -73,6 +71,12 @@ fn product_without_carries(a: u64, b: u64) -> u64 {
     let ((a_high, a_low), (b_high, b_low)) = (digits(a), digits(b));
     let cross = (a_high * b_low) ^ (a_low * b_high);
     (a_high * b_high) ^ (a_low * b_low) ^ cross.rotate_left(32)
+}
+
+#[inline(always)]
+pub(super) fn folded_product(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    (product >> 64) as u64 ^ product as u64
 }
 
 #[cfg(test)]

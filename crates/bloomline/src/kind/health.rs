@@ -104,21 +104,20 @@ impl Census {
         spread > keys_per_block * (1.1 * self.blocks + 9.0 * sqrt(self.blocks) + 40.0) + 30.0
     }
 
-    /// The mean of `rate` over the blocks that queries pick.
-    pub(super) fn mean_over_queries(
+    /// The mean rate of the parts that queries pick. `parts` gives each one's bits set, and its rate.
+    pub(super) fn mean_over_queries<const N: usize>(
         &self,
         shape: Shape,
-        block: impl Fn(usize) -> Block,
-        rate: impl Fn(Block) -> f64,
+        parts: impl Fn(usize) -> [(u32, f64); N],
     ) -> f64 {
         let uneven = self.is_uneven(shape.k);
         // This costs far more per block than a count of bits, and a sample this large is enough.
         let sample = (0..shape.blocks as usize).step_by(shape.blocks.div_ceil(1 << 20) as usize);
         let (mut passing, mut queries) = (0.0, 0.0);
-        for block in sample.map(block) {
+        for (set, rate) in sample.flat_map(parts) {
             // Queries that are like the keys go where the keys went.
-            let weight = f64::from(if uneven { block.count_ones() } else { 1 });
-            passing += weight * rate(block);
+            let weight = f64::from(if uneven { set } else { 1 });
+            passing += weight * rate;
             queries += weight;
         }
         passing / f64::max(queries, 1.0)

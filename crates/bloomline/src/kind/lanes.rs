@@ -65,9 +65,13 @@ fn block_rate(k: u32, lane_fills: [f64; LANES]) -> f64 {
 /// The chance that a query passes the block that it picks.
 pub(super) fn rate_now(census: &Census, shape: Shape, block: impl Fn(usize) -> Block) -> f64 {
     let cells_per_lane = census.cells / census.blocks / LANES as f64;
-    let passing = census.mean_over_queries(shape, block, |block| {
+    let passing = census.mean_over_queries(shape, |index| {
+        let block = block(index);
         let fill = |lane: u32| f64::from(lane.count_ones()) / cells_per_lane;
-        block_rate(shape.k, block.lanes().map(fill))
+        [(
+            block.count_ones(),
+            block_rate(shape.k, block.lanes().map(fill)),
+        )]
     });
     passing + equal_mask_rate(census.keys(shape.k) / census.blocks)
 }

@@ -135,9 +135,9 @@ impl Cells for Word {
 
     fn health(shape: Shape, block: impl Fn(usize) -> Block) -> Health {
         let census = Census::take(shape.blocks, Self::CELLS_PER_BLOCK, &block);
-        let passing = census.mean_over_queries(shape, block, |block| {
-            let passes = |word: u64| chance_within(word.count_ones(), shape.k);
-            block.words().map(passes).iter().sum::<f64>() / WORDS as f64
+        let passing = census.mean_over_queries(shape, |index| {
+            let set = block(index).words().map(u64::count_ones);
+            set.map(|set| (set, chance_within(set, shape.k)))
         });
         let keys = census.keys(shape.k);
         let fpp = passing + equal_mask_rate(keys / shape.blocks as f64);

@@ -8,15 +8,29 @@ use crate::measure::{Findings, Keys, Rate};
 
 test_kinds!(fixed:
     every_rate_holds,
-    every_key_shape_holds_the_rate,
     a_forced_k_holds_the_rate,
-    tiny_filters_hold_the_rate_on_average,
     #[ignore = "slow: billions of queries"] slow_a_million_keys_hold_every_rate,
     #[ignore = "slow: formats 1e8 keys"] slow_every_key_shape_holds_a_tight_rate,
     #[ignore = "slow: a million filters"] slow_small_filters_hold_tight_rates,
     #[ignore = "slow: 4e8 queries"] slow_tiny_filters_hold_one_in_ten_million,
     #[ignore = "slow: 4e8 queries"] slow_the_rate_keeps_falling_with_memory,
 );
+
+test_kinds!([blocked classic compact counting word]:
+    every_key_shape_holds_the_rate,
+    tiny_filters_hold_the_rate_on_average,
+);
+
+#[test]
+fn a_word_filter_holds_every_rate_with_every_k() {
+    let rates = [0.9, 0.5, 0.1, 1e-2, 3e-3, 1e-3].map(|fpp| (fpp, None));
+    let forced = (1..=8).map(|k| (0.04, Some(k)));
+    check_all::<kind!(word)>(rates.into_iter().chain(forced).map(|(fpp, k)| {
+        let builder = builder::<kind!(word)>(300_000).fpp(fpp);
+        let plan = k.map_or(builder.clone(), |k| builder.k(k)).plan().unwrap();
+        check_full(plan, fpp, Keys::Sequential, 1e4)
+    }));
+}
 
 /// Fills a filter to capacity, and queries it until about `hits` absent keys have passed.
 fn check_full<K: Kind>(plan: Plan<Filter<K>>, asked: f64, keys: Keys, hits: f64) -> (bool, String) {

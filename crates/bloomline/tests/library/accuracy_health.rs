@@ -10,11 +10,13 @@ use crate::kinds::{builder, empty};
 use crate::measure::{Findings, Keys, scramble};
 
 test_kinds!(every: the_key_count_is_within_one_percent);
-test_kinds!([blocked classic compact counting concurrent rotating]: overfill_is_flagged_and_loses_nothing);
+test_kinds!([blocked word classic compact counting concurrent rotating]: overfill_is_flagged_and_loses_nothing);
 
 fn the_key_count_is_within_one_percent<K: Kind>() {
     let mut findings = Findings::of::<K>();
-    for fpp in [0.5, 0.1, 1e-2, 1e-4, 1e-6] {
+    let is_word = empty::<K>(1, 0.1).kind() == FilterKind::Word;
+    let rates = [0.5, 0.1, 1e-2, 1e-3, 1e-4, 1e-6];
+    for fpp in rates.into_iter().filter(|&fpp| !is_word || fpp >= 1e-3) {
         let (mut filter, mut held) = (empty::<K>(500_000, fpp), 0);
         let errors = [100_000, 250_000, 500_000].map(|keys| {
             Keys::Sequential.insert(&mut filter, held..keys);
@@ -58,7 +60,7 @@ fn overfill_is_flagged_and_loses_nothing<K: Kind>() {
 #[test]
 fn small_filters_are_flagged_a_fifth_over_capacity_and_not_at_it() {
     use FilterKind::*;
-    for kind in [Blocked, Classic, Compact, Counting, Rotating] {
+    for kind in [Blocked, Word, Classic, Compact, Counting, Rotating] {
         for (capacity, fpp) in [
             (1, 0.01),
             (3, 0.3),
@@ -98,7 +100,7 @@ fn small_filters_are_flagged_a_fifth_over_capacity_and_not_at_it() {
 #[test]
 fn hashes_that_are_not_random_show_as_uneven() {
     use FilterKind::*;
-    for kind in [Blocked, Counting, Scalable, Rotating] {
+    for kind in [Blocked, Word, Counting, Scalable, Rotating] {
         for lost_bits in [32, 1] {
             let hashes =
                 Vec::from_iter((0..200_000).map(|index| Prehashed(scramble(index) >> lost_bits)));

@@ -51,6 +51,12 @@ fn patterns() -> Vec<Pattern> {
 
 /// Fills a filter for each seed, and asks each for the ids that come next.
 fn check(kind: FilterKind, capacity: u64, fpp: f64, seeds: u64, queries: u64) {
+    check_hash(true, kind, capacity, fpp, seeds, queries);
+}
+
+fn check_hash(quick: bool, kind: FilterKind, capacity: u64, fpp: f64, seeds: u64, queries: u64) {
+    let mut settings = bloomline::KeySettings::default();
+    settings.quick_integers = quick;
     let mut findings = Findings::of::<DynFilter>();
     for (name, id) in patterns() {
         let ids = Vec::from_iter((0..capacity + queries).map(id));
@@ -58,7 +64,7 @@ fn check(kind: FilterKind, capacity: u64, fpp: f64, seeds: u64, queries: u64) {
         let mut found = vec![false; others.len()];
         let rates = Vec::from_iter((0..seeds).map(|seed| {
             let builder = DynFilter::builder(capacity).kind(kind).fpp(fpp).seed(seed);
-            let mut filter = builder.quick_integers().build().unwrap();
+            let mut filter = builder.key_settings(settings).build().unwrap();
             filter.try_insert_many(members).unwrap();
             filter.contains_many(others, &mut found);
             found.iter().filter(|&&hit| hit).count() as f64 / queries as f64
@@ -81,6 +87,16 @@ fn small_filters_hold_the_rate() {
 fn large_filters_hold_the_rate() {
     check(FilterKind::Blocked, 1_000_000, 0.01, 2, 500_000);
     check(FilterKind::Blocked, 100_000, 1e-4, 2, 1_500_000);
+}
+
+#[test]
+fn word_filters_hold_the_rate_with_either_hash() {
+    for quick in [true, false] {
+        check_hash(quick, FilterKind::Word, 300, 0.01, 12, 20_000);
+        check_hash(quick, FilterKind::Word, 5000, 0.01, 12, 20_000);
+        check_hash(quick, FilterKind::Word, 1_000_000, 0.01, 2, 500_000);
+        check_hash(quick, FilterKind::Word, 100_000, 1e-3, 2, 500_000);
+    }
 }
 
 #[test]

@@ -20,6 +20,7 @@ fn map(kind: u64, path: &std::path::Path) -> Option<Result<(), Error>> {
             3 => Some(bloomline::CompactFilter::map(path).map(drop)),
             4 => Some(bloomline::CountingFilter::map(path).map(drop)),
             5 => Some(bloomline::ScalableFilter::map(path).map(drop)),
+            7 => Some(bloomline::WordFilter::map(path).map(drop)),
             _ => None,
         }
     }
@@ -86,7 +87,7 @@ fn foreign_and_newer_files_are_told_apart<K: Kind>() {
             |file| file.version = 2,
             "newer bloomline: its format version is 2",
         ),
-        (|file| file.kind = 7, "newer bloomline: its kind is 7"),
+        (|file| file.kind = 99, "newer bloomline: its kind is 99"),
         (|file| file.layout = 2, "newer bloomline: its layout is 2"),
         (|file| file.settings = 9, "newer bloomline: its key setting"),
         (

@@ -7,7 +7,8 @@ use bloomline::{BlockedFilter, DynFilter, Error, Filter, FilterKind, RotatingFil
 
 use crate::kinds::{answers, assert_refused, has_all};
 
-const KINDS: [FilterKind; 6] = [
+const KINDS: [FilterKind; 7] = [
+    FilterKind::Word,
     FilterKind::Blocked,
     FilterKind::Classic,
     FilterKind::Compact,
@@ -76,7 +77,7 @@ fn what_a_kind_cannot_do_names_the_kind() {
     use FilterKind::*;
     for kind in KINDS {
         let filled = |keys: std::ops::Range<u64>| {
-            let mut filter = DynFilter::new(kind, 1000, 1e-4).unwrap();
+            let mut filter = DynFilter::new(kind, 1000, 1e-3).unwrap();
             filter.try_insert_many(&Vec::from_iter(keys)).unwrap();
             filter
         };
@@ -86,7 +87,7 @@ fn what_a_kind_cannot_do_names_the_kind() {
         };
         let (merges, intersects) = (
             !matches!(kind, Scalable | Rotating),
-            matches!(kind, Blocked | Classic | Counting),
+            matches!(kind, Blocked | Word | Classic | Counting),
         );
 
         let mut filter = filled(0..100);

@@ -188,7 +188,7 @@ mod mapping {
                 assert_refused(map().verify(), "bits fail their checksum");
             )*};
         }
-        check!(blocked classic compact counting scalable);
+        check!(blocked word classic compact counting scalable);
     }
 
     #[test]

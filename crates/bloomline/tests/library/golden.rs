@@ -67,6 +67,8 @@ fn check<K: Kind>(name: &str, builder: Builder<Filter<K>>, midway: fn(&Filter<K>
 fn each_kind_loads_and_rebuilds_byte_for_byte() {
     check::<kind!(blocked)>("blocked", Filter::builder(250), |_| ());
     check::<kind!(concurrent)>("blocked", Filter::builder(250), |_| ());
+    check::<kind!(word)>("word", Filter::builder(250), |_| ());
+    check::<kind!(concurrent_word)>("word", Filter::builder(250), |_| ());
     check::<kind!(classic)>("classic", Filter::builder(250).fpp(1e-9), |_| ());
     check::<kind!(compact)>("compact", Filter::builder(250).fpp(1e-4), |_| ());
     check::<kind!(counting)>("counting", Filter::builder(250), |_| ());

@@ -32,7 +32,7 @@ macro_rules! call_own {
     }};
     (@one $filter:ident ($($call:tt)*)) => { $filter.$($call)* };
     ($filter:expr, $($call:tt)*) => {
-        call_own!(@each [blocked classic compact counting concurrent rotating scalable] $filter, ($($call)*))
+        call_own!(@each [blocked classic compact counting concurrent rotating scalable word concurrent_word] $filter, ($($call)*))
     };
 }
 
@@ -64,6 +64,8 @@ macro_rules! kind {
     (counting) => { bloomline::kind::Fixed<bloomline::kind::Counting> };
     (concurrent) => { bloomline::kind::Shared<bloomline::kind::Concurrent> };
     (rotating) => { bloomline::kind::Shared<bloomline::kind::Rotating> };
+    (word) => { bloomline::kind::Fixed<bloomline::kind::Word> };
+    (concurrent_word) => { bloomline::kind::Shared<bloomline::kind::Atomic<bloomline::kind::Word>> };
     (scalable) => { bloomline::kind::Scalable };
 }
 
@@ -71,7 +73,7 @@ macro_rules! kind {
 /// that are generic over the kind.
 macro_rules! test_kinds {
     (every: $($checks:tt)*) => {
-        test_kinds!([blocked classic compact counting concurrent rotating scalable]: $($checks)*);
+        test_kinds!([blocked classic compact counting concurrent rotating scalable word concurrent_word]: $($checks)*);
     };
     (fixed: $($checks:tt)*) => {
         test_kinds!([blocked classic compact counting]: $($checks)*);

@@ -37,3 +37,4 @@ mod sizing;
 mod threads;
 mod updates;
 mod views;
+mod word;

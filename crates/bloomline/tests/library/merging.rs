@@ -49,6 +49,7 @@ fn checked_union<L: Layout>() -> Filter<Fixed<L>> {
 fn a_union_is_the_filter_of_both_sets() {
     use bloomline::kind::{Blocked, Classic, Compact, Counting};
     assert_eq!(checked_union::<Blocked>(), holding(0..5000));
+    assert_eq!(checked_union::<bloomline::kind::Word>(), holding(0..5000));
     assert_eq!(checked_union::<Classic>(), holding(0..5000));
     assert_eq!(checked_union::<Counting>(), holding(0..5000));
     // Its bits depend on the order of inserts.
@@ -76,7 +77,12 @@ fn an_intersection_keeps_the_common_keys_and_few_others() {
             assert!((0..5000u64).filter(|key| filter.contains(key)).count() < 1010);
         )*};
     }
-    check!(BlockedFilter, bloomline::ClassicFilter, CountingFilter);
+    check!(
+        BlockedFilter,
+        bloomline::WordFilter,
+        bloomline::ClassicFilter,
+        CountingFilter
+    );
 }
 
 #[test]

@@ -298,6 +298,22 @@ pub struct Array {
     pub bytes: Vec<u8>,
 }
 
+/// The bits of each mask of a word filter: 512 for k = 1, then as many for k = 2, and so on.
+pub static WORD_MASKS: std::sync::LazyLock<Vec<Vec<u64>>> = std::sync::LazyLock::new(|| {
+    let mut g = 0;
+    let draw = |index: usize| {
+        let mut bits = Vec::new();
+        while bits.len() <= index / 512 {
+            g = next(g);
+            if !bits.contains(&(g >> 58)) {
+                bits.push(g >> 58);
+            }
+        }
+        bits
+    };
+    (0..8 * 512).map(draw).collect()
+});
+
 impl Array {
     /// The bits of the mask of `h`, in the block that `picker` picks.
     fn mask(&self, h: u64, picker: u64) -> Vec<usize> {
@@ -316,6 +332,14 @@ impl Array {
             .take(self.k as usize)
             .map(|g| scale(g, 512 * self.blocks))
             .collect()
+    }
+
+    fn in_one_word(&self, h: u64) -> Vec<usize> {
+        let words = 8 * self.blocks;
+        let mask =
+            &WORD_MASKS[512 * (self.k as usize - 1) + (h.wrapping_mul(words) >> 55) as usize];
+        let rotated = mask.iter().map(|bit| ((bit + h % 64) % 64) as usize);
+        rotated.map(|bit| 64 * scale(h, words) + bit).collect()
     }
 
     fn missing(&self, bits: &[usize]) -> u64 {
@@ -361,6 +385,7 @@ const COMPACT: u64 = 3;
 const COUNTING: u64 = 4;
 const SCALABLE: u64 = 5;
 const ROTATING: u64 = 6;
+const WORD: u64 = 7;
 
 /// A filter as its file describes it. Nothing is checked, so tests can also forge files with it.
 #[derive(Clone)]
@@ -437,6 +462,7 @@ impl File {
         let first = &self.arrays[0];
         match self.kind {
             CLASSIC => first.missing(&first.anywhere(h)) == 0,
+            WORD => first.missing(&first.in_one_word(h)) == 0,
             COMPACT => first.has(h, h) || first.has(h, next(h)),
             COUNTING => first
                 .mask(h, h)
@@ -465,6 +491,7 @@ impl File {
         match (self.kind, &mut self.arrays[..]) {
             (COMPACT | SCALABLE, _) if !absent => {}
             (CLASSIC, [array]) => array.set(array.anywhere(h)),
+            (WORD, [array]) => array.set(array.in_one_word(h)),
             (COMPACT, [array]) => {
                 let masks = [array.mask(h, h), array.mask(h, next(h))];
                 array.set(

@@ -6,7 +6,7 @@ use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, CountingFilter};
 use crate::kinds::{assert_refused, builder, empty};
 
 test_kinds!(every: bad_arguments_are_named, vast_sizes_are_errors, loose_rates_still_filter, a_plan_is_what_gets_built);
-test_kinds!([blocked classic compact counting concurrent rotating]: size_can_be_given_directly);
+test_kinds!([blocked word classic compact counting concurrent rotating]: size_can_be_given_directly);
 test_kinds!(fixed: a_tighter_rate_never_takes_less_memory);
 
 #[test]
@@ -23,6 +23,7 @@ fn a_million_keys_take_no_more_than_promised() {
     }
     check::<kind!(blocked)>(&[(1e-2, 10.1), (1e-3, 15.8), (1e-4, 22.4), (1e-6, 39.8)]);
     check::<kind!(compact)>(&[(1e-3, 14.8), (1e-4, 19.7), (1e-6, 31.2)]);
+    check::<kind!(word)>(&[(1e-2, 12.6), (1e-3, 24.0)]);
     check::<kind!(counting)>(&[(1e-2, 46.0)]);
 }
 
@@ -47,6 +48,11 @@ fn a_classic_filter_follows_the_textbook() {
 #[test]
 fn a_rate_out_of_reach_points_to_what_reaches_it() {
     assert_refused(BlockedFilter::new(1000, 1e-12), "ClassicFilter");
+    for capacity in (1..100).chain([1_000_000]) {
+        bloomline::WordFilter::new(capacity, 1e-3).unwrap();
+    }
+    assert_refused(bloomline::WordFilter::new(1000, 1e-4), "BlockedFilter");
+    assert_refused(bloomline::WordFilter::new(1000, 1e-8), "BlockedFilter");
     assert_refused(CompactFilter::new(1000, 1e-12), "ClassicFilter");
     assert_refused(CountingFilter::new(1000, 1e-12), "ClassicFilter");
     assert!(ClassicFilter::new(1000, 1e-12).is_ok());

@@ -47,6 +47,11 @@ fn exactly_one_thread_is_told_that_a_key_is_new() {
     for _ in 0..5 {
         check!(ConcurrentFilter::new(50_000, 1e-8));
         check!(RotatingFilter::new(50_000, 1e-8, 2));
+        check!(
+            bloomline::ConcurrentWordFilter::builder(50_000)
+                .memory(16 << 20)
+                .build()
+        );
     }
 }
 

@@ -29,7 +29,9 @@ fn a_view_answers_as_the_filter_does_at_every_alignment() {
 #[test]
 fn every_kind_but_the_rotating_has_a_view() {
     use FilterKind::*;
-    for kind in [Blocked, Classic, Compact, Counting, Scalable, Rotating] {
+    for kind in [
+        Blocked, Word, Classic, Compact, Counting, Scalable, Rotating,
+    ] {
         let mut filter = DynFilter::new(kind, 100, 0.01).unwrap();
         filter.try_insert_many(&Vec::from_iter(0..500)).unwrap();
         let file = [&[0], &filter.to_bytes()[..]].concat();
