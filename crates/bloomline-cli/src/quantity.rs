@@ -125,12 +125,15 @@ pub fn size(bytes: u64) -> String {
 
 /// Three significant digits: a percentage above 1e-5, and a power of ten from there down.
 pub fn rate(rate: f64) -> String {
-    let rounded = |value: f64| format!("{value:.2e}").parse().unwrap_or(value);
-    if rounded(rate) > 1e-5 || rate == 0.0 {
-        format!("{}%", rounded(rate * 100.0))
+    if three_digits(rate) > 1e-5 || rate == 0.0 {
+        format!("{}%", three_digits(rate * 100.0))
     } else {
-        format!("{:e}", rounded(rate))
+        format!("{:e}", three_digits(rate))
     }
+}
+
+pub fn three_digits(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
 }
 
 #[cfg(test)]

@@ -68,11 +68,12 @@ pub fn kind_parser() -> impl TypedValueParser<Value = FilterKind> {
 
 fn purpose(kind: FilterKind) -> &'static str {
     match kind {
-        FilterKind::Blocked => "Fast and small at any common rate",
+        FilterKind::Blocked => "Fast and small at any common rate, and the fastest with AVX-512",
         FilterKind::Compact => "Less memory at rates of 0.1% and below",
         FilterKind::Classic => "The lowest rates in little memory, but slower",
         FilterKind::Counting => "Keys can be removed, at over four times the memory",
         FilterKind::Scalable => "Grows as keys are added, and keeps its rate",
+        FilterKind::Word => "The fastest without AVX-512, at rates down to 0.1%",
         _ => "",
     }
 }

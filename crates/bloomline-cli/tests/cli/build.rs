@@ -2,14 +2,14 @@
 
 use bloomline::{BlockedFilter, RotatingFilter};
 
-use crate::sandbox::{Sandbox, urls};
+use crate::sandbox::{KINDS_THAT_TAKE_KEYS, Sandbox, urls};
 
 #[test]
 fn every_kind_finds_its_keys_and_keeps_its_rate() {
     let sandbox = Sandbox::new();
     sandbox.write("keys", urls(0..20_000));
     sandbox.write("absent", urls(20_000..70_000));
-    for kind in ["blocked", "compact", "classic", "counting", "scalable"] {
+    for kind in KINDS_THAT_TAKE_KEYS {
         sandbox.run(&format!("build keys --kind {kind} -o f")).ok();
         assert_eq!(sandbox.run("query f keys").ok(), urls(0..20_000), "{kind}");
         let false_positives: u32 = sandbox

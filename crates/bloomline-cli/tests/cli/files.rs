@@ -1,12 +1,12 @@
 //! The ways that a filter's file is opened.
 
-use crate::sandbox::{Sandbox, urls};
+use crate::sandbox::{KINDS_THAT_TAKE_KEYS, Sandbox, urls};
 
 #[test]
 fn a_mapped_filter_answers_as_a_loaded_one() {
     let sandbox = Sandbox::new();
     sandbox.write("keys", urls(0..3000));
-    for kind in ["blocked", "compact", "classic", "counting", "scalable"] {
+    for kind in KINDS_THAT_TAKE_KEYS {
         sandbox
             .pipe(
                 urls(0..1000).to_uppercase(),

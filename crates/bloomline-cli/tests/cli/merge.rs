@@ -5,7 +5,7 @@ use crate::sandbox::{Sandbox, urls};
 #[test]
 fn a_union_may_replace_one_of_its_inputs() {
     let sandbox = Sandbox::new();
-    for kind in ["blocked", "classic", "counting", "compact"] {
+    for kind in ["blocked", "word", "classic", "counting", "compact"] {
         for (name, keys) in [
             ("a", 0..300),
             ("b", 300..600),

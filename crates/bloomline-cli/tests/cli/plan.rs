@@ -15,7 +15,7 @@ fn plans(arguments: &str) -> Vec<Value> {
 fn a_plan_is_what_build_makes() {
     let sandbox = Sandbox::new();
     let plans = plans("--capacity 10k --fpp 0.1%");
-    assert_eq!(plans.len(), 5);
+    assert_eq!(plans.len(), 6);
     for plan in plans {
         let kind = plan["kind"].as_str().unwrap();
         sandbox
@@ -84,4 +84,59 @@ fn the_plot_has_a_curve_for_each_fixed_kind() {
         }
         assert!(svg.ends_with("</svg>\n") && !svg.contains("NaN") && !svg.contains("inf"));
     }
+}
+
+#[test]
+fn each_need_has_its_kind_and_the_line_that_makes_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys.txt", "a\n");
+    for (needs, kind, rust) in [
+        ("--remove", "counting", "CountingFilter::new(100000, 0.01)?"),
+        ("--remove --threads", "counting", "RwLock::new("),
+        ("--expire 1h", "rotating", "from_secs(3600)"),
+        ("--grow", "scalable", "ScalableFilter::new("),
+        ("--threads", "word", "ConcurrentWordFilter::new("),
+        ("--threads -p 1e-5", "blocked", "ConcurrentFilter::new("),
+        ("--least-memory -p 1e-4", "compact", "CompactFilter::new("),
+        ("--least-memory -p 1e-8", "classic", "ClassicFilter::new("),
+        ("-p 1e-4", "blocked", "BlockedFilter::new("),
+        ("-p 1e-12", "classic", "ClassicFilter::new("),
+    ] {
+        let advice = &sandbox.json(&format!("plan -n 100k {needs}"))["recommended"];
+        assert_eq!(advice["kind"], kind, "{needs}");
+        assert!(advice["rust"].as_str().unwrap().contains(rust), "{advice}");
+        assert!(advice["python"].as_str().unwrap().contains(kind));
+        match advice["shell"].as_str() {
+            None => assert_eq!(kind, "rotating"),
+            Some(line) => {
+                sandbox.run(line.strip_prefix("bloomline ").unwrap()).ok();
+                assert_eq!(sandbox.json("info keys.bloom")["kind"], kind);
+            }
+        }
+    }
+    sandbox
+        .run("plan -n 9 --remove --grow")
+        .fails("cannot be used with");
+}
+
+#[test]
+fn the_text_ends_with_the_reason_and_the_line() {
+    let sandbox = Sandbox::new();
+    let advice = &sandbox.json("plan -n 1M")["recommended"];
+    for (flag, language) in [("", "shell"), ("--language Python", "python")] {
+        let text = sandbox.run(&format!("plan -n 1M {flag}")).ok();
+        assert!(text.contains(advice["reason"].as_str().unwrap()));
+        assert_eq!(text.lines().last(), advice[language].as_str());
+    }
+}
+
+#[test]
+fn the_line_for_a_given_memory_stays_within_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys.txt", "a\n");
+    let advice = &sandbox.json("plan -n 100k --memory 200kB")["recommended"];
+    let line = advice["shell"].as_str().unwrap();
+    sandbox.run(line.strip_prefix("bloomline ").unwrap()).ok();
+    let bytes = sandbox.json("info keys.bloom")["bytes"].as_u64().unwrap();
+    assert!((195_000..=200_000).contains(&bytes), "{bytes}");
 }

@@ -12,8 +12,9 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const KINDS_THAT_TAKE_KEYS: [&str; 5] =
-    ["blocked", "compact", "classic", "counting", "scalable"];
+pub const KINDS_THAT_TAKE_KEYS: [&str; 6] = [
+    "blocked", "word", "compact", "classic", "counting", "scalable",
+];
 
 /// A line for each number in `range`.
 pub fn urls(range: Range<u32>) -> String {

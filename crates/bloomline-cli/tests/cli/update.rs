@@ -2,15 +2,18 @@
 
 use std::thread;
 
-use crate::sandbox::{Sandbox, urls};
+use crate::sandbox::{KINDS_THAT_TAKE_KEYS, Sandbox, urls};
 
 #[test]
 fn adding_equals_building_at_once() {
     let sandbox = Sandbox::new();
-    sandbox.pipe(urls(0..2000), "build -n 2000 -o whole").ok();
-    sandbox.pipe(urls(0..1000), "build -n 2000 -o halves").ok();
-    sandbox.pipe(urls(1000..2000), "add halves").ok();
-    assert_eq!(sandbox.read("halves"), sandbox.read("whole"));
+    for kind in KINDS_THAT_TAKE_KEYS {
+        let build = |name| format!("build -n 2000 --kind {kind} -o {name}");
+        sandbox.pipe(urls(0..2000), &build("whole")).ok();
+        sandbox.pipe(urls(0..1000), &build("halves")).ok();
+        sandbox.pipe(urls(1000..2000), "add halves").ok();
+        assert!(sandbox.read("halves") == sandbox.read("whole"), "{kind}");
+    }
 }
 
 #[test]

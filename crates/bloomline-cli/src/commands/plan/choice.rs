@@ -7,7 +7,12 @@ use bloomline::{FilterKind, Kernel};
 use super::Sizing;
 use crate::quantity;
 
-#[derive(clap::Args)]
+/// What a word filter takes for a rate of about 0.1%. Beyond it a blocked filter is far smaller.
+const MOST_WORD_BITS: f64 = 25.0;
+/// Up to this size, bits a key say more about rounding to blocks than about the kind.
+const TINY_BYTES: u64 = 1024;
+
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Needs")]
 pub struct Needs {
     /// Several threads insert at once
@@ -41,7 +46,7 @@ impl Needs {
     /// The kind, and the reason for it. `plan` gives a kind's plan, if it has one.
     pub fn choose(
         &self,
-        _: Kernel,
+        kernel: Kernel,
         plan: impl Fn(FilterKind) -> Option<Sizing>,
     ) -> (FilterKind, &'static str) {
         use FilterKind::*;
@@ -50,7 +55,10 @@ impl Needs {
         let waste = |plan: Sizing| plan.bits_per_key() / -plan.fpp().log2();
         let cost = |kind| plan(kind).map_or(f64::INFINITY, waste);
         let compact_is_small = cost(Compact) <= 1.07 * cost(Classic);
-        let blocked_is_huge = cost(Blocked) > 2.0 * cost(Classic);
+        let is_tiny = |kind| plan(kind).is_some_and(|plan| plan.size_in_bytes() <= TINY_BYTES);
+        let blocked_is_huge = cost(Blocked) > 2.0 * cost(Classic) && !is_tiny(Blocked);
+        let word_fits =
+            is_tiny(Word) || plan(Word).is_some_and(|plan| plan.bits_per_key() <= MOST_WORD_BITS);
         let (threads, small) = (self.threads, self.least_memory);
 
         #[rustfmt::skip]
@@ -58,13 +66,40 @@ impl Needs {
             (self.remove, Counting, "it is the only kind that can remove keys"),
             (self.expire.is_some(), Rotating, "it is the only kind that forgets old keys"),
             (self.grow, Scalable, "it grows as keys come, and keeps its rate"),
+            (threads && word_fits && !small, Word, "a thread inserts with one atomic operation"),
             (threads && plan(Blocked).is_some(), Blocked, "it is the smallest that threads share"),
             (small && compact_is_small, Compact, "it is nearly as small as a classic one, and faster"),
             (small, Classic, "it is the smallest that takes inserts"),
             (blocked_is_huge, Classic, "at this rate the faster kinds need far more memory, or fail"),
+            (kernel.name() == "avx512", Blocked, "it has the fastest batches on this CPU, with AVX-512"),
+            (word_fits, Word, "it is the fastest on this CPU, which lacks AVX-512"),
         ];
         let first = rules.into_iter().find(|&(applies, ..)| applies);
-        let otherwise = (Blocked, "it is the fastest");
+        let otherwise = (Blocked, "it is the fastest at so low a rate");
         first.map_or(otherwise, |(_, kind, reason)| (kind, reason))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bloomline::DynFilter;
+
+    use super::*;
+
+    #[test]
+    fn without_avx512_a_word_filter_is_the_choice_down_to_a_thousandth() {
+        let portable = Kernel::available().last().unwrap();
+        let choice = |fpp| {
+            let plan = |kind| {
+                DynFilter::builder(1_000_000)
+                    .kind(kind)
+                    .fpp(fpp)
+                    .plan()
+                    .ok()
+            };
+            Needs::default().choose(portable, plan).0
+        };
+        let kinds = [FilterKind::Word, FilterKind::Word, FilterKind::Blocked];
+        assert_eq!([0.01, 0.001, 0.0005].map(choice), kinds);
     }
 }

@@ -61,6 +61,7 @@ impl Code<'_> {
                 window.as_secs()
             ),
             (FilterKind::Blocked, _) if needs.threads => new("Concurrent"),
+            (FilterKind::Word, _) if needs.threads => new("ConcurrentWord"),
             _ if needs.threads => format!("std::sync::RwLock::new({})", new(&format!("{kind:?}"))),
             _ => return format!("let mut filter = {};", new(&format!("{kind:?}"))),
         };

@@ -87,7 +87,7 @@ impl Plan {
             kind,
             capacity: chosen.capacity(),
             fpp: match (self.capacity, self.memory) {
-                (Some(_), Some(_)) => rounded_up(chosen.fpp()),
+                (Some(_), Some(_)) => rate_that_fits(chosen),
                 _ => self.fpp.unwrap_or(DEFAULT_FPP),
             },
             needs: &self.needs,
@@ -130,10 +130,17 @@ impl Plan {
     }
 }
 
-/// Three digits, so that a filter built for this rate still fits the memory that gave it.
-fn rounded_up(fpp: f64) -> f64 {
-    let rounded = format!("{:.2e}", fpp * 1.005).parse().unwrap_or(fpp);
-    if rounded < 1.0 { rounded } else { fpp }
+/// The lowest rate of three digits whose filter fits the memory of `sizing`. Planning for a rate
+/// leaves a margin, so it is a little above that of `sizing`.
+fn rate_that_fits(sizing: Sizing) -> f64 {
+    let fits = |&fpp: &f64| {
+        let builder = DynFilter::builder(sizing.capacity()).kind(sizing.kind());
+        (builder.fpp(fpp).plan()).is_ok_and(|plan| plan.size_in_bytes() <= sizing.size_in_bytes())
+    };
+    (0..100)
+        .map(|step| quantity::three_digits(sizing.fpp() * 1.01_f64.powi(step)))
+        .find(fits)
+        .unwrap_or(sizing.fpp())
 }
 
 fn in_memory(kind: FilterKind, capacity: u64, bytes: u64) -> Result<Sizing, bloomline::Error> {
