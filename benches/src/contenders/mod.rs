@@ -161,10 +161,13 @@ pub static ALL: &[Contender] = {
     &[
         Contender::new("blocked", "BlockedFilter", Ours, 0x2b7fe0, |spec| sized(BlockedFilter::builder(spec.capacity), spec)),
         Contender::new("quick", "BlockedFilter (quick integers)", Ours, 0x2b7fe0, |spec| sized(BlockedFilter::builder(spec.capacity).quick_integers(), spec)).twin_of("blocked"),
+        Contender::new("word", "WordFilter", Ours, 0x0e9aa7, |spec| sized(WordFilter::builder(spec.capacity), spec)),
+        Contender::new("word-quick", "WordFilter (quick integers)", Ours, 0x0e9aa7, |spec| sized(WordFilter::builder(spec.capacity).quick_integers(), spec)).twin_of("word"),
         Contender::new("compact", "CompactFilter", Ours, 0x2a9d3f, |spec| sized(CompactFilter::builder(spec.capacity), spec)),
         Contender::new("classic", "ClassicFilter", Ours, 0xb055d6, |spec| sized(ClassicFilter::builder(spec.capacity), spec)),
         Contender::new("counting", "CountingFilter", Ours, 0x6f9420, |spec| sized(CountingFilter::builder(spec.capacity), spec)),
         Contender::new("concurrent", "ConcurrentFilter", Ours, 0x2b7fe0, |spec| sized(ConcurrentFilter::builder(spec.capacity), spec)).shared().twin_of("blocked"),
+        Contender::new("concurrent-word", "ConcurrentWordFilter", Ours, 0x0e9aa7, |spec| sized(ConcurrentWordFilter::builder(spec.capacity), spec)).shared().twin_of("word"),
         Contender::new("scalable", "ScalableFilter", Ours, 0x5f87a8, ours::scalable),
         Contender::new("rotating", "RotatingFilter", Ours, 0x3d9470, ours::rotating),
         Contender::new("teaching", "TeachingFilter", Ours, 0x8f7fb0, ours::teaching),

@@ -2,7 +2,7 @@
 
 use bloomline::kind::Kind;
 use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, ConcurrentFilter, CountingFilter};
-use bloomline::{Builder, Filter, Kernel};
+use bloomline::{Builder, ConcurrentWordFilter, Filter, Kernel, WordFilter};
 use bloomline::{RotatingFilter, ScalableFilter, TeachingFilter};
 
 use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
@@ -73,11 +73,13 @@ macro_rules! adapter {
 }
 
 adapter!(BlockedFilter);
+adapter!(WordFilter);
 adapter!(CompactFilter);
 adapter!(ClassicFilter);
 adapter!(CountingFilter);
 adapter!(ScalableFilter);
 adapter!(shared ConcurrentFilter);
+adapter!(shared ConcurrentWordFilter);
 
 fn with_size<K: Kind>(builder: Builder<Filter<K>>, size: Size) -> Builder<Filter<K>> {
     match size {
