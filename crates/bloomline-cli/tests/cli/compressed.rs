@@ -82,7 +82,11 @@ fn a_cut_or_damaged_archive_saves_nothing() {
         let cut_in_second = [&whole, &whole[..middle]].concat();
         for archive in [&whole[..middle], &whole[..last], &damaged, &cut_in_second] {
             sandbox.write("archive", archive);
-            for command in ["build archive -o f", "add f archive", "dedup archive"] {
+            for command in [
+                "build archive -o f",
+                "add f archive",
+                "dedup -n 999 archive",
+            ] {
                 sandbox
                     .run(command)
                     .fails(&format!("cannot unpack the {format} data"));
@@ -105,9 +109,11 @@ fn zeros_may_follow_an_archive_but_text_may_not() {
     let sandbox = Sandbox::new();
     for format in FORMATS {
         let padded = [pack(format, "a\n"), vec![0; 1001]].concat();
-        assert_eq!(sandbox.pipe(&padded, "dedup").ok(), "a\n");
+        assert_eq!(sandbox.pipe(&padded, "dedup -n 999").ok(), "a\n");
         let joined = [padded, pack("gzip", "b\n"), urls(0..9).into()].concat();
-        let printed = sandbox.pipe(joined, "dedup").fails("not compressed follow");
+        let printed = sandbox
+            .pipe(joined, "dedup -n 999")
+            .fails("not compressed follow");
         assert_eq!(printed, "a\nb\n");
     }
 }
@@ -133,9 +139,9 @@ fn a_window_may_have_2_gib() {
         ]
         .concat()
     };
-    assert_eq!(Sandbox::new().pipe(frame(31), "dedup").ok(), "a\n");
+    assert_eq!(Sandbox::new().pipe(frame(31), "dedup -n 999").ok(), "a\n");
     Sandbox::new()
-        .pipe(frame(32), "dedup")
+        .pipe(frame(32), "dedup -n 999")
         .fails("window is over 2 GiB");
 }
 
@@ -149,7 +155,7 @@ fn keys_that_start_like_a_signature_are_keys() {
         "PAR1\n",
         "PK\n",
     ] {
-        assert_eq!(Sandbox::new().pipe(list, "dedup").ok(), list);
+        assert_eq!(Sandbox::new().pipe(list, "dedup -n 999").ok(), list);
     }
 }
 

@@ -23,7 +23,10 @@ fn a_field_gives_the_same_filter_as_a_plain_list() {
 
 #[test]
 fn whole_rows_are_printed() {
-    let printed = Sandbox::new().pipe("a: 1 \na:2\nb:\"3\"\n", "dedup --delimiter : --field 1");
+    let printed = Sandbox::new().pipe(
+        "a: 1 \na:2\nb:\"3\"\n",
+        "dedup -n 999 --delimiter : --field 1",
+    );
     assert_eq!(printed.ok(), "a: 1 \nb:\"3\"\n");
 }
 
@@ -31,25 +34,25 @@ fn whole_rows_are_printed() {
 fn doubtful_rows_name_the_flag_that_helps() {
     let sandbox = Sandbox::new();
     sandbox
-        .pipe("5BAA61E4:1024\n", "dedup --field 1")
+        .pipe("5BAA61E4:1024\n", "dedup -n 999 --field 1")
         .warns("--delimiter");
     sandbox
-        .pipe("1,5;a\n", "dedup --field 2")
+        .pipe("1,5;a\n", "dedup -n 999 --field 2")
         .fails("name one with --delimiter");
     sandbox
-        .pipe("1,a\r\n\r\nTotal\n", "dedup --field 2")
+        .pipe("1,a\r\n\r\nTotal\n", "dedup -n 999 --field 2")
         .fails(":3: \"Total\" has no field 2");
     for field in ["0", "3-2", "2-x", "name"] {
         sandbox
-            .run(&format!("dedup --field {field}"))
+            .run(&format!("dedup -n 999 --field {field}"))
             .fails("from 1 up");
     }
-    sandbox.run("dedup --delimiter :").fails("--field");
+    sandbox.run("dedup -n 999 --delimiter :").fails("--field");
     sandbox
-        .run("dedup --field 1 --column a")
+        .run("dedup -n 999 --field 1 --column a")
         .fails("cannot be used with");
     sandbox
-        .run("dedup --field 1 --delimiter ; --comment ;")
+        .run("dedup -n 999 --field 1 --delimiter ; --comment ;")
         .fails("the same character");
 }
 
@@ -72,7 +75,7 @@ fn a_range_takes_several_keys_from_a_row() {
         ("query -c f", "3\n"),
         ("query -v f", "3 y z\n"),
         ("query -vc f", "1\n"),
-        ("dedup", "1 a b\n2 x a\n3 y z\n"),
+        ("dedup -n 999", "1 a b\n2 x a\n3 y z\n"),
     ] {
         let outcome = sandbox.pipe("1 a b\n2 x a\n3 y z\n4 b\n", &format!("{command} {hosts}"));
         assert_eq!(outcome.ok(), printed, "{command}");

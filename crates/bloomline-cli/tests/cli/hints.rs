@@ -20,7 +20,7 @@ fn another_encoding_points_to_the_flag() {
 
     // Only the keys matter.
     Sandbox::new()
-        .pipe(b"name,id\ncaf\xe9,1\n", "dedup --column id")
+        .pipe(b"name,id\ncaf\xe9,1\n", "dedup -n 999 --column id")
         .ok();
 }
 
@@ -48,7 +48,7 @@ fn records_read_as_lines_point_to_their_flag() {
             .warns("--column");
     }
     // Whole rows are what one most often de-duplicates.
-    sandbox.pipe("id,email\n1,ann@x\n", "dedup").ok();
+    sandbox.pipe("id,email\n1,ann@x\n", "dedup -n 999").ok();
 }
 
 #[test]
@@ -95,14 +95,17 @@ fn digests_and_addresses_with_more_after_them_are_rows() {
 fn quotes_do_not_hide_a_table() {
     build_warns("\"ada\"\n\"bob\"\n", "", "--column NAME");
     build_warns("1,\"a,b\"\n2,c\n3,\"d,e,f\"\n", "", "--column NAME");
-    let unquoted = Sandbox::new().pipe("\"ada\"\n\"bob\"\nada\n", "dedup --field 1");
+    let unquoted = Sandbox::new().pipe("\"ada\"\n\"bob\"\nada\n", "dedup -n 999 --field 1");
     assert_eq!(unquoted.ok(), "\"ada\"\n\"bob\"\n");
 }
 
 #[test]
 fn a_separator_or_header_that_one_row_suggests_is_in_doubt() {
     build_warns("a:1\nb,c:2\nd:3\n", "--field 1", "--delimiter");
-    let joined = Sandbox::new().pipe("id,name\n1,ada\nname,id\nbob,2\n", "dedup --column name");
+    let joined = Sandbox::new().pipe(
+        "id,name\n1,ada\nname,id\nbob,2\n",
+        "dedup -n 999 --column name",
+    );
     joined.fails("another order");
 }
 
@@ -119,6 +122,6 @@ fn spaces_and_loose_accents_are_pointed_out_in_later_lists_too() {
         sandbox.pipe("ada\u{a0}\n", command).warns("--trim");
         sandbox.pipe("e\u{301}\n", command).warns("--normalize");
     }
-    sandbox.pipe("ada \ne\u{301}\n", "dedup").ok();
+    sandbox.pipe("ada \ne\u{301}\n", "dedup -n 999").ok();
     sandbox.run("build f -o h").fails("not a list but a filter");
 }

@@ -31,7 +31,10 @@ fn whole_records_are_printed_unchanged() {
     let sandbox = Sandbox::new();
     let (first, again) = ("{ \"id\": 7, \"n\": 1.50 }\n", "{\"id\":\"7\"}\n");
     let list = format!("{first}{again}");
-    assert_eq!(sandbox.pipe(&list, "dedup --json-field id").ok(), first);
+    assert_eq!(
+        sandbox.pipe(&list, "dedup -n 999 --json-field id").ok(),
+        first
+    );
     sandbox.pipe("7\n", "build --key-type int -o f").ok();
     assert_eq!(sandbox.pipe(&list, "query f --json-field id").ok(), list);
 }
@@ -39,7 +42,7 @@ fn whole_records_are_printed_unchanged() {
 #[test]
 fn records_without_a_key_are_counted() {
     let list = "{\"a\":{\"b\":1}}\n{\"a\":{\"b\":null}}\n{\"a\":{\"b\":\"\"}}\n{\"a\":5}\n{}\n";
-    let printed = Sandbox::new().pipe(list, "dedup --json-field /a/b");
+    let printed = Sandbox::new().pipe(list, "dedup -n 999 --json-field /a/b");
     assert_eq!(printed.warns(":2: skipped 4 rows"), "{\"a\":{\"b\":1}}\n");
 }
 
@@ -67,7 +70,7 @@ fn what_is_not_json_lines_is_refused() {
 fn numbers_that_only_python_writes_are_no_keys_and_no_errors() {
     let first = r#"{"x":[NaN,-Infinity],"y":"\\","id":"\"NaN","z":Infinity}"#;
     let list = format!("{first}\n{}\n{}\n", r#"{"id":"\"NaN"}"#, r#"{"id":NaN}"#);
-    let printed = Sandbox::new().pipe(list, "dedup --json-field id");
+    let printed = Sandbox::new().pipe(list, "dedup -n 999 --json-field id");
     assert_eq!(printed.warns(":3: skipped 1 row"), format!("{first}\n"));
 }
 
@@ -76,7 +79,7 @@ fn a_record_may_have_megabytes() {
     let list = format!("{{\"page\":\"{}\",\"id\":1}}\n", "x".repeat(4_500_000));
     assert!(
         Sandbox::new()
-            .pipe(list.repeat(2), "dedup --json-field id")
+            .pipe(list.repeat(2), "dedup -n 999 --json-field id")
             .ok()
             == list
     );

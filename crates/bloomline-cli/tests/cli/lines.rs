@@ -35,7 +35,10 @@ fn other_bytes_are_kept() {
     let lines = b"caf\xe9\ncaf\xe8\n a\na \na\nA\n \na\0b\na\rb\n";
     for mark in [&b""[..], b"\xef\xbb\xbf"] {
         assert_eq!(
-            sandbox.pipe([mark, lines].concat(), "dedup").0.stdout,
+            sandbox
+                .pipe([mark, lines].concat(), "dedup -n 999")
+                .0
+                .stdout,
             lines
         );
     }
@@ -46,7 +49,9 @@ fn other_bytes_are_kept() {
 
 #[test]
 fn nul_separates_with_z() {
-    let printed = Sandbox::new().pipe("a\nb\0a\r\0\0a\nb\0a", "dedup -z").ok();
+    let printed = Sandbox::new()
+        .pipe("a\nb\0a\r\0\0a\nb\0a", "dedup -n 999 -z")
+        .ok();
     assert_eq!(printed, "a\nb\0a\r\0a\0");
 }
 
@@ -57,7 +62,7 @@ fn keys_that_end_in_nul_may_start_like_a_mark() {
         b"\xff\xfea\0b\0",
         b"\xef\xbb\xbfa\0a\0",
     ] {
-        assert_eq!(Sandbox::new().pipe(keys, "dedup -z").0.stdout, keys);
+        assert_eq!(Sandbox::new().pipe(keys, "dedup -n 999 -z").0.stdout, keys);
     }
 }
 
@@ -70,7 +75,7 @@ fn files_joined_by_cat_each_lose_their_mark() {
     ]
     .concat();
     for list in ["\u{feff}a\n\u{feff}\u{feff}b\n".as_bytes(), &joined] {
-        assert_eq!(sandbox.pipe(list, "dedup").ok(), "a\nb\n");
+        assert_eq!(sandbox.pipe(list, "dedup -n 999").ok(), "a\nb\n");
     }
     for (list, flags, records) in [
         ("~1\n~2\n", "--key-type int", "1\n2\n"),
@@ -78,7 +83,10 @@ fn files_joined_by_cat_each_lose_their_mark() {
         ("~k,n\na,1\n~k,n\nb,2\n", "--column k", "k,n\na,1\nb,2\n"),
         ("~[1]\n~[2]\n", "--json-field /0", "[1]\n[2]\n"),
     ] {
-        let printed = sandbox.pipe(list.replace('~', "\u{feff}"), &format!("dedup {flags}"));
+        let printed = sandbox.pipe(
+            list.replace('~', "\u{feff}"),
+            &format!("dedup -n 999 {flags}"),
+        );
         assert_eq!(printed.ok(), records);
     }
 }
@@ -100,13 +108,13 @@ fn a_named_encoding_is_decoded() {
     ] {
         assert_eq!(
             sandbox
-                .pipe(list, &format!("dedup --encoding {label}"))
+                .pipe(list, &format!("dedup -n 999 --encoding {label}"))
                 .ok(),
             "Zoë\n"
         );
     }
     sandbox
-        .run("dedup --encoding klingon")
+        .run("dedup -n 999 --encoding klingon")
         .fails("windows-1252");
 }
 
@@ -121,17 +129,20 @@ fn bytes_that_do_not_decode_are_refused() {
         (&wide, b"\0\xd8\n\0", ""),
         (&wide, b"a", ""),
     ] {
-        let outcome = Sandbox::new().pipe([start, end].concat(), &format!("dedup -p 1e-7 {flags}"));
+        let outcome = Sandbox::new().pipe(
+            [start, end].concat(),
+            &format!("dedup -n 99k -p 1e-7 {flags}"),
+        );
         assert!(outcome.fails(":20001: this line is not valid") == lines);
     }
-    let meant = Sandbox::new().pipe(utf16("\u{fffd}\n", u16::to_be_bytes), "dedup");
+    let meant = Sandbox::new().pipe(utf16("\u{fffd}\n", u16::to_be_bytes), "dedup -n 999");
     assert_eq!(meant.ok(), "\u{fffd}\n");
 }
 
 #[test]
 fn decoding_holds_no_line_back() {
     let sandbox = Sandbox::new();
-    let mut dedup = sandbox.converse("dedup --encoding latin1");
+    let mut dedup = sandbox.converse("dedup -n 999 --encoding latin1");
     assert_eq!([dedup.ask("a\n"), dedup.ask("b\n")], ["a", "b"]);
 }
 
@@ -156,19 +167,25 @@ fn utf_16_that_is_not_decoded_is_refused_wherever_it_starts() {
                 .fails(":2001: the line starts or ends with a NUL");
         }
     }
-    let printed = sandbox.pipe(utf16("a\n", u16::to_be_bytes), "dedup").ok();
+    let printed = sandbox
+        .pipe(utf16("a\n", u16::to_be_bytes), "dedup -n 999")
+        .ok();
     let late = [printed.as_bytes(), b"\0b\0\n"].concat();
-    assert_eq!(sandbox.pipe(late, "dedup").fails("utf-16be"), "a\n");
+    assert_eq!(sandbox.pipe(late, "dedup -n 999").fails("utf-16be"), "a\n");
 }
 
 #[test]
 fn flags_that_find_no_line_end_are_refused() {
     let sandbox = Sandbox::new();
-    sandbox.pipe("ada\0bob\0", "dedup").fails("-z if keys end");
-    sandbox.pipe("ada\nbob\n", "dedup -z").fails("leave out -z");
+    sandbox
+        .pipe("ada\0bob\0", "dedup -n 999")
+        .fails("-z if keys end");
+    sandbox
+        .pipe("ada\nbob\n", "dedup -n 999 -z")
+        .fails("leave out -z");
     for list in [&utf16("ada\nbob\n", u16::to_le_bytes)[2..], b"ada\nbob\n"] {
         sandbox
-            .pipe(list, "dedup --encoding utf-16be")
+            .pipe(list, "dedup -n 999 --encoding utf-16be")
             .fails("the right --encoding");
     }
 }
@@ -195,7 +212,9 @@ fn a_comment_starts_a_line_or_follows_white_space() {
     assert_eq!(sandbox.pipe(rows, "query f --comment #").ok(), rows);
     let colours = "1,#fff\n2,#000\n";
     assert_eq!(
-        sandbox.pipe(colours, "dedup --field 2 --comment #").ok(),
+        sandbox
+            .pipe(colours, "dedup -n 999 --field 2 --comment #")
+            .ok(),
         colours
     );
 }
@@ -205,7 +224,10 @@ fn a_last_line_does_not_run_into_the_next_file() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "one");
     sandbox.write("b", "\u{feff}three");
-    assert_eq!(sandbox.pipe("two", "dedup a - b").ok(), "one\ntwo\nthree\n");
+    assert_eq!(
+        sandbox.pipe("two", "dedup -n 999 a - b").ok(),
+        "one\ntwo\nthree\n"
+    );
 }
 
 #[test]
@@ -219,7 +241,7 @@ fn lines_end_at_the_limit() {
         .fails("keys:4: the line is longer than the limit of 64 MiB");
     assert!(printed == format!("a\n{longest}\n"));
     #[cfg(unix)]
-    sandbox.run("dedup /dev/zero").fails("/dev/zero:1: ");
+    sandbox.run("dedup -n 999 /dev/zero").fails("/dev/zero:1: ");
 }
 
 #[test]
@@ -239,9 +261,9 @@ fn lines_that_end_in_cr_are_refused_wherever_they_start() {
         ("1", "build -n 9 -o f"),
         ("1", "build -n 9 -o f --key-type int"),
         ("1", "build -n 9 -o f --comment #"),
-        ("1", "dedup"),
-        ("1", "dedup --key-type int"),
-        ("[1]", "dedup --json-field /0"),
+        ("1", "dedup -n 999"),
+        ("1", "dedup -n 999 --key-type int"),
+        ("[1]", "dedup -n 999 --json-field /0"),
     ] {
         let old_mac = format!("{line}\r").repeat(3);
         sandbox

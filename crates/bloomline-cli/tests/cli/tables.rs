@@ -79,13 +79,16 @@ fn a_column_number_points_to_field() {
     assert_eq!(sandbox.file_names(), ["t"]);
     sandbox.run("build t --column 1 -o f").warns("--field 1");
     let years = "2023,2024\na,b\n";
-    assert_eq!(sandbox.pipe(years, "dedup --column 2024").ok(), years);
+    assert_eq!(
+        sandbox.pipe(years, "dedup -n 999 --column 2024").ok(),
+        years
+    );
 }
 
 #[test]
 fn a_table_may_have_its_own_delimiter_and_comments() {
     let table = "# key:note\nid:key\n1:\"a#\" # \"x\n# no row\n2:a # y:z\n3:\"a\"\n";
-    let printed = Sandbox::new().pipe(table, "dedup --column key --delimiter : --comment #");
+    let printed = Sandbox::new().pipe(table, "dedup -n 999 --column key --delimiter : --comment #");
     assert_eq!(printed.ok(), "id:key\n1:\"a#\" # \"x\n2:a # y:z\n");
 }
 
@@ -134,7 +137,10 @@ fn stray_quotes_swallow_no_rows() {
         ("1~\"Half\n2~B\n", "--field 1"),
     ] {
         for separator in ["\t", ",", ";"] {
-            let (table, command) = (table.replace('~', separator), format!("dedup {flags}"));
+            let (table, command) = (
+                table.replace('~', separator),
+                format!("dedup -n 999 {flags}"),
+            );
             sandbox.pipe(&table, &command).fails("--quotes none");
             let printed = sandbox.pipe(&table, &format!("{command} --quotes none"));
             assert_eq!(printed.ok(), table.replace('\r', ""));
@@ -142,7 +148,7 @@ fn stray_quotes_swallow_no_rows() {
     }
     let ragged = "1\t\"Half\tx\n2\n3\tSingle 12\"\n";
     sandbox
-        .pipe(ragged, "dedup --field 1")
+        .pipe(ragged, "dedup -n 999 --field 1")
         .fails("--quotes none");
 }
 
@@ -155,18 +161,22 @@ fn quotes_that_are_meant_span_lines() {
         ("id,address\n1,\"1 Main St\nAyr,UK\"\n", "--quotes csv"),
     ] {
         let repeated = table.to_owned() + table.split_once('\n').unwrap().1;
-        let printed = sandbox.pipe(repeated, &format!("dedup --column id {flags}"));
+        let printed = sandbox.pipe(repeated, &format!("dedup -n 999 --column id {flags}"));
         assert_eq!(printed.ok(), table);
     }
     let long = format!("id,note\n1,\"{}\"\n2,b\n", "a line\n".repeat(200_000));
-    assert!(sandbox.pipe(&long, "dedup --column id").ok() == long);
+    assert!(sandbox.pipe(&long, "dedup -n 999 --column id").ok() == long);
 }
 
 #[test]
 fn a_header_may_be_in_a_comment() {
     let sandbox = Sandbox::new();
-    let dedup =
-        |table: &str, column| sandbox.pipe(table, &format!("dedup --comment # --column {column}"));
+    let dedup = |table: &str, column| {
+        sandbox.pipe(
+            table,
+            &format!("dedup -n 999 --comment # --column {column}"),
+        )
+    };
     let table = "# Feed\n# url\n# id,date,url\n#\n1,x,a\n2,y,a\n# id,date,url\n1,x,b\n";
     assert_eq!(dedup(table, "url").ok(), "# id,date,url\n1,x,a\n1,x,b\n");
     assert_eq!(dedup(table, "id").ok(), "# id,date,url\n1,x,a\n2,y,a\n");
@@ -186,12 +196,13 @@ fn data_above_the_header_is_refused() {
         ("1,ada\nid,name\n", 2),
         ("ada\nbob\nname\nzoe\n", 3),
     ] {
-        let outcome = Sandbox::new().pipe(table, "dedup --column name");
+        let outcome = Sandbox::new().pipe(table, "dedup -n 999 --column name");
         assert_eq!(outcome.fails(&format!("`tail -n +{line}`")), "");
     }
     for titles in ["Users\n\n", "Users, by name\n\n"] {
         for table in ["name\nada\n", "id;name\n1;ada\n"] {
-            let outcome = Sandbox::new().pipe(format!("{titles}{table}"), "dedup --column name");
+            let outcome =
+                Sandbox::new().pipe(format!("{titles}{table}"), "dedup -n 999 --column name");
             assert_eq!(outcome.ok(), table);
         }
     }
