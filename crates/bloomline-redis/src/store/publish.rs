@@ -181,6 +181,7 @@ impl<T: Transport> Store<T> {
                     upload,
                 });
                 Ok(Record {
+                    plan: old.plan_with(&filter.plan())?,
                     generation: Id::random(),
                     handover,
                     ..old.clone()

@@ -48,6 +48,19 @@ impl Record {
         self.generation == other.generation && self.handover.is_some() == other.handover.is_some()
     }
 
+    /// The plan after a merge with `other`, whose sorts of timestamp it then holds too.
+    pub fn plan_with(&self, other: &Plan) -> Result<Plan, bloomline::Error> {
+        let hasher = self.plan.hasher();
+        let (mut settings, theirs) = (hasher.key_settings(), other.hasher().key_settings());
+        settings.timestamps = settings.timestamps.join(theirs.timestamps)?;
+        let builder = BlockedFilter::builder(self.plan.capacity())
+            .memory(self.plan.size_in_bytes())
+            .k(self.plan.k())
+            .seed(hasher.seed())
+            .key_settings(settings);
+        plumbing::with_fingerprint(builder.plan()?, hasher.fingerprint())
+    }
+
     pub fn has_this_format(text: &[u8]) -> bool {
         text.starts_with(format!("{MAGIC}={VERSION} ").as_bytes())
     }

@@ -1,4 +1,4 @@
-use bloomline::{BlockedFilter, KeySettings, KeyType};
+use bloomline::{BlockedFilter, KeySettings, KeyType, TimestampSorts};
 use bloomline_redis::RedisFilter;
 
 use crate::support::*;
@@ -39,6 +39,23 @@ fn each_key_setting_is_stored_and_must_match_in_a_merge() {
         assert!(assert_fails!(merged, Mismatch).contains("key settings"));
         assert_holds(&filter, &pulled);
     }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_merge_keeps_the_sorts_of_timestamp() {
+    let redis = Redis::start();
+    let holding = |sorts| {
+        let mut settings = KeySettings::default();
+        settings.timestamps = sorts;
+        let builder = BlockedFilter::builder(1000).key_settings(settings);
+        builder.build().unwrap()
+    };
+    let filter = RedisFilter::push(redis.url(), "f", &holding(TimestampSorts::default())).unwrap();
+    filter.union(&holding(TimestampSorts::ZONED)).unwrap();
+    let stored = filter.pull().unwrap().key_settings();
+    assert_eq!(stored.timestamps, TimestampSorts::ZONED);
+    assert_fails!(filter.union(&holding(TimestampSorts::LOCAL)), Mismatch);
 }
 
 #[test]
