@@ -65,6 +65,10 @@ def make_keys(count: int, key: Callable[[int], Any]) -> Keys:
     return Keys(members, queries, picks < count)
 
 
+def email(number: int) -> str:
+    return f"{number:x}@{'example.org'[number % 11 :]}"
+
+
 def add_each(bloom: Any, keys: Any) -> None:
     for key in keys:
         bloom.add(key)
@@ -94,7 +98,7 @@ def after(unpack: Any, way: Way) -> Way:
 
 
 def all_cases(count: int) -> Iterator[Case]:
-    strings = make_keys(count, lambda n: f"{n:x}@{'example.org'[n % 11 :]}")
+    strings = make_keys(count, email)
     integers = make_keys(count, int)
     for name, keys in ("str", strings), ("int", integers):
         yield Case(f"`key in filter`, {name}", keys, False, keys.queries, [ask_each], [ask_each])
@@ -137,6 +141,29 @@ def measure(case: Case, rounds: int) -> dict[str, list[float]]:
     }
 
 
+def row_cost(table: pa.Table, method: str, rounds: int) -> float:
+    """The time of a call on the rows, over that of the same call on each column alone."""
+
+    def nanoseconds(keys: Any) -> int:
+        call = getattr(bloomline.Filter(len(table), FPP), method)
+        start = time.perf_counter_ns()
+        call(keys)
+        return time.perf_counter_ns() - start
+
+    ratios = (nanoseconds(table) / sum(map(nanoseconds, table.columns)) for _ in range(rounds))
+    return statistics.median(ratios)
+
+
+def print_row_costs(count: int, rounds: int) -> None:
+    ids = np.random.default_rng(1).choice(1 << 40, count, replace=False)
+    print("\nA row of two Arrow columns, over the two columns on their own:\n")
+    print("| Columns | `update` | `contains_many` |\n|---|---|---|")
+    for name, second in ("int64", ids // 7), ("string", list(map(email, ids.tolist()))):
+        table = pa.table({"first": ids, "second": second})
+        costs = (f"{row_cost(table, call, rounds):.2f}x" for call in ("update", "contains_many"))
+        print(f"| int64, {name} |", " | ".join(costs), "|")
+
+
 def cpu_name() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
@@ -165,6 +192,7 @@ def main() -> None:
         cells = [f"{statistics.median(each):.1f}" for each in times.values()]
         cells.append(f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})")
         print(f"| {case.name} |", " | ".join(cells), "|", flush=True)
+    print_row_costs(arguments.keys, arguments.rounds)
 
 
 if __name__ == "__main__":

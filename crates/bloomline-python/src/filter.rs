@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bloomline::{DynFilter, TimestampSorts};
+use bloomline::{DynFilter, KeyType, Plan, TimestampSorts};
 use pyo3::exceptions::{PyKeyError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
@@ -21,7 +21,8 @@ use crate::{key, options, source, timestamps};
 ///
 /// The options are keywords, and are saved with the filter:
 ///
-/// kind: "blocked" (the default), "compact", "classic", "counting", "scalable" or "rotating".
+/// kind: "blocked" (the default), "word", "compact", "classic", "counting", "scalable" or
+///     "rotating". `from_keys` also builds the read-only "static".
 /// seed: from 0 (the default) to 2**64 - 1. For untrusted keys, pass secrets.randbits(64).
 /// key_type: "text", "integer", "ip", "uuid" or "hex". A value and its text are then the same key.
 /// ignore_case, trim, normalize: make text that differs only in letter case, in the white space
@@ -169,12 +170,26 @@ impl Filter {
     }
 
     /// Record the sorts of timestamp that columns of these types hold, for a build on Spark.
+    /// As in a local build, a filter that got no keys records none.
     #[pyo3(signature = (keys, /))]
     fn _expect(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let locked = &*self.0.lease(keys.py());
         source::read(keys, &self.0.hasher, &mut |gil, batch| {
-            locked.write(gil, |contents| contents.record(batch.timestamps))
+            locked.write(gil, |contents| match contents.is_blank() {
+                true => Ok(()),
+                false => contents.record(batch.timestamps),
+            })
         })
+    }
+
+    /// The hashes of the keys that are not null, in eight bytes each, for `bloomline.spark`.
+    fn _hashes(&self, keys: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
+        let mut bytes = Vec::new();
+        source::read(keys, &self.0.hasher, &mut |_, batch| {
+            bytes.extend(batch.hashes.iter().flat_map(|hash| hash.0.to_ne_bytes()));
+            Ok(())
+        })?;
+        Ok(bytes)
     }
 
     fn __or__(&self, py: Python<'_>, other: &Self) -> PyResult<Self> {
@@ -328,6 +343,13 @@ impl Filter {
         self.0.hasher.seed()
     }
 
+    /// What its keys were declared to be, such as "integer", or None.
+    #[getter]
+    fn key_type(&self) -> Option<String> {
+        let key_type = self.0.hasher.key_settings().key_type;
+        (key_type != KeyType::Unspecified).then(|| key_type.to_string())
+    }
+
     /// Leaves out the seed, which may be a secret.
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
         let fpp = self
@@ -345,6 +367,10 @@ impl Filter {
 }
 
 impl Filter {
+    pub fn plan(&self, py: Python<'_>) -> Plan<DynFilter> {
+        self.0.read(py, DynFilter::plan)
+    }
+
     pub fn save_to(&self, py: Python<'_>, path: &Path) -> PyResult<()> {
         self.inspect(py, |contents| files::save(contents, path))
     }

@@ -19,14 +19,17 @@ mod key;
 mod list;
 mod locked;
 mod options;
+mod pieces;
 #[allow(unsafe_code)]
 mod shared;
 #[allow(unsafe_code)]
 mod source;
 mod timestamps;
 
+use bloomline::FilterKind;
 use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 /// The compiled part of `bloomline`. Import from the package itself.
 #[pymodule(gil_used = true)]
@@ -45,6 +48,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     fork::watch()?;
     source::prepare(module.py())?;
     module.add_class::<filter::Filter>()?;
+    module.add_class::<pieces::Runs>()?;
+    let kinds = FilterKind::ALL.iter().map(ToString::to_string);
+    module.setattr("_KINDS", PyTuple::new(module.py(), kinds)?)?;
     let full = module.py().get_type::<error::FilterFullError>();
     module.add("FilterFullError", full)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))

@@ -7,10 +7,11 @@ import textwrap
 from pathlib import Path
 
 from bloomline import Filter
+from bloomline._native import _KINDS
 
 ROOT = Path(__file__).parents[3]
 COMMAND = os.environ.get("BLOOMLINE", ROOT / "target/debug/bloomline")
-KINDS = ["blocked", "compact", "classic", "counting", "scalable", "rotating"]
+KINDS = list(_KINDS)
 
 
 def exact(**options):

@@ -62,7 +62,7 @@ def test_from_keys_checks_options_before_it_takes_a_key():
         ({"fpp": 0}, ValueError, "fpp"),
         ({"fpp": math.nan}, ValueError, "fpp"),
         ({"fpp": 1e-14}, ValueError, "kind='classic' reaches it"),
-        ({"kind": "cuckoo"}, ValueError, "blocked, classic"),
+        ({"kind": "cuckoo"}, ValueError, "blocked, .*classic"),
         ({"seed": -1}, ValueError, "seed"),
         ({"key_type": "float"}, ValueError, "uuid"),
         ({"trim": "no"}, TypeError, "trim"),
@@ -124,7 +124,7 @@ def test_only_a_counting_filter_removes():
 def test_a_wrong_list_is_not_removed():
     bloom = Filter.from_keys(np.arange(1000), kind="counting")
     before = bloom.to_bytes()
-    with pytest.raises(ValueError, match="19... of the keys are not in"):
+    with pytest.raises(ValueError, match=r"19... of the keys are not in"):
         bloom.remove_many(np.arange(1000, 21_000))
     assert bloom.to_bytes() == before
     assert bloom.remove_many([1, None, "foreign", 2]).tolist() == [True, False, False, True]

@@ -7,7 +7,7 @@ from importlib.resources import files
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT
+from support import KINDS, ROOT
 
 import bloomline
 
@@ -29,6 +29,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 def test_the_docstring_runs():
     results = doctest.testmod(bloomline)
     assert results.attempted and not results.failed
+
+
+def test_the_stubs_and_the_docstring_name_every_kind():
+    stubs = (files(bloomline) / "_native.pyi").read_text()
+    assert all(f'"{kind}"' in text for kind in KINDS for text in (stubs, bloomline.Filter.__doc__))
 
 
 def test_stubs_and_docstrings_ship():

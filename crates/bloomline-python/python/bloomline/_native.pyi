@@ -15,6 +15,7 @@ from bloomline import Health
 
 __all__ = ["Filter", "FilterFullError", "__version__"]
 __version__: str
+_KINDS: tuple[_Kind, ...]
 
 class _ArrowArray(Protocol):
     def __arrow_c_array__(self) -> object: ...
@@ -26,12 +27,15 @@ _Value: TypeAlias = str | bytes | float | Decimal | date | UUID | IPv4Address | 
 _Key: TypeAlias = _Value | np.generic | tuple[_Key | None, ...]
 _Keys: TypeAlias = Iterable[_Key | None] | NDArray[Any] | _ArrowArray | _ArrowStream
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-_Kind: TypeAlias = Literal["blocked", "compact", "classic", "counting", "scalable", "rotating"]
+_Kind: TypeAlias = Literal[
+    "blocked", "classic", "compact", "counting", "scalable", "rotating", "word"
+]
+_KeyType: TypeAlias = Literal["text", "integer", "ip", "uuid", "hex"]
 
 class _Options(TypedDict, total=False):
     kind: _Kind
     seed: int
-    key_type: Literal["text", "integer", "int", "ip", "uuid", "hex"] | None
+    key_type: _KeyType | Literal["int"] | None
     ignore_case: bool
     trim: bool
     normalize: bool
@@ -83,3 +87,16 @@ class Filter:
     def size_in_bytes(self) -> int: ...
     @property
     def seed(self) -> int: ...
+    @property
+    def key_type(self) -> _KeyType | None: ...
+    def _hashes(self, keys: _Keys) -> bytes: ...
+
+@final
+class _Runs:
+    def __new__(
+        cls, like: Filter, capacity: int, fpp: float, layout: tuple[int, int] | None = None
+    ) -> Self: ...
+    @property
+    def size_in_bytes(self) -> int: ...
+    def build(self, lowest: int, highest: int, packets: Iterable[bytes]) -> tuple[int, bytes]: ...
+    def join(self, runs: Iterable[tuple[int, bytes]]) -> Filter: ...

@@ -1,0 +1,131 @@
+"""Builds filters from Spark tables, and asks them in Spark queries.
+
+    banned = build(accounts.where("banned"), "id")
+    suspects = events.where(might_contain(banned, "account_id"))
+
+It needs the extra `bloomline[spark]`, on the driver and on every executor.
+"""
+
+import functools
+import hashlib
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import pyarrow as pa
+from pyspark import SparkFiles
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
+from pyspark.sql.pandas.types import is_variant, to_arrow_schema
+
+from bloomline import Filter, _cluster
+
+if TYPE_CHECKING:
+    from bloomline._native import _Options
+
+__all__ = ["build", "might_contain"]
+
+# Text and bytes can spell a key of any type.
+_SPELLINGS = [
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_binary,
+    pa.types.is_large_binary,
+    pa.types.is_null,
+]
+_NUMBERS = [pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal]
+
+_shipping = threading.Lock()
+
+
+def build(
+    df: DataFrame,
+    columns: str | Column | Sequence[str | Column],
+    fpp: float = 0.01,
+    capacity: int | None = None,
+    **options: "Unpack[_Options]",
+) -> Filter:
+    """Return a filter of the keys in one column of `df`, or of the rows of 2 to 12 columns.
+
+    Without a `capacity`, it is sized for the distinct keys. The options are those of `Filter`, and
+    the kind is "blocked", "word" or "static". The executors build the filter in pieces, so the
+    driver needs memory only for the result.
+    """
+    columns = [columns] if isinstance(columns, str | Column) else list(columns)
+    if not columns:
+        raise TypeError("build needs at least one column")
+    keys = df.select(*columns)
+    # This refuses a bad column or option before any job starts.
+    no_keys = pa.RecordBatch.from_pylist([], to_arrow_schema(keys.schema, timezone="UTC"))
+    like = Filter.from_keys(no_keys, fpp, **options)
+    _check_types(like, no_keys.schema.types)
+    # Spark's Arrow export needs names that differ.
+    keys = keys.toDF(*map(str, range(len(keys.columns))))
+    built = _cluster.build_in_runs(keys, like, fpp, capacity)
+    built._expect(no_keys)
+    return built
+
+
+def might_contain(filter: Filter, *columns: str | Column) -> Column:
+    """Return a boolean column that says whether `filter` may hold each row's key.
+
+    Name the columns in the order that the filter was built from. A null in a single column gets
+    False. The executors get the filter as it is now, and keep it until the application ends.
+    """
+    if not isinstance(filter, Filter):
+        raise TypeError(f"might_contain takes a Filter first, not a {type(filter).__name__}")
+    if not columns:
+        raise TypeError("might_contain needs at least one column")
+    name, can_be_mapped = _ship(filter), filter.kind != "rotating"
+
+    def might_contain(*arrays: pa.Array) -> pa.Array:
+        shipped = _open(SparkFiles.get(name), can_be_mapped)
+        keys = pa.record_batch(list(arrays), names=[str(n) for n in range(len(arrays))])
+        _check_types(shipped, keys.schema.types)
+        return pa.array(shipped.contains_many(keys))
+
+    column: Column = arrow_udf(might_contain, "boolean")(*columns)
+    return column
+
+
+def _check_types(filter: Filter, types: list[pa.DataType]) -> None:
+    """Refuses columns that `Filter` would take, but whose keys would go unfound."""
+    if any(pa.types.is_struct(each) and is_variant(each) for each in types):
+        raise TypeError("a variant is not a key, as equal ones can differ in bytes: cast it")
+    # A declared type only says how to read the parts of a row that are of that type.
+    if filter.key_type in (None, "text") or len(types) > 1 or pa.types.is_struct(types[0]):
+        return
+    matching = _SPELLINGS + _NUMBERS if filter.key_type == "integer" else _SPELLINGS
+    if not any(matches(types[0]) for matches in matching):
+        raise TypeError(
+            f"a column of {types[0]} never matches a filter with key_type={filter.key_type!r}: "
+            "use another column, or convert it"
+        )
+
+
+def _ship(filter: Filter) -> str:
+    """Adds its file to the application, named by its contents so that it travels only once."""
+    context = SparkSession.active().sparkContext
+    # Spark deletes this folder when it stops, and makes no second copy of a file that is in it.
+    folder = Path(SparkFiles.getRootDirectory())
+    with _shipping, tempfile.TemporaryDirectory(dir=folder) as scratch:
+        draft = Path(scratch, "filter")
+        filter.save(draft)
+        with draft.open("rb") as file:
+            path = folder / f"{hashlib.file_digest(file, 'sha256').hexdigest()}.bloom"
+        if not path.exists():
+            draft.rename(path)
+            try:
+                context.addFile(str(path))
+            except BaseException:
+                path.unlink()
+                raise
+    return path.name
+
+
+@functools.lru_cache(maxsize=16)
+def _open(path: str, mmap: bool) -> Filter:
+    """A worker serves many tasks, and checks the file only for the first."""
+    return Filter.load(path, mmap=mmap)

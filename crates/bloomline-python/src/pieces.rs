@@ -1,0 +1,110 @@
+//! Filters that are built in pieces by many processes, for `bloomline._cluster`.
+//!
+//! Hashes pass as bytes, eight each. Both classes pickle, so that a task gets the driver's plan.
+
+use bloomline::plumbing::{bytes_mut, insert_into_run};
+use bloomline::{Builder, DynFilter, FilterKind, Plan, Prehashed};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyTuple};
+
+use crate::contents::Contents;
+use crate::error::to_python;
+use crate::filter::Filter;
+use crate::options;
+
+const BLOCK_BYTES: usize = 64;
+
+/// A blocked or word filter, in which a range of hashes sets the bits of one run of blocks.
+#[pyclass(frozen, module = "bloomline._native", name = "_Runs")]
+pub struct Runs {
+    like: Py<Filter>,
+    fpp: f64,
+    plan: Plan<DynFilter>,
+}
+
+#[pymethods]
+impl Runs {
+    /// A task is given the `layout` that the driver planned, as another release may plan another.
+    #[new]
+    #[pyo3(signature = (like, capacity, fpp, layout=None))]
+    fn new(
+        like: Bound<'_, Filter>,
+        capacity: &Bound<'_, PyAny>,
+        fpp: f64,
+        layout: Option<(u64, u32)>,
+    ) -> PyResult<Self> {
+        let builder = builder_like(&like, options::unsigned("capacity", capacity)?, fpp);
+        let plan = builder.plan().map_err(to_python)?;
+        if !matches!(plan.kind(), FilterKind::Blocked | FilterKind::Word) {
+            return Err(PyTypeError::new_err(format!(
+                "Spark cannot build a {} filter in pieces: use blocked, word or static",
+                plan.kind()
+            )));
+        }
+        if layout.is_some_and(|layout| layout != (plan.size_in_bytes(), plan.k())) {
+            return Err(PyRuntimeError::new_err(
+                "the driver planned another filter: install one release of bloomline on all hosts",
+            ));
+        }
+        let like = like.unbind();
+        Ok(Self { like, fpp, plan })
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let layout = (self.plan.size_in_bytes(), self.plan.k());
+        (&self.like, self.plan.capacity(), self.fpp, layout).into_pyobject(py)
+    }
+
+    #[getter]
+    fn size_in_bytes(&self) -> u64 {
+        self.plan.size_in_bytes()
+    }
+
+    /// The first block of the run for hashes from `lowest` to `highest`, and the run's bytes.
+    fn build<'py>(
+        &self,
+        lowest: u64,
+        highest: u64,
+        packets: &Bound<'py, PyAny>,
+    ) -> PyResult<(usize, Bound<'py, PyBytes>)> {
+        let blocks = u128::from(self.plan.size_in_bytes()) / BLOCK_BYTES as u128;
+        let [first, last] =
+            [lowest, highest].map(|hash| ((u128::from(hash) * blocks) >> 64) as usize);
+        let run = PyBytes::new_with(packets.py(), (last + 1 - first) * BLOCK_BYTES, |run| {
+            packets.try_iter()?.try_for_each(|packet| {
+                let hashes = unpack(packet?.extract()?);
+                insert_into_run(&self.plan, run, first as u64, &hashes).map_err(to_python)
+            })
+        })?;
+        Ok((first, run))
+    }
+
+    /// Takes runs in any order. Neighbours may share a block.
+    fn join(&self, runs: &Bound<'_, PyAny>) -> PyResult<Filter> {
+        let (mut filter, mut is_blank) = (self.plan.build().map_err(to_python)?, true);
+        let bytes = bytes_mut(&mut filter).expect("its kind was checked");
+        for run in runs.try_iter()? {
+            let (first, run): (usize, Bound<'_, PyBytes>) = run?.extract()?;
+            for (byte, set) in bytes[first * BLOCK_BYTES..].iter_mut().zip(run.as_bytes()) {
+                *byte |= set;
+            }
+            is_blank = false;
+        }
+        Ok(Contents::built(filter, is_blank).into())
+    }
+}
+
+/// A builder with the kind, seed and key settings of `like`.
+fn builder_like(like: &Bound<'_, Filter>, capacity: u64, fpp: f64) -> Builder<DynFilter> {
+    let plan = like.get().plan(like.py());
+    let builder = DynFilter::builder(capacity).kind(plan.kind()).fpp(fpp);
+    (builder.seed(plan.hasher().seed())).key_settings(plan.hasher().key_settings())
+}
+
+fn unpack(packet: &[u8]) -> Vec<Prehashed> {
+    let hashes = packet.as_chunks().0.iter();
+    hashes
+        .map(|&hash| Prehashed(u64::from_ne_bytes(hash)))
+        .collect()
+}
