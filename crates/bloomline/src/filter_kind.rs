@@ -28,6 +28,8 @@ pub enum FilterKind {
     Rotating,
     /// [`WordFilter`](crate::WordFilter) or `ConcurrentWordFilter`.
     Word,
+    /// [`StaticFilter`](crate::StaticFilter).
+    Static,
 }
 
 impl FilterKind {
@@ -40,6 +42,7 @@ impl FilterKind {
         Self::Scalable,
         Self::Rotating,
         Self::Word,
+        Self::Static,
     ];
 
     pub(crate) fn name(self) -> &'static str {
@@ -51,6 +54,7 @@ impl FilterKind {
             Self::Scalable => "scalable",
             Self::Rotating => "rotating",
             Self::Word => "word",
+            Self::Static => "static",
         }
     }
 }

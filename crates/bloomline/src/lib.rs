@@ -21,7 +21,8 @@
 //! | [`CountingFilter`] | Removing keys. |
 //! | [`ScalableFilter`] | An unknown number of keys. |
 //! | [`RotatingFilter`] | "Seen in the last 24 hours?" |
-//! | [`ClassicFilter`] | The least memory, and the lowest rates. |
+//! | [`ClassicFilter`] | The lowest rates, and the least memory with inserts. |
+//! | [`StaticFilter`] | The least memory, for keys that are all known at the start. |
 //!
 //! [`DynFilter`] is any of them, chosen at run time, and a [`View`] reads a saved one in place.
 //!
@@ -82,7 +83,7 @@ mod format;
 pub use error::Error;
 pub use filter::{
     BlockedFilter, Builder, ClassicFilter, Collector, CompactFilter, CountingFilter, Filter,
-    Location, Plan, ScalableFilter, WordFilter,
+    Location, Plan, ScalableFilter, StaticFilter, WordFilter,
 };
 #[cfg(feature = "std")]
 pub use filter::{ConcurrentFilter, ConcurrentWordFilter, DynFilter, RotatingFilter};
@@ -104,6 +105,7 @@ pub use simd::Kernel;
 #[cfg(feature = "std")]
 pub mod plumbing {
     pub use crate::batch::{assert_one_answer_each, prehash};
+    pub use crate::filter::at_scale::{StaticParts, StaticSpool};
     pub use crate::filter::plumbing::*;
     pub use crate::format::{Lock, replace_file};
     pub use crate::key::{Text, hash_tuple};

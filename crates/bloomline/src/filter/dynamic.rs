@@ -129,6 +129,7 @@ impl DynFilter {
             OneOf::Word(array) => array.clear(),
             OneOf::Scalable(layers) => layers.clear(),
             OneOf::Rotating(ring) => ring.clear(),
+            OneOf::Static(layers) => layers.clear(),
         }
     }
 
@@ -137,7 +138,7 @@ impl DynFilter {
     /// # Errors
     ///
     /// [`Error::Mismatch`] if they differ in kind, size, k, seed or key settings,
-    /// [`Error::MergeBreaksRate`], and [`Error::Unsupported`] if they are scalable or rotating.
+    /// [`Error::MergeBreaksRate`], and [`Error::Unsupported`] if they are scalable, rotating or static.
     /// `self` is then unchanged.
     pub fn union(&mut self, other: &Self) -> Result<(), Error> {
         let kind = self.kind();
@@ -147,7 +148,9 @@ impl DynFilter {
             OneOf::Compact(ours) => ours.unite(theirs.as_kind()),
             OneOf::Counting(ours) => ours.unite(theirs.as_kind()),
             OneOf::Word(ours) => ours.unite(theirs.as_kind()),
-            OneOf::Scalable(_) | OneOf::Rotating(_) => Err(kind.cannot("be merged")),
+            OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {
+                Err(kind.cannot("be merged"))
+            }
         })
     }
 
@@ -163,7 +166,7 @@ impl DynFilter {
             OneOf::Classic(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Counting(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Word(ours) => ours.intersect(theirs.as_kind()),
-            OneOf::Compact(_) | OneOf::Scalable(_) | OneOf::Rotating(_) => {
+            OneOf::Compact(_) | OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {
                 Err(kind.cannot("be intersected"))
             }
         })

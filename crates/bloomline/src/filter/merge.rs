@@ -6,17 +6,21 @@ use libm::round;
 
 use super::{Filter, Plan};
 use crate::error::Error;
+use crate::filter_kind::FilterKind;
 use crate::kind::{AnyKind, Fixed, Intersecting, Layout};
 
 /// Passes if filters of these plans give every key the same bits, as merging needs.
 ///
 /// # Errors
 ///
-/// [`Error::Mismatch`].
+/// [`Error::Mismatch`], or [`Error::Unsupported`] if either is static.
 pub fn check_same_placement<A: AnyKind, B: AnyKind>(
     ours: &Plan<Filter<A>>,
     theirs: &Plan<Filter<B>>,
 ) -> Result<(), Error> {
+    if [ours.kind(), theirs.kind()].contains(&FilterKind::Static) {
+        return Err(FilterKind::Static.cannot("be merged: rebuild it from all the keys"));
+    }
     alike("kind", ours.kind(), theirs.kind())?;
     alike("size", ours.size_in_bytes(), theirs.size_in_bytes())?;
     alike("k", ours.k(), theirs.k())?;

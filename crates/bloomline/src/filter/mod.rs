@@ -1,5 +1,7 @@
 //! The public API: one type for every kind, with its builder and its plan.
 
+#[cfg(feature = "std")]
+pub(crate) mod at_scale;
 mod builder;
 mod collector;
 #[cfg(feature = "std")]
@@ -13,6 +15,7 @@ mod plan;
 #[cfg(feature = "std")]
 pub(crate) mod plumbing;
 mod query;
+mod ribbon;
 #[cfg(feature = "std")]
 mod rotating;
 mod scalable;
@@ -27,6 +30,7 @@ pub use fixed::{
     BlockedFilter, ClassicFilter, CompactFilter, CountingFilter, Location, WordFilter,
 };
 pub use plan::Plan;
+pub use ribbon::StaticFilter;
 pub use scalable::ScalableFilter;
 #[cfg(feature = "std")]
 pub use {
@@ -53,6 +57,7 @@ use crate::simd::Kernel;
 /// | blocked, word, classic, compact, counting | `&mut self` | cannot fail |
 /// | concurrent, rotating | `&self` | cannot fail |
 /// | scalable | `&mut self` | return an error if the filter cannot grow |
+/// | static | nothing: it is built from all its keys | |
 /// | any, in a `DynFilter` | `&mut self` | are `try_insert` and its like |
 ///
 /// [`try_insert`](Self::try_insert) and its like are the same on them all, for generic code.

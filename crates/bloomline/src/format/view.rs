@@ -49,7 +49,7 @@ pub type BlockedView<'a> = View<'a, BlockedFilter>;
 
 impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     /// Borrows the filter that is all of `bytes`, and checks all of it. It copies no bits, and
-    /// allocates nothing but a scalable filter's list of layers.
+    /// allocates nothing but a scalable or static filter's list of layers.
     ///
     /// # Errors
     ///

@@ -20,6 +20,7 @@ pub use compound::{Sequence, hash_tuple};
 pub use decimal::Decimal;
 pub use hash::KeyHasher;
 pub(crate) use hash::{QUICK, fits_a_word};
+pub(crate) use secret::folded_product;
 pub use settings::{KeySettings, KeyType};
 pub use sorts::TimestampSorts;
 pub use text::Text;

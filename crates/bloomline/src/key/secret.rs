@@ -74,7 +74,7 @@ fn product_without_carries(a: u64, b: u64) -> u64 {
 }
 
 #[inline(always)]
-pub(super) fn folded_product(a: u64, b: u64) -> u64 {
+pub(crate) fn folded_product(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
     (product >> 64) as u64 ^ product as u64
 }

@@ -10,6 +10,7 @@ use super::counting::Counting;
 use super::fixed::Fixed;
 use super::health::Health;
 use super::probe::{Insert, Probe};
+use super::ribbon::{Static, Width};
 use super::rotating::{Rotating, Window};
 use super::scalable::{Growth, Scalable};
 use super::shared::Shared;
@@ -111,7 +112,7 @@ kinds!($
         Rotating(Shared<Rotating>),
         Word(Fixed<Word>),
     ],
-    read_only: []
+    read_only: [Static(Static),]
 );
 
 /// A kind, and the options of those kinds that have any.
@@ -120,6 +121,7 @@ pub(crate) struct Choice {
     pub(crate) kind: Option<FilterKind>,
     pub(crate) growth: Growth,
     pub(crate) window: Window,
+    width: Width,
     none: (),
 }
 
@@ -143,6 +145,12 @@ impl Chosen for Growth {
 impl Chosen for Window {
     fn slot(choice: &mut Choice) -> &mut Self {
         &mut choice.window
+    }
+}
+
+impl Chosen for Width {
+    fn slot(choice: &mut Choice) -> &mut Self {
+        &mut choice.width
     }
 }
 

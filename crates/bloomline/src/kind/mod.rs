@@ -32,6 +32,7 @@ mod fixed;
 pub(crate) mod health;
 mod lanes;
 mod probe;
+pub(crate) mod ribbon;
 #[cfg(feature = "std")]
 mod rotating;
 mod scalable;
@@ -48,6 +49,7 @@ pub use classic::Classic;
 pub use compact::Compact;
 pub use counting::Counting;
 pub use fixed::{Fixed, Layout};
+pub use ribbon::Static;
 pub use scalable::Scalable;
 pub use word::Word;
 #[cfg(feature = "std")]

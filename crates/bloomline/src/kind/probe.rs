@@ -82,7 +82,7 @@ pub(super) fn insert_in_kernel<K: Insert, A: Answer>(
     outcome.map(|()| answer)
 }
 
-struct Lookup;
+pub(super) struct Lookup;
 
 impl<K: Probe> Step<&K> for Lookup {
     type Answer = bool;

@@ -172,7 +172,7 @@ pub(crate) fn equal_hash_rate(keys: f64) -> f64 {
     keys / u64::MAX as f64
 }
 
-fn blocks_for_bits_per_key(capacity: u64, bits: f64) -> Result<u64, Error> {
+pub(super) fn blocks_for_bits_per_key(capacity: u64, bits: f64) -> Result<u64, Error> {
     if !(bits > 0.0 && bits.is_finite()) {
         return Err(Error::invalid(
             "bits_per_key",
@@ -191,7 +191,7 @@ fn blocks_for_bits_per_key(capacity: u64, bits: f64) -> Result<u64, Error> {
     Ok((blocks as u64).max(1))
 }
 
-fn blocks_within(bytes: u64) -> Result<u64, Error> {
+pub(super) fn blocks_within(bytes: u64) -> Result<u64, Error> {
     match bytes / Block::BYTES {
         blocks @ 1..=MAX_BLOCKS => Ok(blocks),
         _ => Err(Error::invalid("memory", "from 64 bytes to 256 TiB", bytes)),

@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 use core::sync::atomic::AtomicU64;
 
 use super::block::LANES;
-use super::vectors::{Job, Lanes, Simd};
+use super::vectors::{COLUMNS, Job, Lanes, Simd};
 
 /// Exists only on a CPU with the features that `run` enables.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +42,24 @@ impl Simd for Avx2 {
         // SAFETY: `self` proves AVX2.
         let half = unsafe { _mm256_set1_epi32(value.cast_signed()) };
         Vector(half, half)
+    }
+
+    #[inline(always)]
+    fn parities(self, words: [&[u8; 4 * COLUMNS]; 3], picks: [u32; 3]) -> u8 {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let mut sum = _mm256_setzero_si256();
+            for (words, picks) in words.into_iter().zip(picks) {
+                let picks = _mm256_set1_epi32(picks.cast_signed());
+                sum = _mm256_xor_si256(sum, _mm256_and_si256(bytemuck::cast(*words), picks));
+            }
+            // Two folds leave each nibble's parity in its top bit, and a product adds those up in the sign.
+            sum = _mm256_xor_si256(sum, _mm256_slli_epi32::<1>(sum));
+            sum = _mm256_xor_si256(sum, _mm256_slli_epi32::<2>(sum));
+            sum = _mm256_and_si256(sum, _mm256_set1_epi32(0x1111_1111 << 3));
+            sum = _mm256_mullo_epi32(sum, _mm256_set1_epi32(0x1111_1111));
+            _mm256_movemask_ps(_mm256_castsi256_ps(sum)) as u8
+        }
     }
 
     #[cfg(feature = "std")]

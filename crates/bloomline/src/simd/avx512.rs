@@ -8,7 +8,7 @@ use core::sync::atomic::AtomicU64;
 use super::block::LANES;
 use super::chunk::{CHUNK, Chunk, GROUP};
 use super::mask::cell_starts;
-use super::vectors::{ChunkSimd, Job, Lanes, Simd};
+use super::vectors::{COLUMNS, ChunkSimd, Job, Lanes, Simd};
 use crate::key::{KeyHasher, QUICK};
 
 /// Exists only on a CPU with the features that `run` enables.
@@ -48,6 +48,29 @@ impl Simd for Avx512 {
     fn splat(self, value: u32) -> Vector {
         // SAFETY: `self` proves AVX-512.
         unsafe { Vector(_mm512_set1_epi32(value.cast_signed())) }
+    }
+
+    /// AVX2's way, with two of its steps in each ternary one.
+    #[inline(always)]
+    fn parities(self, words: [&[u8; 4 * COLUMNS]; 3], picks: [u32; 3]) -> u8 {
+        const A_XOR_B_AND_C: i32 = 0xf0 ^ (0xcc & 0xaa);
+        const A_XOR_B_WITHIN_C: i32 = (0xf0 ^ 0xcc) & 0xaa;
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let mut sum = _mm256_setzero_si256();
+            for (words, picks) in words.into_iter().zip(picks) {
+                let picks = _mm256_set1_epi32(picks.cast_signed());
+                sum =
+                    _mm256_ternarylogic_epi32::<A_XOR_B_AND_C>(sum, picks, bytemuck::cast(*words));
+            }
+            sum = _mm256_xor_si256(sum, _mm256_slli_epi32::<1>(sum));
+            let (shifted, tops) = (
+                _mm256_slli_epi32::<2>(sum),
+                _mm256_set1_epi32(0x1111_1111 << 3),
+            );
+            sum = _mm256_ternarylogic_epi32::<A_XOR_B_WITHIN_C>(sum, shifted, tops);
+            _mm256_movepi32_mask(_mm256_mullo_epi32(sum, _mm256_set1_epi32(0x1111_1111)))
+        }
     }
 
     #[cfg(feature = "std")]

@@ -36,4 +36,4 @@ pub(crate) use mask::Rows;
 pub(crate) use portable::Portable;
 pub use prefetch::prefetch;
 pub(crate) use prefetch::{Cache, prefetch_address};
-pub(crate) use vectors::{ChunkSimd, Job, Lanes, Simd};
+pub(crate) use vectors::{COLUMNS, ChunkSimd, Job, Lanes, Simd};

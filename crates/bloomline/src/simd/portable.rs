@@ -2,10 +2,10 @@
 
 use core::ops::{Add, BitAnd, BitOr, Mul, Shl, Sub};
 
-use wide::{u32x4, u32x16};
+use wide::{i32x8, u32x4, u32x16};
 
 use super::block::LANES;
-use super::vectors::{Job, Lanes, Simd};
+use super::vectors::{COLUMNS, Job, Lanes, Simd};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Portable;
@@ -28,6 +28,19 @@ impl Simd for Portable {
     #[inline(always)]
     fn splat(self, value: u32) -> u32x16 {
         u32x16::splat(value)
+    }
+
+    #[inline(always)]
+    fn parities(self, words: [&[u8; 4 * COLUMNS]; 3], picks: [u32; 3]) -> u8 {
+        let picked = |at: usize| {
+            let words = bytemuck::cast::<_, [i32; COLUMNS]>(*words[at]).map(i32::from_le);
+            i32x8::from(words) & i32x8::splat(picks[at].cast_signed())
+        };
+        let mut sum = picked(0) ^ picked(1) ^ picked(2);
+        for shift in [16, 8, 4, 2, 1] {
+            sum ^= sum << shift;
+        }
+        sum.to_bitmask() as u8
     }
 }
 

@@ -7,6 +7,9 @@ use super::block::{BIT, Block, LANES};
 use super::chunk::{CHUNK, Chunk, GROUP, spill};
 use crate::key::KeyHasher;
 
+/// The words that [`Simd::parities`] takes at once.
+pub(crate) const COLUMNS: usize = 8;
+
 /// Work for a kernel. It and all that it calls must be `#[inline(always)]`, or they are compiled
 /// without the kernel's features.
 ///
@@ -34,6 +37,9 @@ pub(crate) trait Simd: Copy {
     fn lanes(self, lanes: [u32; LANES]) -> Self::Lanes;
 
     fn splat(self, value: u32) -> Self::Lanes;
+
+    /// Bit `i` is the parity of the bits that each of `picks` picks from word `i` of its own `words`.
+    fn parities(self, words: [&[u8; 4 * COLUMNS]; 3], picks: [u32; 3]) -> u8;
 
     #[inline(always)]
     fn load(self, block: &Block) -> Self::Lanes {

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use bloomline::kind::Kind;
+use bloomline::kind::{AnyKind, Kind};
 use bloomline::{Builder, Filter, RotatingFilter};
 
 /// What a call gave, which must be nothing or `Ok`.
@@ -112,13 +112,13 @@ pub fn assert_refused<T>(result: Result<T, bloomline::Error>, words: &str) {
 }
 
 /// `contains_many` for the integers in `keys`.
-pub fn answers<K: Kind>(filter: &Filter<K>, keys: std::ops::Range<u64>) -> Vec<bool> {
+pub fn answers<K: AnyKind>(filter: &Filter<K>, keys: std::ops::Range<u64>) -> Vec<bool> {
     let keys = Vec::from_iter(keys);
     let mut out = vec![false; keys.len()];
     filter.contains_many(&keys, &mut out);
     out
 }
 
-pub fn has_all<K: Kind>(filter: &Filter<K>, keys: std::ops::Range<u64>) -> bool {
+pub fn has_all<K: AnyKind>(filter: &Filter<K>, keys: std::ops::Range<u64>) -> bool {
     !answers(filter, keys).contains(&false)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bloomline::kind::Kind;
+use bloomline::kind::{AnyKind, Kind};
 use bloomline::{Filter, Key, KeyHasher, Prehashed};
 
 /// Standard errors that a measurement may stray. A sound filter fails one check in 16,000.
@@ -63,7 +63,7 @@ impl Keys {
         });
     }
 
-    pub fn found<K: Kind>(self, filter: &Filter<K>, range: Range<u64>) -> u64 {
+    pub fn found<K: AnyKind>(self, filter: &Filter<K>, range: Range<u64>) -> u64 {
         let (mut found, mut out) = (0, [false; 4096]);
         self.in_batches(filter.hasher(), range, |keys| {
             let out = &mut out[..keys.len()];
@@ -74,7 +74,7 @@ impl Keys {
     }
 
     /// The rate over `queries` keys, from `first_absent` on.
-    pub fn rate<K: Kind>(self, filter: &Filter<K>, first_absent: u64, queries: u64) -> Rate {
+    pub fn rate<K: AnyKind>(self, filter: &Filter<K>, first_absent: u64, queries: u64) -> Rate {
         let hits = self.found(filter, first_absent..first_absent + queries) as f64;
         Rate {
             mean: hits / queries as f64,

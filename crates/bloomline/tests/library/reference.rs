@@ -18,7 +18,7 @@ pub struct Hasher {
     settings: u64,
 }
 
-fn mum(a: u64, b: u64) -> u64 {
+pub fn mum(a: u64, b: u64) -> u64 {
     let product = a as u128 * b as u128;
     (product >> 64) as u64 ^ product as u64
 }
@@ -282,11 +282,11 @@ const SALTS: [u32; 16] = [
     0x59f14a29, 0x3175dd9f, 0xf1c031e5, 0x2c286105, 0x4baf75cd, 0x41c69bab, 0x3c62c303, 0x7eaca6d5,
 ];
 
-fn scale(h: u64, n: u64) -> usize {
+pub fn scale(h: u64, n: u64) -> usize {
     ((h as u128 * n as u128) >> 64) as usize
 }
 
-fn next(h: u64) -> u64 {
+pub fn next(h: u64) -> u64 {
     h.wrapping_mul(0xd1342543de82ef95).wrapping_add(1)
 }
 

@@ -1,0 +1,52 @@
+//! The filter that is built once.
+
+use super::Filter;
+use crate::error::Error;
+use crate::key::Key;
+use crate::kind::{Static, sizing::checked_fpp};
+
+/// The smallest filter, for keys that are all known at the start. It has no inserts and no merges.
+///
+/// From 100,000 keys, at any rate from 1% to 1e-9, its file is within 3% of log2(1 / FPP) bits a key,
+/// the least that any filter can take. The same set of keys always gives the same bytes.
+///
+/// Its [`k`](Filter::k) is the bits in a key's fingerprint, and its capacity is its distinct keys. A
+/// [`Plan`](crate::Plan) only estimates its size, which varies a little with the keys. For a seed or
+/// key settings, use a [`Collector`](crate::Collector):
+///
+/// ```
+/// use bloomline::StaticFilter;
+///
+/// let mut keys = StaticFilter::builder(0).fpp(1e-6).ignore_case().collector();
+/// keys.extend(["hunter2", "letmein", "LetMeIn"]);
+/// let leaked = keys.build()?;
+/// assert!(leaked.contains("HUNTER2") && leaked.capacity() == 2);
+///
+/// let billion = StaticFilter::builder(1_000_000_000).fpp(1e-6).plan()?;
+/// assert!(billion.bits_per_key() < 20.3);
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub type StaticFilter = Filter<Static>;
+
+impl StaticFilter {
+    /// A filter of `keys`, which may repeat and come in any order.
+    ///
+    /// It takes 16 bytes for each key while it builds. With the `rayon` feature, over 65,536 keys
+    /// are built on the threads of the current pool.
+    ///
+    /// ```
+    /// let blocked = bloomline::StaticFilter::from_keys(0..100_000, 0.001)?;
+    /// assert!(blocked.contains(&42) && blocked.plan().bits_per_key() < 10.2);
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `fpp` is not between 0 and 1, which is checked before any key is taken, or is below the
+    /// number of keys divided by 2^64, or the memory cannot be had.
+    pub fn from_keys(keys: impl IntoIterator<Item: Key>, fpp: f64) -> Result<Self, Error> {
+        let mut collector = Self::builder(0).fpp(checked_fpp(fpp)?).collector();
+        collector.extend(keys);
+        collector.build()
+    }
+}

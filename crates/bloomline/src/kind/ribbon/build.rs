@@ -1,0 +1,178 @@
+//! Builds each layer from the keys that the one before it bumped.
+
+use alloc::vec::Vec;
+
+use super::layer::Layer;
+use super::layout::{LAYERS, Layout};
+use super::lookup::{List, Static};
+use super::shard::{CROWDED, Shard};
+use super::sort::{map_in_parallel, sort_distinct};
+use super::width::{FEW, Width};
+use crate::error::Error;
+use crate::kind::sizing::Request;
+use crate::simd::{Kernel, next_hash};
+use crate::storage::Blocks;
+
+/// Takes the hashes that have come so far, in order, and says how many of the first it is done with.
+/// It is given the others again. The flag says that no more will come.
+pub(super) type Reader<'a> = &'a mut dyn FnMut(&[u64], bool) -> Result<usize, Error>;
+
+/// The hashes that reach a layer, in memory or in a file.
+pub(super) trait Pile: Sized {
+    /// An empty pile in the same place.
+    fn another(&self) -> Self;
+
+    /// Adds the next hash of each. Remixed like that, those that crowded one layer spread over the next.
+    fn add(&mut self, hashes: impl ExactSizeIterator<Item = u64>) -> Result<(), Error>;
+
+    /// Ends the adding, and counts the distinct hashes.
+    fn close(&mut self) -> Result<u64, Error>;
+
+    fn read(&self, reader: Reader<'_>) -> Result<(), Error>;
+}
+
+impl Pile for Vec<u64> {
+    fn another(&self) -> Self {
+        Self::new()
+    }
+
+    fn add(&mut self, hashes: impl ExactSizeIterator<Item = u64>) -> Result<(), Error> {
+        let bytes = 8 * (self.len() + hashes.len()) as u64;
+        (self.try_reserve(hashes.len())).map_err(|_| Error::OutOfMemory { bytes })?;
+        self.extend(hashes.map(next_hash));
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<u64, Error> {
+        sort_distinct(self)?;
+        Ok(self.len() as u64)
+    }
+
+    fn read(&self, reader: Reader<'_>) -> Result<(), Error> {
+        reader(self, true).map(drop)
+    }
+}
+
+/// What a build needs to know besides the hashes.
+#[derive(Clone, Copy)]
+pub(super) struct Recipe {
+    pub(super) keys: u64,
+    pub(super) width: Width,
+    pub(super) kernel: Kernel,
+}
+
+impl Recipe {
+    /// For so many distinct hashes, whatever capacity the request has.
+    pub(super) fn new(request: Request, keys: u64, kernel: Kernel) -> Result<Self, Error> {
+        let capacity = keys.max(1);
+        let width = Width::new(Request {
+            capacity,
+            ..request
+        })?;
+        Ok(Self {
+            keys,
+            width,
+            kernel,
+        })
+    }
+
+    /// Builds from a closed pile. `progress` is told how many of its keys are done.
+    pub(super) fn build(
+        self,
+        pile: impl Pile,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<Static, Error> {
+        let (first, bumped) = self.layer(pile, progress)?;
+        self.finish(first, bumped)
+    }
+
+    /// Adds the layers after the first, and lists any hashes that the last of them bumps.
+    pub(super) fn finish(self, first: Layer, mut pile: impl Pile) -> Result<Static, Error> {
+        let (width, mut later) = (Width::whole(self.width.k), Vec::new());
+        let list = loop {
+            match pile.close()? {
+                0 => break None,
+                keys if later.len() + 1 == LAYERS => break Some(list(keys, &pile)?),
+                keys => {
+                    let (layer, bumped) = Self {
+                        keys,
+                        width,
+                        ..self
+                    }
+                    .layer(pile, &mut |_| {})?;
+                    later.push(layer);
+                    pile = bumped;
+                }
+            }
+        };
+        Ok(Static::new(self.keys, first, later, list))
+    }
+
+    /// A layer, and the keys that it bumps. A layer of few keys grows until they all fit.
+    fn layer<P: Pile>(self, pile: P, progress: &mut dyn FnMut(u64)) -> Result<(Layer, P), Error> {
+        /// Few keys all fit with a tenth more slots, unless they were made not to.
+        const MOST_SPARE: u64 = 24;
+
+        let mut spare = 0;
+        loop {
+            let layout = self.width.layout(self.keys, spare)?;
+            let mut layer = Layer::empty(layout)?;
+            let (mut bumped, mut all_fit, mut done) = (pile.another(), true, 0);
+            pile.read(&mut |hashes, is_end| {
+                let ready = if is_end {
+                    hashes
+                } else {
+                    ready(&layout, hashes)
+                };
+                let solve = |(shard, hashes): (Shard<'_>, _)| {
+                    (shard.index, shard.solve(self.kernel, hashes))
+                };
+                for (index, solution) in map_in_parallel(true, by_shard(&layout, ready), solve) {
+                    layout
+                        .shard(index)
+                        .place(&solution.bytes, layer.bytes_mut());
+                    all_fit &= solution.bumped.is_empty();
+                    bumped.add(solution.bumped.into_iter())?;
+                }
+                done += ready.len() as u64;
+                progress(done);
+                Ok(ready.len())
+            })?;
+            if all_fit || self.keys > FEW || spare == MOST_SPARE {
+                return Ok((layer, bumped));
+            }
+            spare += 1;
+        }
+    }
+}
+
+/// The hashes that need not wait for more of their shard. A crowded shard is bumped whole, so it can
+/// go in pieces as long as each of them is crowded.
+fn ready<'a>(layout: &Layout, hashes: &'a [u64]) -> &'a [u64] {
+    let last_shard = by_shard(layout, hashes).pop();
+    let waiting = match last_shard.map_or(0, |(_, hashes)| hashes.len()) {
+        count if count > 2 * CROWDED + 1 => CROWDED + 1,
+        count => count,
+    };
+    &hashes[..hashes.len() - waiting]
+}
+
+fn by_shard<'a, 'b>(layout: &'a Layout, mut hashes: &'b [u64]) -> Vec<(Shard<'a>, &'b [u64])> {
+    Vec::from_iter(core::iter::from_fn(|| {
+        let shard = layout.shard_of(*hashes.first()?);
+        let count = hashes.partition_point(|&hash| layout.shard_of(hash).index == shard.index);
+        Some((shard, hashes.split_off(..count)?))
+    }))
+}
+
+fn list(count: u64, pile: &impl Pile) -> Result<List, Error> {
+    let mut blocks = Blocks::zeroed(List::blocks_for(count))?;
+    let mut words = blocks.bytes_mut().as_chunks_mut().0.iter_mut();
+    pile.read(&mut |hashes, _| {
+        for (hash, word) in hashes.iter().zip(&mut words) {
+            *word = hash.to_le_bytes();
+        }
+        Ok(hashes.len())
+    })?;
+    Ok(List { count, blocks })
+}

@@ -1,0 +1,156 @@
+//! How a static filter is planned, made and stored.
+
+use alloc::vec::Vec;
+
+use arrayvec::ArrayVec;
+
+use super::build::{Pile, Recipe};
+use super::layer::Layer;
+use super::layout::{LAYERS, Layout};
+use super::lookup::{List, Static};
+use super::width::{MODEL, Width};
+use crate::batch::Prefetch;
+use crate::error::Error;
+use crate::filter_kind::FilterKind;
+use crate::key::Prehashed;
+use crate::kind::build::Build;
+use crate::kind::health::Health;
+use crate::kind::sizing::{Request, Shape, equal_hash_rate};
+use crate::kind::stored::{NextArray, Saved, Sink, Stored, Viewable, require};
+use crate::simd::{Block, Kernel, next_hash};
+
+#[cfg(feature = "std")]
+impl Static {
+    /// Leaves one with no keys.
+    pub(crate) fn clear(&mut self) {
+        let empty = Layout::new(1, self.first.layout().k, 0).map(Layer::empty);
+        let first = empty
+            .and_then(Result::ok)
+            .expect("it takes under a kilobyte");
+        *self = Self::new(0, first, Vec::new(), None);
+    }
+}
+
+impl Build for Static {
+    type Options = Width;
+
+    fn kind(_: Width) -> FilterKind {
+        FilterKind::Static
+    }
+
+    fn plan(request: Request, _: Width) -> Result<(Shape, Width), Error> {
+        let (capacity, width) = (request.capacity, Width::new(request)?);
+        let (k, blocks) = (width.k, width.expected_blocks(capacity)?);
+        let shape = Shape {
+            capacity,
+            k,
+            blocks,
+        };
+        MODEL.check(shape).map(|()| (shape, width))
+    }
+
+    fn planned_fpp(_: Shape, width: Width, keys: u64) -> f64 {
+        if keys == 0 {
+            return 0.0;
+        }
+        (width.rate() + equal_hash_rate(keys as f64)).min(1.0)
+    }
+
+    fn create(_: Shape, _: Width) -> Result<Self, Error> {
+        Err(FilterKind::Static
+            .cannot("start empty and take keys: build or rebuild it from all of them"))
+    }
+
+    fn collect(
+        request: Request,
+        _: Width,
+        kernel: Kernel,
+        hashes: Vec<Prehashed>,
+    ) -> Result<Self, Error> {
+        // As `Pile::add` would, but in place.
+        let mut pile = Vec::from_iter(hashes.into_iter().map(|hash| next_hash(hash.0)));
+        Recipe::new(request, pile.close()?, kernel)?.build(pile, &mut |_| {})
+    }
+
+    fn parameters(&self) -> (Shape, Width) {
+        let layout = self.first.layout();
+        let (capacity, k) = (self.keys.max(1), layout.k);
+        let blocks = self.size_in_bytes() as u64 / Block::BYTES;
+        let narrow = layout.narrow as f64 / layout.groups() as f64;
+        (
+            Shape {
+                capacity,
+                k,
+                blocks,
+            },
+            Width { k, narrow },
+        )
+    }
+
+    fn health(&self) -> Health {
+        let (shape, width) = self.parameters();
+        let blocks = self.arrays().flat_map(|blocks| blocks.iter());
+        let set: u64 = blocks.map(|block| u64::from(block.count_ones())).sum();
+        Health {
+            fill_ratio: set as f64 / (shape.blocks * Block::BITS) as f64,
+            estimated_keys: self.keys,
+            fpp: Self::planned_fpp(shape, width, self.keys),
+            over_capacity: false,
+            saturated: false,
+            uneven: false,
+        }
+    }
+}
+
+/// The arrays of these layers, and of a list of so many hashes.
+fn shapes(keys: u64, layouts: &[Layout], listed: Option<u64>) -> ArrayVec<Shape, { LAYERS + 1 }> {
+    let layers = layouts.iter().map(|layout| (keys.max(1), layout.blocks()));
+    let arrays = layers.chain(listed.map(|count| (count, List::blocks_for(count))));
+    let k = layouts[0].k;
+    arrays
+        .map(|(capacity, blocks)| Shape {
+            capacity,
+            k,
+            blocks,
+        })
+        .collect()
+}
+
+impl Stored for Static {
+    fn store(&self, sink: &mut dyn Sink) -> Result<(), Error> {
+        let layouts = Vec::from_iter(self.layers().map(|layer| *layer.layout()));
+        let mut state = [self.keys, layouts[0].narrow as u64, 0, 0, 0];
+        for (groups, layout) in state[2..].iter_mut().zip(&layouts) {
+            *groups = layout.groups() as u64;
+        }
+        let listed = self.list.as_ref().map(|list| list.count);
+        sink.header(state, &shapes(self.keys, &layouts, listed))?;
+        self.arrays().try_for_each(|blocks| sink.blocks(blocks))
+    }
+
+    fn restore(saved: &Saved<'_>, next_array: NextArray<'_>) -> Result<Self, Error> {
+        const UNFIT: &str = "its arrays do not fit its layers";
+
+        saved.check(FilterKind::Static, &MODEL)?;
+        let [keys, mut narrow, groups @ ..] = saved.state;
+        let k = saved.shapes().next().map_or(0, |shape| shape.k);
+        let count = 1 + groups.iter().rposition(|&groups| groups != 0).unwrap_or(0);
+        let layout = |&groups| Layout::new(groups, k, core::mem::take(&mut narrow));
+        let layouts: Option<ArrayVec<_, LAYERS>> = groups[..count].iter().map(layout).collect();
+        let layouts = layouts.ok_or_else(|| Error::damaged(UNFIT))?;
+        let listed = saved.shapes().nth(count).map(|shape| shape.capacity);
+        require(saved.shapes().eq(shapes(keys, &layouts, listed)), UNFIT)?;
+
+        let mut layer = |&layout: &Layout| Ok(Layer::new(layout, next_array(layout.blocks())?));
+        let first = layer(&layouts[0])?;
+        let later = layouts[1..]
+            .iter()
+            .map(layer)
+            .collect::<Result<_, Error>>()?;
+        let list = listed
+            .map(|count| next_array(List::blocks_for(count)).map(|blocks| List { count, blocks }));
+        Ok(Self::new(keys, first, later, list.transpose()?))
+    }
+}
+
+impl Viewable for Static {}
