@@ -134,19 +134,11 @@ impl Error {
     }
 
     /// Restates an error in sizing one array, which had `share` of the whole filter's rate.
-    pub(crate) fn for_whole_filter(self, kind: FilterKind, share: f64) -> Self {
-        match self {
-            Self::FppOutOfReach {
-                lowest,
-                alternative,
-                ..
-            } => Self::FppOutOfReach {
-                kind,
-                lowest: lowest / share,
-                alternative,
-            },
-            other => other,
+    pub(crate) fn for_whole_filter(mut self, whole: FilterKind, share: f64) -> Self {
+        if let Self::FppOutOfReach { kind, lowest, .. } = &mut self {
+            (*kind, *lowest) = (whole, *lowest / share);
         }
+        self
     }
 }
 
@@ -166,11 +158,8 @@ impl FromStr for FilterKind {
     fn from_str(text: &str) -> Result<Self, Error> {
         let is_named = |kind: &Self| kind.name().eq_ignore_ascii_case(text.trim());
         let expected = "blocked, word, static, classic, compact, counting, scalable or rotating";
-        Self::ALL
-            .iter()
-            .copied()
-            .find(is_named)
-            .ok_or_else(|| Error::invalid("kind", expected, text))
+        let kind = Self::ALL.iter().copied().find(is_named);
+        kind.ok_or_else(|| Error::invalid("kind", expected, text))
     }
 }
 
@@ -209,19 +198,24 @@ impl fmt::Display for Error {
                 f,
                 "the filter needs {needed} bytes to take more keys, but its memory limit is {limit}"
             ),
-            Self::Mismatch { property, ours, .. } if ours.is_empty() => write!(f, "the filters differ in {property}"),
-            Self::Unsupported { kind, operation } => write!(f, "a {kind} filter cannot {operation}"),
+            Self::Unsupported { kind, operation } => {
+                write!(f, "a {kind} filter cannot {operation}")
+            }
             Self::Mismatch {
                 property,
                 ours,
                 theirs,
-            } => {
-                write!(
+            } => match ours.as_str() {
+                "" => write!(f, "the filters differ in {property}"),
+                _ => write!(
                     f,
                     "the filters differ in {property}: {ours} against {theirs}"
-                )
-            }
-            Self::MergeBreaksRate { kind: FilterKind::Compact, .. } => f.write_str(
+                ),
+            },
+            Self::MergeBreaksRate {
+                kind: FilterKind::Compact,
+                ..
+            } => f.write_str(
                 "the merged filter would not keep its rate, as compact filters place keys by what \
                  they already hold: merge blocked filters, or build one filter from all the keys",
             ),
@@ -250,7 +244,9 @@ impl fmt::Display for Error {
                     "wrong kind of filter: expected {expected}, found {found}"
                 )
             }
-            Self::HashMismatch => f.write_str("the filter was written with a different hash function than any that this bloomline has"),
+            Self::HashMismatch => {
+                f.write_str("the filter was written with a different hash function")
+            }
             #[cfg(feature = "std")]
             Self::Io(error) => error.fmt(f),
         }

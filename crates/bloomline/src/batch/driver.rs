@@ -8,8 +8,8 @@ use arrayvec::ArrayVec;
 
 use super::hashing::{Hashes, RUN};
 use super::step::{Batch, Prefetch, Step};
-use crate::key::{Key, KeyHasher, Prehashed};
-use crate::simd::{CHUNK, Chunk, ChunkSimd, Job, Kernel, Simd, spill};
+use crate::simd::{CHUNK, Chunk, ChunkSimd, Job, Simd, spill};
+use crate::{Kernel, Key, KeyHasher, Prehashed};
 
 #[inline(always)]
 pub(crate) fn one<T, O: Step<T>>(kernel: Kernel, step: O, bits: T, hash: u64) -> O::Answer {

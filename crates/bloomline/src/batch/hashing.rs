@@ -2,8 +2,9 @@
 
 use wide::u8x16;
 
-use crate::key::{Form, Key, KeyHasher, KeySettings, KeyType, fits_a_word};
+use crate::key::{Form, fits_a_word};
 use crate::simd::{CHUNK, Cache, ChunkSimd, GROUP, Job, Simd, prefetch_address};
+use crate::{Key, KeyHasher, KeySettings, KeyType};
 
 /// Keys in a run. Text is hashed so many at a time: enough for each class of length to repeat, and for
 /// the next run's bytes to arrive from memory meanwhile.

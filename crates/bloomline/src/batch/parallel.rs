@@ -6,8 +6,8 @@ use std::vec::Vec;
 use rayon::prelude::*;
 
 use super::hashing::is_integer;
-use crate::key::{Key, KeyHasher, Prehashed};
 use crate::simd::{Block, scale};
+use crate::{Key, KeyHasher, Prehashed};
 
 /// Keys in one task: enough to hide the cost of handing it to a thread.
 pub(crate) const TASK: usize = 1 << 15;

@@ -1,8 +1,8 @@
 //! What a batch is made of: keys, bits to work on, and a step to take for each hash.
 
-use crate::key::{Key, KeyHasher};
 use crate::simd::{CHUNK, Chunk, ChunkSimd, Simd};
 use crate::storage::CACHED_BYTES;
+use crate::{Key, KeyHasher};
 
 /// Bits that can be asked for ahead of their use.
 pub(crate) trait Prefetch {

@@ -2,7 +2,8 @@
 
 use arrayvec::ArrayVec;
 
-use crate::key::{Form, Key};
+use crate::Key;
+use crate::key::Form;
 
 /// Keys that are taken from an iterator at a time. The pipeline runs dry after each such batch, so it
 /// is several times the keys under way.

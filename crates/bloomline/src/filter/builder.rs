@@ -1,12 +1,8 @@
 //! The ways to size and seed a filter.
 
-use super::Filter;
-use super::plan::{Plan, Planned};
-use crate::error::Error;
-use crate::key::{KeyHasher, KeySettings, KeyType};
-use crate::kind::AnyKind;
-use crate::kind::sizing::{Request, Target};
-use crate::simd::Kernel;
+use super::plan::Planned;
+use crate::kind::{AnyKind, Request, Target};
+use crate::{Error, Filter, Kernel, KeyHasher, KeySettings, KeyType, Plan};
 
 /// Collects a filter's parameters. Get one from [`Filter::builder`].
 ///

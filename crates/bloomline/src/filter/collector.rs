@@ -4,11 +4,8 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::plan::Planned;
-use super::{Builder, Filter};
-use crate::batch;
-use crate::error::Error;
-use crate::key::{Key, Prehashed};
-use crate::kind::{AnyKind, Fixed, Layout, sizing::checked_fpp};
+use crate::kind::{AnyKind, Collected, Fixed, Layout, checked_fpp};
+use crate::{Builder, Error, Filter, Key, Prehashed, batch};
 
 /// Gathers keys, and then builds a filter that fits them. Get one from [`Builder::collector`].
 ///
@@ -65,18 +62,14 @@ impl<K: AnyKind> Collector<Filter<K>> {
         if let Some(bytes) = self.lacking {
             return Err(Error::OutOfMemory { bytes });
         }
-        let Builder {
+        let (hashes, request, kernel) = (self.hashes, self.builder.request, self.builder.kernel);
+        let keys = Collected {
+            hashes,
             request,
-            options,
-            hasher,
             kernel,
-        } = self.builder;
-        let bits = K::collect(request, options, kernel, self.hashes)?;
-        Ok(Filter {
-            bits,
-            hasher,
-            kernel,
-        })
+        };
+        let bits = K::collect(keys, self.builder.options)?;
+        Ok(Filter::of(bits, self.builder.hasher, kernel))
     }
 
     /// Adds `more` slots, and lends them. The room grows by an eighth, where a `Vec`'s would double.

@@ -3,13 +3,10 @@
 use core::time::Duration;
 use std::time::SystemTime;
 
-use super::{Builder, Filter};
 use crate::batch::Batch;
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::Key;
 use crate::kind::dynamic::{OneOf, Variant};
 use crate::kind::{AnyKind, Atomic, Build, Dynamic, Fixed, Layout, Rotating, Shared, SharedInsert};
+use crate::{Builder, Error, Filter, FilterKind, Key};
 
 /// A filter whose kind is known only at run time, from a setting or from the file that it is in.
 ///
@@ -44,11 +41,7 @@ impl<K: Variant + AnyKind> TryFrom<DynFilter> for Filter<K> {
     fn try_from(filter: DynFilter) -> Result<Self, Error> {
         let (expected, found) = (K::kind(K::Options::default()), filter.kind());
         let bits = K::unwrap(filter.bits.0).ok_or(Error::WrongKind { expected, found })?;
-        Ok(Self {
-            bits,
-            hasher: filter.hasher,
-            kernel: filter.kernel,
-        })
+        Ok(Self::of(bits, filter.hasher, filter.kernel))
     }
 }
 

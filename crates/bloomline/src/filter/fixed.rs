@@ -1,11 +1,9 @@
 //! The filters that are one array of a fixed size.
 
-use super::{Filter, Plan};
 use crate::batch::{self, Batch, unwanted};
-use crate::error::Error;
-use crate::key::Key;
 use crate::kind::{Blocked, Classic, Compact, Counting, Fixed, InOneBlock, Layout, Word};
 use crate::simd::{Block, Portable, scale};
+use crate::{Error, Filter, Key, Plan};
 
 /// The default filter: a key's k bits share one cache line, and one SIMD mask tests them all.
 ///

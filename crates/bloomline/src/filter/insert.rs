@@ -1,11 +1,9 @@
 //! The write path. Each kind's own `insert` methods are thin calls to it, except those that take
 //! `&self`, which are in `shared.rs`.
 
-use super::Filter;
 use crate::batch::{Answer, Batch, unwanted};
-use crate::error::Error;
-use crate::key::Key;
 use crate::kind::Kind;
+use crate::{Error, Filter, Key};
 
 impl<K: Kind> Filter<K> {
     /// Adds `key`, to a filter of any kind.

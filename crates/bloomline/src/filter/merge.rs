@@ -4,10 +4,8 @@ use alloc::string::ToString;
 
 use libm::round;
 
-use super::{Filter, Plan};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
 use crate::kind::{AnyKind, Fixed, Intersecting, Layout};
+use crate::{Error, Filter, FilterKind, Plan};
 
 /// Passes if filters of these plans give every key the same bits, as merging needs.
 ///

@@ -39,10 +39,8 @@ pub use {
     shared::{ConcurrentFilter, ConcurrentWordFilter},
 };
 
-use crate::filter_kind::FilterKind;
-use crate::key::{Key, KeyHash, KeyHasher, KeySettings};
-use crate::kind::{AnyKind, health::Health};
-use crate::simd::Kernel;
+use crate::kind::AnyKind;
+use crate::{FilterKind, Health, Kernel, Key, KeyHash, KeyHasher, KeySettings};
 
 /// A Bloom filter of any kind. Use it through an alias such as [`BlockedFilter`].
 ///
@@ -162,15 +160,18 @@ impl<K: AnyKind> Filter<K> {
     }
 }
 
-#[cfg(feature = "std")]
 impl<K> Filter<K> {
-    /// A filter with the same hasher and kernel, of bits that are held another way.
-    pub(crate) fn convert<O>(self, convert: impl FnOnce(K) -> O) -> Filter<O> {
-        Filter {
-            bits: convert(self.bits),
-            hasher: self.hasher,
-            kernel: self.kernel,
+    pub(crate) fn of(bits: K, hasher: KeyHasher, kernel: Kernel) -> Self {
+        Self {
+            bits,
+            hasher,
+            kernel,
         }
+    }
+
+    /// A filter with the same hasher and kernel, of bits that are held another way.
+    fn convert<O>(self, convert: impl FnOnce(K) -> O) -> Filter<O> {
+        Filter::of(convert(self.bits), self.hasher, self.kernel)
     }
 }
 

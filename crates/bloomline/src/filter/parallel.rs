@@ -4,14 +4,12 @@ use core::convert::Infallible;
 
 use rayon::prelude::*;
 
-use super::{Filter, ScalableFilter};
 use crate::batch::assert_one_answer_each;
 use crate::batch::parallel::{
     TASK, by_region, in_hashed_rounds, worth_hashing_apart, worth_threads,
 };
-use crate::error::Error;
-use crate::key::Key;
 use crate::kind::{AnyKind, Fixed, Layout, Run, Shared, SharedInsert};
+use crate::{Error, Filter, Key, ScalableFilter};
 
 /// A smaller filter takes a key in less time than it takes to sort one for a thread.
 const SHARED_OUT_BYTES: usize = 32 << 20;

@@ -1,11 +1,7 @@
 //! A filter's parameters, settled but not yet allocated.
 
-use super::Filter;
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::KeyHasher;
-use crate::kind::{AnyKind, sizing::Shape};
-use crate::simd::Kernel;
+use crate::kind::{AnyKind, Shape};
+use crate::{Error, Filter, FilterKind, Kernel, KeyHasher};
 
 /// A filter's type, by the options that its kind has.
 pub(crate) trait Planned {
@@ -55,11 +51,7 @@ impl<K: AnyKind> Plan<Filter<K>> {
     /// [`Error::OutOfMemory`].
     pub fn build(&self) -> Result<Filter<K>, Error> {
         let bits = K::create(self.shape, self.options)?;
-        Ok(Filter {
-            bits,
-            hasher: self.hasher,
-            kernel: self.kernel,
-        })
+        Ok(Filter::of(bits, self.hasher, self.kernel))
     }
 
     /// The kind of the filters that it builds.

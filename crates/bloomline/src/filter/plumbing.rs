@@ -3,13 +3,12 @@
 use std::time::SystemTime;
 
 pub use super::merge::check_same_placement;
-use super::{BlockedFilter, DynFilter, Filter, Plan};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::{KeyHasher, Prehashed};
-use crate::kind::health::{Census, Health};
-use crate::kind::{AnyKind, Blocked, Cells, Run, Shared, Word, dynamic::OneOf, fill_run};
+use crate::kind::dynamic::OneOf;
+use crate::kind::{AnyKind, Blocked, Cells, Census, Run, Shared, Word, fill_run};
 use crate::simd::Block;
+use crate::{
+    BlockedFilter, DynFilter, Error, Filter, FilterKind, Health, KeyHasher, Plan, Prehashed,
+};
 
 /// How many more keys de-duplication may call new, in a filter of this plan that holds `held`.
 ///

@@ -2,11 +2,10 @@
 
 use arrayvec::ArrayVec;
 
-use super::Filter;
 use crate::batch::{self, Batch, HELD};
-use crate::key::{Key, KeyHash};
 use crate::kind::AnyKind;
 use crate::simd::prefetch;
+use crate::{Filter, Key, KeyHash};
 
 impl<K: AnyKind> Filter<K> {
     /// Whether `key` may have been inserted. `false` is certain, short of the few

@@ -4,9 +4,8 @@ use core::ops::RangeBounds;
 use core::time::Duration;
 use std::time::SystemTime;
 
-use super::{Builder, Filter};
-use crate::error::Error;
 use crate::kind::{Rotating, Shared};
+use crate::{Builder, Error, Filter};
 
 /// A filter that forgets: "seen in the last 24 hours?" in fixed memory, from many threads.
 ///

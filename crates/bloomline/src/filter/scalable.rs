@@ -1,9 +1,7 @@
 //! The filter that grows.
 
-use super::{Builder, Filter};
-use crate::error::Error;
-use crate::key::Key;
 use crate::kind::Scalable;
+use crate::{Builder, Error, Filter, Key};
 
 /// A filter that grows, for when the number of keys is unknown. Its rate holds at every size.
 ///

@@ -1,11 +1,9 @@
 //! The filters that threads insert into through `&self`.
 
-use super::Filter;
 use crate::batch::{self, Batch, unwanted};
-use crate::error::Error;
-use crate::key::Key;
 use crate::kind::{AnyKind, Atomic, Concurrent, Fixed, Layout, Shared, SharedInsert, Word};
 use crate::storage::SharedWords;
+use crate::{Error, Filter, Key};
 
 /// A [`BlockedFilter`](crate::BlockedFilter) that many threads insert into and query at once.
 ///
@@ -116,11 +114,7 @@ where
     /// [`Error::OutOfMemory`].
     pub fn snapshot(&self) -> Result<Filter<Fixed<L>>, Error> {
         let bits = Fixed::new(self.bits.0.shape, self.bits.0.blocks.snapshot()?);
-        Ok(Filter {
-            bits,
-            hasher: self.hasher,
-            kernel: self.kernel,
-        })
+        Ok(Filter::of(bits, self.hasher, self.kernel))
     }
 
     /// Adds every key of `other` while readers and writers carry on. For any other merge, convert it.

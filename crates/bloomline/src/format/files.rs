@@ -9,10 +9,8 @@ use super::header::{Header, VERSION};
 use super::replace::replace;
 use super::stream::{read_checksum, read_header};
 use super::{CHECKSUM_BYTES, Lock};
-use crate::error::Error;
-use crate::filter::Filter;
-use crate::filter_kind::FilterKind;
 use crate::kind::AnyKind;
+use crate::{Error, Filter, FilterKind};
 
 impl<K: AnyKind> Filter<K> {
     /// Reads a file that [`save`](Self::save) wrote, in this release or an earlier one, and checks

@@ -4,12 +4,9 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 use super::CHECKSUM_BYTES;
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::{KeyHasher, KeySettings};
-use crate::kind::sizing::Shape;
-use crate::kind::stored::{Saved, State};
+use crate::kind::{Saved, Shape, State};
 use crate::simd::Block;
+use crate::{Error, FilterKind, KeyHasher, KeySettings};
 
 const MAGIC: [u8; 8] = *b"\x89BLMLN\r\n";
 pub(super) const VERSION: u32 = 1;
@@ -18,7 +15,6 @@ const LAYOUT: u32 = 1;
 
 /// The magic, the version and the header's length. With the checksum at the header's end, they are
 /// the same in every version, so that a newer file is never taken for a damaged one.
-#[cfg(feature = "std")]
 pub(super) const ENVELOPE_BYTES: usize = 16;
 const MAX_BYTES: usize = 1 << 20;
 /// 64-bit words before the list of arrays.

@@ -8,9 +8,8 @@ use memmap2::Mmap;
 
 use super::files::at_path;
 use super::view::View;
-use crate::error::Error;
-use crate::filter::Filter;
-use crate::kind::{AnyKind, stored::Viewable};
+use crate::kind::{AnyKind, Viewable};
+use crate::{Error, Filter};
 
 /// A read-only filter in a memory-mapped file. It derefs to the filter, for every `&self` method.
 #[derive(Debug)]

@@ -2,11 +2,10 @@
 
 use super::CHECKSUM_BYTES;
 use super::header::Header;
-use crate::error::Error;
-use crate::filter::Filter;
 use crate::kind::AnyKind;
-use crate::simd::{Block, Kernel};
+use crate::simd::Block;
 use crate::storage::{Blocks, STEP};
+use crate::{Error, Filter, Kernel};
 
 impl<K: AnyKind> Filter<K> {
     /// Copies a filter out of `bytes`, which need not be aligned, and checks all of it. The filter
@@ -48,11 +47,8 @@ impl<K: AnyKind> Filter<K> {
             (size.take()).map_or(Ok(()), |size| header.check_file_size(size))?;
             next_array(count)
         };
-        Ok(Self {
-            bits: K::restore(&header.saved, &mut checked_array)?,
-            hasher: header.hasher,
-            kernel: Kernel::detect(),
-        })
+        let bits = K::restore(&header.saved, &mut checked_array)?;
+        Ok(Self::of(bits, header.hasher, Kernel::detect()))
     }
 }
 

@@ -4,9 +4,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
-use crate::filter::Filter;
-use crate::filter_kind::FilterKind;
 use crate::kind::AnyKind;
+use crate::{Filter, FilterKind};
 
 impl<K: AnyKind> Serialize for Filter<K> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

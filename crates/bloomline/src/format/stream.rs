@@ -7,10 +7,9 @@ use std::vec::Vec;
 use super::CHECKSUM_BYTES;
 use super::header::{ENVELOPE_BYTES, Header};
 use super::read::check_bits;
-use crate::error::Error;
-use crate::filter::Filter;
 use crate::kind::AnyKind;
 use crate::storage::{Blocks, Heap, STEP};
+use crate::{Error, Filter};
 
 impl<K: AnyKind> Filter<K> {
     /// Reads one filter from `reader`, and nothing past its end. Memory grows with the bytes that

@@ -10,10 +10,9 @@ use core::{ops::RangeBounds, panic::AssertUnwindSafe};
 
 use super::CHECKSUM_BYTES;
 use super::read::{check_bits, split, take};
-use crate::error::Error;
-use crate::filter::{BlockedFilter, Filter};
-use crate::kind::{AnyKind, stored::Viewable};
+use crate::kind::{AnyKind, Viewable};
 use crate::storage::Blocks;
+use crate::{BlockedFilter, Error, Filter};
 
 /// A saved filter, read where its bytes lie. It derefs to the filter, for every `&self` method;
 /// `clone` thus gives an owned copy.

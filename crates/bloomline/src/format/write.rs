@@ -3,14 +3,10 @@
 use alloc::vec::Vec;
 
 use super::header;
-use crate::error::Error;
-use crate::filter::Filter;
-use crate::filter_kind::FilterKind;
-use crate::key::KeyHasher;
-use crate::kind::stored::{Sink, State};
-use crate::kind::{AnyKind, sizing::Shape};
+use crate::kind::{AnyKind, Shape, Sink, State};
 use crate::simd::Block;
 use crate::storage::STEP;
+use crate::{Error, Filter, FilterKind, KeyHasher};
 
 impl<K: AnyKind> Filter<K> {
     /// The filter in the file format, for [`from_bytes`](Self::from_bytes) or a [`View`](crate::View).

@@ -3,17 +3,12 @@
 use core::ops::Range;
 use std::vec::Vec;
 
-use super::build::Build;
-use super::fixed::{Fixed, Layout};
-use super::health::Health;
-use super::shared::Shared;
-use super::sizing::{Request, Shape};
-use super::stored::{NextArray, Saved, Sink, State, Stored};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::Prehashed;
-use crate::simd::{Block, Kernel};
+use super::{
+    Build, Collected, Fixed, Layout, NextArray, Request, Saved, Shape, Shared, Sink, State, Stored,
+};
+use crate::simd::Block;
 use crate::storage::{AtomicBlocks, STEP, SharedWords};
+use crate::{Error, FilterKind, Health};
 
 /// An array in the layout `L` that threads share.
 #[derive(Clone)]
@@ -67,13 +62,8 @@ impl<L: Layout> Build for Shared<Atomic<L>> {
         Fixed::create(shape, ()).map(Atomic::new).map(Self)
     }
 
-    fn collect(
-        request: Request,
-        (): (),
-        kernel: Kernel,
-        hashes: Vec<Prehashed>,
-    ) -> Result<Self, Error> {
-        let array = Fixed::collect(request, (), kernel, hashes)?;
+    fn collect(keys: Collected, (): ()) -> Result<Self, Error> {
+        let array = Fixed::collect(keys, ())?;
         Ok(Self(Atomic::new(array)))
     }
 
@@ -98,7 +88,7 @@ impl<L: Layout> Stored for Shared<Atomic<L>> {
 }
 
 /// Saves an array that threads may be writing, where `copy` gives each range of its blocks.
-pub(super) fn store_shared(
+pub(crate) fn store_shared(
     sink: &mut dyn Sink,
     shape: Shape,
     copy: impl Fn(Range<usize>) -> Vec<Block>,

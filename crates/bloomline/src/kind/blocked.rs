@@ -6,15 +6,13 @@
 
 use core::convert::Infallible;
 
-use super::classic::Classic;
-use super::fixed::{Cells, FillRun, Fixed, InOneBlock, Intersecting, fill_run};
-use super::health::Health;
-use super::lanes;
-use super::probe::{Insert, Probe, insert_in_kernel};
-use super::sizing::{Model, Shape};
+use super::{
+    Cells, Classic, FillRun, Fixed, InOneBlock, Insert, Intersecting, Model, Probe, Shape,
+    fill_run, insert_in_kernel, lanes,
+};
 use crate::batch::{self, Answer, Prefetch, Step};
-use crate::filter_kind::FilterKind;
-use crate::simd::{BIT, Block, CHUNK, Chunk, ChunkSimd, Kernel, LANES, Lanes, Rows, Simd};
+use crate::simd::{BIT, Block, CHUNK, Chunk, ChunkSimd, LANES, Lanes, Rows, Simd};
+use crate::{FilterKind, Health, Kernel};
 
 /// The layout of a [`BlockedFilter`](crate::BlockedFilter).
 #[derive(Clone, Copy, Debug)]

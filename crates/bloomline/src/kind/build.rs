@@ -3,12 +3,15 @@
 use alloc::vec::Vec;
 use core::fmt::Debug;
 
-use super::health::Health;
-use super::sizing::{Request, Shape};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::Prehashed;
-use crate::simd::Kernel;
+use super::{Request, Shape};
+use crate::{Error, FilterKind, Health, Kernel, Prehashed};
+
+/// All the keys of a filter to come. The request's capacity is the least that it gets.
+pub(crate) struct Collected {
+    pub(crate) hashes: Vec<Prehashed>,
+    pub(crate) request: Request,
+    pub(crate) kernel: Kernel,
+}
 
 pub(crate) trait Build: Clone + Send + Sync + 'static {
     /// The parameters that only this kind has.
@@ -32,13 +35,8 @@ pub(crate) trait Build: Clone + Send + Sync + 'static {
     /// An empty one.
     fn create(shape: Shape, options: Self::Options) -> Result<Self, Error>;
 
-    /// One that is sized for `hashes`, and holds them.
-    fn collect(
-        request: Request,
-        options: Self::Options,
-        kernel: Kernel,
-        hashes: Vec<Prehashed>,
-    ) -> Result<Self, Error>;
+    /// One that is sized for `keys`, and holds them.
+    fn collect(keys: Collected, options: Self::Options) -> Result<Self, Error>;
 
     /// The arguments of `create` that make an empty filter like this one.
     fn parameters(&self) -> (Shape, Self::Options);

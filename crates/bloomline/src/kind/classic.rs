@@ -4,13 +4,10 @@ use core::convert::Infallible;
 
 use libm::{exp, expm1, log1p, pow};
 
-use super::fixed::{Cells, Fixed, Intersecting};
-use super::health::{Census, Health};
-use super::probe::{Insert, Probe};
-use super::sizing::{Model, Shape};
+use super::{Cells, Census, Fixed, Insert, Intersecting, Model, Probe, Shape};
 use crate::batch::{Answer, Prefetch};
-use crate::filter_kind::FilterKind;
-use crate::simd::{Block, Kernel, Portable, Simd, next_hash, prefetch, scale};
+use crate::simd::{Block, Portable, Simd, next_hash, prefetch, scale};
+use crate::{FilterKind, Health, Kernel};
 
 /// The layout of a [`ClassicFilter`](crate::ClassicFilter).
 #[derive(Clone, Copy, Debug)]

@@ -2,28 +2,22 @@
 
 use arrayvec::ArrayVec;
 
-use super::build::Build;
-use super::health::Census;
-use super::probe::Insert;
-use super::sizing::Request;
+use super::{Build, Census, Collected, Insert};
 use crate::batch::{Batch, unwanted};
-use crate::error::Error;
-use crate::key::{KeyHasher, Prehashed};
-use crate::simd::{Block, Kernel, next_hash, scale};
+use crate::simd::{Block, next_hash, scale};
 use crate::storage::Blocks;
+use crate::{Error, KeyHasher, Prehashed};
 
-/// [`Build::collect`] for a kind that takes keys. The request's capacity is the least that it gets.
+/// [`Build::collect`] for a kind that takes keys.
 pub(super) fn by_inserting<K: Build + Insert>(
-    mut request: Request,
+    mut keys: Collected,
     options: K::Options,
-    kernel: Kernel,
-    hashes: &[Prehashed],
 ) -> Result<K, Error> {
-    request.capacity = distinct(hashes)?.max(request.capacity).max(1);
-    let (shape, options) = K::plan(request, options)?;
+    keys.request.capacity = distinct(&keys.hashes)?.max(keys.request.capacity).max(1);
+    let (shape, options) = K::plan(keys.request, options)?;
     let (mut bits, unused) = (K::create(shape, options)?, KeyHasher::default());
-    let batch = Batch::new(&unused, hashes, unwanted(hashes.len()));
-    bits.insert_batch(kernel, batch).map_err(Into::into)?;
+    let batch = Batch::new(&unused, &keys.hashes, unwanted(keys.hashes.len()));
+    bits.insert_batch(keys.kernel, batch).map_err(Into::into)?;
     Ok(bits)
 }
 

@@ -4,16 +4,10 @@
 
 use core::convert::Infallible;
 
-use super::blocked::Blocked;
-use super::fixed::{Cells, Fixed, Intersecting};
-use super::health::Health;
-use super::lanes;
-use super::probe::{Insert, Probe};
-use super::sizing::{Model, Shape};
+use super::{Blocked, Cells, Fixed, Insert, Intersecting, Model, Probe, Shape, lanes};
 use crate::batch::{self, Answer, Batch, Prefetch, Step};
-use crate::filter_kind::FilterKind;
-use crate::key::Key;
-use crate::simd::{Block, CHUNK, COUNTER, Chunk, ChunkSimd, Kernel, Lanes, Portable, Rows, Simd};
+use crate::simd::{Block, CHUNK, COUNTER, Chunk, ChunkSimd, Lanes, Portable, Rows, Simd};
+use crate::{FilterKind, Health, Kernel, Key};
 
 /// The layout of a [`CountingFilter`](crate::CountingFilter).
 #[derive(Clone, Copy, Debug)]

@@ -1,27 +1,15 @@
 //! Any one of the other kinds, picked at run time.
 
-use std::vec::Vec;
-
-use super::blocked::Blocked;
-use super::build::Build;
-use super::classic::Classic;
-use super::compact::Compact;
-use super::counting::Counting;
-use super::fixed::Fixed;
-use super::health::Health;
-use super::probe::{Insert, Probe};
-use super::ribbon::{Static, Width};
-use super::rotating::{Rotating, Window};
-use super::scalable::{Growth, Scalable};
-use super::shared::Shared;
-use super::sizing::{Request, Shape};
-use super::stored::{NextArray, Saved, Sink, Stored, Viewable};
-use super::word::Word;
+use super::ribbon::Width;
+use super::rotating::Window;
+use super::scalable::Growth;
+use super::{
+    Blocked, Build, Classic, Collected, Compact, Counting, Fixed, Insert, NextArray, Probe,
+    Request, Rotating, Saved, Scalable, Shape, Shared, Sink, Static, Stored, Viewable, Word,
+};
 use crate::batch::{Answer, Batch, Prefetch};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::{Key, Prehashed};
-use crate::simd::{Kernel, Simd};
+use crate::simd::Simd;
+use crate::{Error, FilterKind, Health, Kernel, Key};
 
 /// The bits of a [`DynFilter`](crate::DynFilter).
 #[derive(Clone)]
@@ -228,6 +216,8 @@ impl Insert for Dynamic {
     }
 }
 
+// Some kinds have `()` for options, but `with_type` passes them all alike.
+#[allow(clippy::unit_arg)]
 impl Build for Dynamic {
     type Options = Choice;
 
@@ -255,14 +245,9 @@ impl Build for Dynamic {
         with_type!(Self::kind(choice), K => Ok(Self(K::create(shape, choice.get())?.wrap())))
     }
 
-    fn collect(
-        request: Request,
-        choice: Choice,
-        kernel: Kernel,
-        hashes: Vec<Prehashed>,
-    ) -> Result<Self, Error> {
+    fn collect(keys: Collected, choice: Choice) -> Result<Self, Error> {
         let kind = choice.checked_kind()?;
-        let bits = with_type!(kind, K => K::collect(request, choice.get(), kernel, hashes)?.wrap());
+        let bits = with_type!(kind, K => K::collect(keys, choice.get())?.wrap());
         Ok(Self(bits))
     }
 

@@ -1,20 +1,16 @@
 //! Kinds that are one array of a fixed size, with one writer at a time.
 
-use alloc::vec::Vec;
 use core::convert::Infallible;
 
-use super::build::Build;
 use super::collect::by_inserting;
-use super::health::{Census, Health, is_over_capacity};
-use super::probe::{Insert, Probe};
-use super::sizing::{Model, Request, Shape};
-use super::stored::{NextArray, Saved, Sink, State, Stored, Viewable};
+use super::{
+    Build, Census, Collected, Insert, Model, NextArray, Probe, Request, Saved, Shape, Sink, State,
+    Stored, Viewable, is_over_capacity,
+};
 use crate::batch::{self, Batch, Prefetch, Step, unwanted};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::{KeyHasher, Prehashed};
-use crate::simd::{Block, Kernel, Simd, prefetch, scale};
+use crate::simd::{Block, Simd, prefetch, scale};
 use crate::storage::Blocks;
+use crate::{Error, FilterKind, Health, Kernel, KeyHasher, Prehashed};
 
 /// One array of a fixed size, in the layout `L`.
 #[derive(Clone)]
@@ -157,13 +153,8 @@ impl<L: Layout> Build for Fixed<L> {
         Ok(Self::new(shape, Blocks::zeroed(shape.blocks)?))
     }
 
-    fn collect(
-        request: Request,
-        (): (),
-        kernel: Kernel,
-        hashes: Vec<Prehashed>,
-    ) -> Result<Self, Error> {
-        by_inserting(request, (), kernel, &hashes)
+    fn collect(keys: Collected, (): ()) -> Result<Self, Error> {
+        by_inserting(keys, ())
     }
 
     fn parameters(&self) -> (Shape, ()) {
@@ -196,7 +187,7 @@ pub(crate) trait InOneBlock: Cells {
     fn set_in<S: Simd>(self, simd: S, block: &mut Block, hash: u64, blocks: u64);
 }
 
-pub(super) type FillRun<L> = fn(L, Kernel, Run<'_>, &[Prehashed]);
+pub(crate) type FillRun<L> = fn(L, Kernel, Run<'_>, &[Prehashed]);
 
 pub(crate) fn fill_run(
     layout: impl InOneBlock,

@@ -2,7 +2,7 @@
 
 use libm::{expm1, log1p, round, sqrt};
 
-use super::sizing::{Shape, equal_hash_rate};
+use super::{Shape, equal_hash_rate};
 use crate::simd::Block;
 
 /// The state of a filter, read from its bits.
@@ -128,7 +128,6 @@ impl Census {
     }
 
     /// The relative variance of a count of keys taken from it, if they fell at random.
-    #[cfg(feature = "std")]
     pub(crate) fn noise(&self) -> f64 {
         let set = self.set.clamp(0.5, self.cells - 0.5);
         let hits_per_cell = -log1p(-set / self.cells);

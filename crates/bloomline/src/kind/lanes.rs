@@ -2,8 +2,8 @@
 
 use libm::{expm1, log1p};
 
-use super::health::{Census, Health};
-use super::sizing::Shape;
+use super::{Census, Shape};
+use crate::Health;
 use crate::simd::{Block, LANES};
 
 pub(super) fn rate<const CELLS_PER_LANE: u32>(k: u32, blocks: f64, keys: f64) -> f64 {

@@ -58,16 +58,19 @@ pub use {
     shared::Shared,
 };
 
-pub(crate) use build::Build;
-pub(crate) use fixed::{Cells, InOneBlock, Intersecting, Run, fill_run};
-pub(crate) use probe::{Insert, Probe};
+pub(crate) use build::{Build, Collected};
+pub(crate) use fixed::{Cells, FillRun, InOneBlock, Intersecting, Run, fill_run};
+pub(crate) use health::{Census, either, is_over_capacity};
+pub(crate) use probe::{Insert, Probe, insert_in_kernel};
+pub(crate) use sizing::{Model, Request, Shape, Target, checked_fpp, equal_hash_rate};
+pub(crate) use stored::{NextArray, Saved, Sink, State, Stored, UNUSED, Viewable, require};
 #[cfg(feature = "std")]
-pub(crate) use shared::SharedInsert;
+pub(crate) use {atomic::store_shared, shared::SharedInsert, shared::claim_key};
 
 /// Any kind, even one that only answers. It cannot be implemented outside this crate.
-pub trait AnyKind: Probe + Build + stored::Stored {}
+pub trait AnyKind: Probe + Build + Stored {}
 
-impl<K: Probe + Build + stored::Stored> AnyKind for K {}
+impl<K: Probe + Build + Stored> AnyKind for K {}
 
 /// The part of a filter that holds its bits, and takes keys. It cannot be implemented outside this crate.
 pub trait Kind: AnyKind + Insert {}

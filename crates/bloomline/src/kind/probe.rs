@@ -4,9 +4,8 @@
 use core::marker::PhantomData;
 
 use crate::batch::{self, Answer, Batch, Prefetch, Step};
-use crate::error::Error;
-use crate::key::Key;
-use crate::simd::{CHUNK, Chunk, ChunkSimd, Kernel, Simd};
+use crate::simd::{CHUNK, Chunk, ChunkSimd, Simd};
+use crate::{Error, Kernel, Key};
 
 pub(crate) trait Probe: Prefetch + Sized {
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool;
@@ -72,7 +71,7 @@ pub(crate) trait Insert: Prefetch + Sized {
 }
 
 #[inline(always)]
-pub(super) fn insert_in_kernel<K: Insert, A: Answer>(
+pub(crate) fn insert_in_kernel<K: Insert, A: Answer>(
     bits: &mut K,
     kernel: Kernel,
     hash: u64,

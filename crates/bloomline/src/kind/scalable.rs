@@ -5,20 +5,15 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::blocked::Blocked;
-use super::build::Build;
 use super::collect::by_inserting;
-use super::fixed::{Cells, Fixed};
-use super::health::{Health, either};
-use super::probe::{Insert, Probe};
-use super::sizing::{Request, Shape, Target, checked_fpp};
-use super::stored::{NextArray, Saved, Sink, Stored, UNUSED, Viewable, require};
+use super::{
+    Blocked, Build, Cells, Collected, Fixed, Insert, NextArray, Probe, Request, Saved, Shape, Sink,
+    Stored, Target, UNUSED, Viewable, checked_fpp, either, require,
+};
 use crate::batch::{Answer, Prefetch};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::Prehashed;
-use crate::simd::{CHUNK, Chunk, ChunkSimd, Kernel, Simd};
+use crate::simd::{CHUNK, Chunk, ChunkSimd, Simd};
 use crate::storage::CACHED_BYTES;
+use crate::{Error, FilterKind, Health};
 
 /// The layers of a [`ScalableFilter`](crate::ScalableFilter).
 #[derive(Clone)]
@@ -196,13 +191,8 @@ impl Build for Scalable {
         })
     }
 
-    fn collect(
-        request: Request,
-        growth: Growth,
-        kernel: Kernel,
-        hashes: Vec<Prehashed>,
-    ) -> Result<Self, Error> {
-        by_inserting(request, growth, kernel, &hashes)
+    fn collect(keys: Collected, growth: Growth) -> Result<Self, Error> {
+        by_inserting(keys, growth)
     }
 
     fn parameters(&self) -> (Shape, Growth) {

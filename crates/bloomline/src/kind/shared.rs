@@ -4,10 +4,10 @@ use core::convert::Infallible;
 use core::marker::PhantomData;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::probe::{Insert, Probe};
+use super::{Insert, Probe};
 use crate::batch::{self, Answer, Batch, Step};
-use crate::key::Key;
-use crate::simd::{Kernel, Simd};
+use crate::simd::Simd;
+use crate::{Kernel, Key};
 
 /// Bits that many threads may set at once.
 #[derive(Clone)]
@@ -59,7 +59,7 @@ where
 
 /// [`claim`] for a key of `bits`.
 #[inline(always)]
-pub(super) fn claim_key(bits: &impl Probe, simd: impl Simd, hash: u64, set: impl FnOnce()) -> bool {
+pub(crate) fn claim_key(bits: &impl Probe, simd: impl Simd, hash: u64, set: impl FnOnce()) -> bool {
     claim(
         #[inline(always)]
         || bits.contains(simd, hash),

@@ -4,9 +4,8 @@
 
 use core::iter::successors;
 
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
 use crate::simd::Block;
+use crate::{Error, FilterKind};
 
 /// The most blocks in one array: 256 TiB, all that a 48-bit address reaches.
 const MAX_BLOCKS: u64 = 1 << 42;

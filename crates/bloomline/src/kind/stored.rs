@@ -1,10 +1,9 @@
 //! What a kind puts in a file, and what it accepts from one.
 
-use super::sizing::{Model, Shape};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
+use super::{Model, Shape};
 use crate::simd::Block;
 use crate::storage::Blocks;
+use crate::{Error, FilterKind};
 
 pub(crate) trait Stored: Sized {
     fn store(&self, sink: &mut dyn Sink) -> Result<(), Error>;
@@ -39,7 +38,7 @@ pub(crate) struct Saved<'a> {
     pub(crate) modified: Option<std::time::SystemTime>,
 }
 
-pub(super) const UNUSED: &str = "an unused field of its header is not zero";
+pub(crate) const UNUSED: &str = "an unused field of its header is not zero";
 
 impl Saved<'_> {
     pub(crate) fn shapes(&self) -> impl ExactSizeIterator<Item = Shape> + DoubleEndedIterator {
@@ -72,6 +71,6 @@ impl Saved<'_> {
     }
 }
 
-pub(super) fn require(holds: bool, otherwise: &str) -> Result<(), Error> {
+pub(crate) fn require(holds: bool, otherwise: &str) -> Result<(), Error> {
     holds.then_some(()).ok_or_else(|| Error::damaged(otherwise))
 }

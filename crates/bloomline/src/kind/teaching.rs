@@ -5,7 +5,7 @@ use core::fmt;
 
 use bytemuck::allocation::try_zeroed_vec;
 
-use crate::error::Error;
+use crate::Error;
 
 const BITS_PER_KEY: u64 = 5;
 

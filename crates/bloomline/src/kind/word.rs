@@ -6,15 +6,14 @@
 
 use core::convert::Infallible;
 
-use super::blocked::Blocked;
-use super::fixed::{Cells, FillRun, Fixed, InOneBlock, Intersecting, fill_run};
-use super::health::{Census, Health};
 use super::lanes::chance_of_all_set;
-use super::probe::{Insert, Probe};
-use super::sizing::{Model, Shape};
+use super::{
+    Blocked, Cells, Census, FillRun, Fixed, InOneBlock, Insert, Intersecting, Model, Probe, Shape,
+    fill_run,
+};
 use crate::batch::{Answer, Prefetch};
-use crate::filter_kind::FilterKind;
-use crate::simd::{Block, Kernel, Portable, Simd, WORDS, next_hash, prefetch, scale};
+use crate::simd::{Block, Portable, Simd, WORDS, next_hash, prefetch, scale};
+use crate::{FilterKind, Health, Kernel};
 
 /// The layout of a [`WordFilter`](crate::WordFilter).
 #[derive(Clone, Copy, Debug)]

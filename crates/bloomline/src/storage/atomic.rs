@@ -11,7 +11,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::Blocks;
-use crate::error::Error;
+use crate::Error;
 use crate::simd::{Block, Chunk, ChunkSimd};
 
 /// Blocks that are only ever reached through atomics.

@@ -7,7 +7,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::heap::{CACHE_LINE, Heap};
-use crate::error::Error;
+use crate::Error;
 use crate::simd::{
     Block, CHUNK, Cache, Chunk, ChunkSimd, prefetch, prefetch_address, scale, spill,
 };

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::error::Error;
+use crate::Error;
 use crate::simd::Block;
 
 pub(super) const CACHE_LINE: usize = 64;
@@ -32,7 +32,6 @@ impl Heap {
     }
 
     /// Reads `count` blocks, allocating at most twice what has arrived so far.
-    #[cfg(feature = "std")]
     pub(crate) fn read_growing(
         count: u64,
         mut fill: impl FnMut(&mut [u8]) -> Result<(), Error>,

@@ -8,15 +8,11 @@ mod table;
 
 use core::convert::Infallible;
 
-use super::blocked::{Blocked, set};
-use super::fixed::{Cells, Fixed};
-use super::health::{Census, Health};
-use super::lanes;
-use super::probe::{Insert, Probe};
-use super::sizing::{Model, Shape};
+use super::blocked::set;
+use super::{Blocked, Cells, Census, Fixed, Insert, Model, Probe, Shape, lanes};
 use crate::batch::{Answer, Prefetch};
-use crate::filter_kind::FilterKind;
 use crate::simd::{BIT, Block, Lanes, Rows, Simd, next_hash, prefetch};
+use crate::{FilterKind, Health};
 
 /// The layout of a [`CompactFilter`](crate::CompactFilter).
 #[derive(Clone, Copy, Debug)]

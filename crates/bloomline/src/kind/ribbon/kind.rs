@@ -12,12 +12,11 @@ use super::width::{MODEL, Width};
 use crate::batch::Prefetch;
 use crate::error::Error;
 use crate::filter_kind::FilterKind;
-use crate::key::Prehashed;
-use crate::kind::build::Build;
+use crate::kind::build::{Build, Collected};
 use crate::kind::health::Health;
 use crate::kind::sizing::{Request, Shape, equal_hash_rate};
 use crate::kind::stored::{NextArray, Saved, Sink, Stored, Viewable, require};
-use crate::simd::{Block, Kernel, next_hash};
+use crate::simd::{Block, next_hash};
 
 #[cfg(feature = "std")]
 impl Static {
@@ -61,15 +60,10 @@ impl Build for Static {
             .cannot("start empty and take keys: build or rebuild it from all of them"))
     }
 
-    fn collect(
-        request: Request,
-        _: Width,
-        kernel: Kernel,
-        hashes: Vec<Prehashed>,
-    ) -> Result<Self, Error> {
+    fn collect(keys: Collected, _: Width) -> Result<Self, Error> {
         // As `Pile::add` would, but in place.
-        let mut pile = Vec::from_iter(hashes.into_iter().map(|hash| next_hash(hash.0)));
-        Recipe::new(request, pile.close()?, kernel)?.build(pile, &mut |_| {})
+        let mut pile = Vec::from_iter(keys.hashes.into_iter().map(|hash| next_hash(hash.0)));
+        Recipe::new(keys.request, pile.close()?, keys.kernel)?.build(pile, &mut |_| {})
     }
 
     fn parameters(&self) -> (Shape, Width) {

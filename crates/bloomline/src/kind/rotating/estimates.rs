@@ -3,17 +3,14 @@
 use std::vec::Vec;
 
 use super::ring::Bucket;
-use crate::kind::health::{Census, Health, either};
-use crate::kind::lanes;
+use crate::Health;
+use crate::kind::{Census, either, lanes};
 use crate::simd::Block;
 use crate::storage::{AtomicBlocks, SharedWords};
 
 /// The health of `buckets`, newest first.
 pub(super) fn health(buckets: &[&Bucket]) -> Health {
-    let parts: Vec<_> = buckets
-        .iter()
-        .map(|bucket| (bucket.keys.health(), 1))
-        .collect();
+    let parts = Vec::from_iter(buckets.iter().map(|bucket| (bucket.keys.health(), 1)));
     let rate = |age: usize| parts[age].0.fpp;
     let added = (1..buckets.len())
         .map(|age| added_rate([buckets[age - 1], buckets[age]], [rate(age - 1), rate(age)]));
@@ -25,14 +22,12 @@ pub(super) fn distinct_keys(buckets: &[&Bucket]) -> f64 {
         return 0.0;
     };
     let union_of = |array: fn(&Bucket) -> &AtomicBlocks| {
-        Census::take(array(first).blocks().len() as u64, Block::BITS, |index| {
-            let blocks = buckets
-                .iter()
-                .map(|bucket| array(bucket).blocks()[index].read());
-            blocks.fold(Block([0; 64]), |union, block| {
-                union.zip_with(&block, |a, b| a | b)
-            })
-        })
+        let union = |index: usize| {
+            let block = |bucket: &&Bucket| array(bucket).blocks()[index].read();
+            let blocks = buckets.iter().map(block);
+            blocks.fold(Block([0; 64]), |all, one| all.zip_with(&one, |a, b| a | b))
+        };
+        Census::take(array(first).count() as u64, Block::BITS, union)
     };
     let keys = union_of(|bucket| &bucket.keys.blocks);
     let tallies = union_of(|bucket| &bucket.tally.blocks);

@@ -20,22 +20,16 @@ pub use ring::Rotating;
 use tally::Tally;
 pub(crate) use window::Window;
 
-use super::atomic::{Atomic, store_shared};
-use super::blocked::Blocked;
-use super::build::Build;
 use super::collect::by_inserting;
-use super::fixed::{Cells, Fixed};
-use super::health::{Health, either};
-use super::probe::Probe;
-use super::shared::{Shared, SharedInsert, claim_key};
-use super::sizing::{Request, Shape, Target, checked_fpp};
-use super::stored::{NextArray, Saved, Sink, Stored, UNUSED, require};
+use super::{
+    Atomic, Blocked, Build, Cells, Collected, Fixed, NextArray, Probe, Request, Saved, Shape,
+    Shared, SharedInsert, Sink, Stored, Target, UNUSED, checked_fpp, claim_key, either, require,
+    store_shared,
+};
 use crate::batch::{Answer, Prefetch};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::key::Prehashed;
-use crate::simd::{BIT, Block, CHUNK, Chunk, ChunkSimd, Kernel, Lanes, Simd, prefetch};
+use crate::simd::{BIT, Block, CHUNK, Chunk, ChunkSimd, Lanes, Simd, prefetch};
 use crate::storage::{AtomicBlocks, Blocks, CACHED_BYTES};
+use crate::{Error, FilterKind, Health};
 
 impl Prefetch for Shared<Rotating> {
     #[inline(always)]
@@ -169,13 +163,8 @@ impl Build for Shared<Rotating> {
         Ok(Self(Rotating::new(buckets, window, 0, false)))
     }
 
-    fn collect(
-        request: Request,
-        window: Window,
-        kernel: Kernel,
-        hashes: Vec<Prehashed>,
-    ) -> Result<Self, Error> {
-        by_inserting(request, window, kernel, &hashes)
+    fn collect(keys: Collected, window: Window) -> Result<Self, Error> {
+        by_inserting(keys, window)
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use std::vec::Vec;
 use super::tally::Tally;
 use super::window::{Window, is_system_time, system_time};
 use super::wipes::Wipes;
-use crate::error::Error;
+use crate::Error;
 use crate::kind::blocked::shared::Concurrent;
 use crate::simd::Simd;
 

@@ -6,7 +6,7 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::kind::sizing::Shape;
+use crate::kind::Shape;
 use crate::simd::{Block, next_hash, scale};
 use crate::storage::AtomicBlocks;
 

@@ -3,7 +3,7 @@
 use core::time::Duration;
 use std::time::SystemTime;
 
-use crate::error::Error;
+use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Window {
