@@ -97,7 +97,7 @@ impl Effort {
             rounds: 15,
             budget: ProbeBudget {
                 hits: 10_000,
-                probes: 30_000_000,
+                probes: 20_000_000,
             },
             sizes: sizes_up_to(keys_beyond_cache().max(200_000_000)),
             ..Self::standard()

@@ -163,6 +163,7 @@ pub static ALL: &[Contender] = {
         Contender::new("quick", "BlockedFilter (quick integers)", Ours, 0x2b7fe0, |spec| sized(BlockedFilter::builder(spec.capacity).quick_integers(), spec)).twin_of("blocked"),
         Contender::new("word", "WordFilter", Ours, 0x0e9aa7, |spec| sized(WordFilter::builder(spec.capacity), spec)),
         Contender::new("word-quick", "WordFilter (quick integers)", Ours, 0x0e9aa7, |spec| sized(WordFilter::builder(spec.capacity).quick_integers(), spec)).twin_of("word"),
+        Contender::new("static", "StaticFilter", Ours, 0x7a6ff0, ours::static_filter).built_once().shared(),
         Contender::new("compact", "CompactFilter", Ours, 0x2a9d3f, |spec| sized(CompactFilter::builder(spec.capacity), spec)),
         Contender::new("classic", "ClassicFilter", Ours, 0xb055d6, |spec| sized(ClassicFilter::builder(spec.capacity), spec)),
         Contender::new("counting", "CountingFilter", Ours, 0x6f9420, |spec| sized(CountingFilter::builder(spec.capacity), spec)),

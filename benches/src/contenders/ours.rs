@@ -1,9 +1,9 @@
 //! bloomline's filters, used through the public API as any other crate would.
 
-use bloomline::kind::Kind;
+use bloomline::kind::{AnyKind, Kind};
 use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, ConcurrentFilter, CountingFilter};
 use bloomline::{Builder, ConcurrentWordFilter, Filter, Kernel, WordFilter};
-use bloomline::{RotatingFilter, ScalableFilter, TeachingFilter};
+use bloomline::{RotatingFilter, ScalableFilter, StaticFilter, TeachingFilter};
 
 use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
 use crate::keys::AnyKey;
@@ -81,7 +81,7 @@ adapter!(ScalableFilter);
 adapter!(shared ConcurrentFilter);
 adapter!(shared ConcurrentWordFilter);
 
-fn with_size<K: Kind>(builder: Builder<Filter<K>>, size: Size) -> Builder<Filter<K>> {
+fn with_size<K: AnyKind>(builder: Builder<Filter<K>>, size: Size) -> Builder<Filter<K>> {
     match size {
         Size::Fpp(fpp) => builder.fpp(fpp),
         Size::BitsPerKey(bits) => builder.bits_per_key(bits),
@@ -95,6 +95,27 @@ where
 {
     let plan = with_size(builder, spec.size).plan();
     plan.map_or(Ok(None), |plan| built(plan.build()?))
+}
+
+struct Rebuilt {
+    filter: StaticFilter,
+    size: Size,
+}
+
+pub fn static_filter(spec: &Spec) -> Built {
+    let (filter, size) = (StaticFilter::from_keys([0], 0.01)?, spec.size);
+    let plan = with_size(StaticFilter::builder(spec.capacity), size).plan();
+    plan.map_or(Ok(None), |_| built(Rebuilt { filter, size }))
+}
+
+impl Adapter for Rebuilt {
+    lookups!(self => self.filter);
+
+    fn insert_many(&mut self, keys: &[impl AnyKey]) {
+        let mut collector = with_size(StaticFilter::builder(0), self.size).collector();
+        collector.extend(keys);
+        self.filter = collector.build().expect("its plan was accepted");
+    }
 }
 
 pub fn scalable(spec: &Spec) -> Built {

@@ -9,7 +9,7 @@ use crate::text;
 
 pub fn accuracy(data: &Data, document: &mut Document) {
     let note = "Each filter's measured FPP, by the bits per key that it was given. pleat and xorf \
-                have only some sizes, and take the largest that fits.";
+                have only some sizes, which the plot shows.";
     document.section("False positives against memory", note, |section| {
         let entry = |rate: &Rate| {
             (
