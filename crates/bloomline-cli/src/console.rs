@@ -56,7 +56,7 @@ pub fn warn(message: impl Display) {
     tell(format_args!("warning: {message}"));
 }
 
-/// One pass over the input, shown if it lasts and standard error is a terminal.
+/// One step of the work, shown if it lasts and standard error is a terminal.
 pub struct Progress(());
 
 impl Progress {
@@ -67,15 +67,30 @@ impl Progress {
             Some(_) => "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left",
             None => "{msg} {spinner} {bytes}, {bytes_per_sec}",
         };
+        Self::with_template(activity, template, total_bytes.unwrap_or_default())
+    }
+
+    /// Work that is not measured in bytes, and that [`Self::set`] reports on.
+    pub fn of_work(activity: &'static str) -> Self {
+        Self::with_template(activity, "{msg} {wide_bar} {percent}%, {eta} left", 1)
+    }
+
+    fn with_template(activity: &'static str, template: &str, length: u64) -> Self {
         BAR.reset();
         BAR.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
-        BAR.set_length(total_bytes.unwrap_or_default());
+        BAR.set_length(length);
         BAR.set_message(activity);
         Self(())
     }
 
     pub fn advance(bytes: u64) {
         BAR.inc(bytes);
+    }
+
+    pub fn set(&self, done: u64, total: u64) {
+        BAR.set_length(total);
+        BAR.set_position(done);
+        self.show_if_slow();
     }
 
     pub fn show_if_slow(&self) {

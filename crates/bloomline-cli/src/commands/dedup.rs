@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bloomline::{DynFilter, FilterKind};
 
 use crate::dedup::{Local, ensure_rate, print_and_save, print_new_lines};
@@ -90,6 +90,10 @@ impl Dedup {
     }
 
     fn new_filter(&self) -> Result<Local<'_>> {
+        ensure!(
+            self.kind != Some(FilterKind::Static),
+            "a static filter takes no lines as they come; pass another --kind"
+        );
         let settings = self.keys.for_new_filter();
         let capacity = if self.capacity.is_none() && self.state.is_none() && self.should_count()? {
             let count = self.input.count_keys(rule_for(settings, Purpose::Write))?;
@@ -124,9 +128,14 @@ impl Dedup {
 
     fn resume<'a>(&self, state: &'a Path) -> Result<Local<'a>> {
         let filter = Native::load(state, &self.keys)?;
+        let (kind, capacity) = (filter.store.kind(), filter.store.capacity());
+        ensure!(
+            kind != FilterKind::Static,
+            "{}: a static filter takes no more lines; rebuild it with --kind scalable",
+            state.display()
+        );
         ensure_rate(filter.store.target_fpp(), self.fpp)
             .with_context(|| state.display().to_string())?;
-        let (kind, capacity) = (filter.store.kind(), filter.store.capacity());
         let grows = kind == FilterKind::Scalable;
         if grows {
             warn_if_growth_ends(&filter.store.plan());

@@ -38,7 +38,7 @@ impl Remove {
         let kind = filter.store.kind();
         ensure!(
             kind == FilterKind::Counting,
-            "{}: a {kind} filter cannot remove keys; build it with --kind counting",
+            "{}: a {kind} filter cannot remove keys; rebuild it with --kind counting",
             self.file.display()
         );
 

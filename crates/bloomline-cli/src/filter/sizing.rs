@@ -74,6 +74,7 @@ fn purpose(kind: FilterKind) -> &'static str {
         FilterKind::Counting => "Keys can be removed, at over four times the memory",
         FilterKind::Scalable => "Grows as keys are added, and keeps its rate",
         FilterKind::Word => "The fastest without AVX-512, at rates down to 0.1%",
+        FilterKind::Static => "The smallest; it fits its list exactly, and takes no keys later",
         _ => "",
     }
 }

@@ -24,5 +24,6 @@ mod server;
 mod service;
 #[cfg(unix)]
 mod signals;
+mod static_filter;
 mod tables;
 mod update;

@@ -15,8 +15,8 @@ fn plans(arguments: &str) -> Vec<Value> {
 fn a_plan_is_what_build_makes() {
     let sandbox = Sandbox::new();
     let plans = plans("--capacity 10k --fpp 0.1%");
-    assert_eq!(plans.len(), 6);
-    for plan in plans {
+    assert_eq!(plans.len(), 7);
+    for plan in plans.iter().filter(|plan| plan["kind"] != "static") {
         let kind = plan["kind"].as_str().unwrap();
         sandbox
             .run(&format!("build -n 1e4 -p 1e-3 --kind {kind} -o {kind}"))
@@ -91,6 +91,11 @@ fn each_need_has_its_kind_and_the_line_that_makes_it() {
     let sandbox = Sandbox::new();
     sandbox.write("keys.txt", "a\n");
     for (needs, kind, rust) in [
+        (
+            "--known-keys",
+            "static",
+            "StaticFilter::from_keys(keys, 0.01)?",
+        ),
         ("--remove", "counting", "CountingFilter::new(100000, 0.01)?"),
         ("--remove --threads", "counting", "RwLock::new("),
         ("--expire 1h", "rotating", "from_secs(3600)"),

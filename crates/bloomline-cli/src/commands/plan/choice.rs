@@ -15,6 +15,10 @@ const TINY_BYTES: u64 = 1024;
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Needs")]
 pub struct Needs {
+    /// All keys are known at the start, and none is added later
+    #[arg(long, conflicts_with_all = ["threads", "remove", "expire", "grow"])]
+    pub known_keys: bool,
+
     /// Several threads insert at once
     #[arg(long)]
     pub threads: bool,
@@ -63,6 +67,7 @@ impl Needs {
 
         #[rustfmt::skip]
         let rules = [
+            (self.known_keys, Static, "it is the smallest, and you have all its keys at the start"),
             (self.remove, Counting, "it is the only kind that can remove keys"),
             (self.expire.is_some(), Rotating, "it is the only kind that forgets old keys"),
             (self.grow, Scalable, "it grows as keys come, and keeps its rate"),

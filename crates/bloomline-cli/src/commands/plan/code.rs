@@ -39,6 +39,7 @@ impl Code<'_> {
         } = self;
         let capacity = match kind {
             FilterKind::Rotating => return None,
+            FilterKind::Static => String::new(),
             _ => format!(" --capacity {capacity}"),
         };
         Some(format!(
@@ -55,6 +56,9 @@ impl Code<'_> {
         } = self;
         let new = |name: &str| format!("bloomline::{name}Filter::new({capacity}, {fpp:?})?");
         let filter = match (kind, needs.expire) {
+            (FilterKind::Static, _) => {
+                format!("bloomline::StaticFilter::from_keys(keys, {fpp:?})?")
+            }
             (_, Some(window)) => format!(
                 "bloomline::RotatingFilter::builder({capacity}).fpp({fpp:?})\
                  .window(std::time::Duration::from_secs({})).build()?",
@@ -75,7 +79,10 @@ impl Code<'_> {
             fpp,
             needs,
         } = self;
-        let start = format!("({capacity}");
+        let start = match kind {
+            FilterKind::Static => ".from_keys(keys".to_string(),
+            _ => format!("({capacity}"),
+        };
         let window = needs.expire.map_or(String::new(), |window| {
             format!(", window=datetime.timedelta(seconds={})", window.as_secs())
         });

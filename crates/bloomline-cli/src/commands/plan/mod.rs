@@ -189,7 +189,12 @@ fn print_table(rows: &[Row]) -> Result<()> {
                 ];
                 writeln!(out, "{}", line(cells.each_ref().map(String::as_str)))
             }
-            Err(reason) => writeln!(out, "{kind:<8} ({})", explain(reason)),
+            Err(reason) => match reason.downcast_ref() {
+                Some(bloomline::Error::FppOutOfReach { lowest, .. }) => {
+                    writeln!(out, "{kind:<8} (stops at a rate of about {lowest:.1e})")
+                }
+                _ => writeln!(out, "{kind:<8} ({})", explain(reason)),
+            },
         })
     })
 }
