@@ -33,7 +33,8 @@ pub type RotatingFilter = Filter<Shared<Rotating>>;
 
 impl Builder<RotatingFilter> {
     /// Sets the number of buckets, from 1 to 1024; the default is 2. A query reads one cache line
-    /// in each. The capacity is that of one bucket, and the rate and memory are for them all.
+    /// in each. The capacity is that of one bucket, and the rate and memory are for them all. A key
+    /// that comes back after a rotation counts again.
     pub fn buckets(mut self, buckets: u32) -> Self {
         self.options.buckets = buckets;
         self
@@ -89,6 +90,9 @@ impl RotatingFilter {
 
     /// About how many distinct keys are in the buckets of these ages, where the newest is 0.
     /// Ages that it does not have hold none.
+    ///
+    /// So that this works across many full buckets, each keeps a sample of its keys in a bitmap. That
+    /// adds an eighth to a bucket's memory, and at most 32 KiB.
     ///
     /// ```
     /// let users = bloomline::RotatingFilter::new(100_000, 0.01, 7)?;

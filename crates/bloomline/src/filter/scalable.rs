@@ -9,6 +9,10 @@ use crate::{Builder, Error, Filter, Key};
 /// guess at the initial capacity pays in speed and memory. Keys that test present take no room.
 /// It does not merge, as the same layer of two filters would be overfull once combined.
 ///
+/// Layer i gets `fpp / 10 * (7/8)^i`, so the sum stays under the rate. Growing fails past the
+/// `memory_limit`, when memory runs out, or when a layer would need a lower rate than a blocked
+/// filter reaches: by the 30th layer at 1e-7 and the 12th at 1e-8, and sooner if layers are very large.
+///
 /// ```
 /// let mut seen = bloomline::ScalableFilter::new(100, 0.01)?;
 /// for id in 0..10_000 {
