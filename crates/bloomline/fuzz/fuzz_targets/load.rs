@@ -31,6 +31,9 @@ fn exercise<K: Kind>(file: &[u8]) -> Option<Filter<K>> {
     for share in [health.fpp, health.fill_ratio, filter.plan().fpp()] {
         assert!((0.0..=1.0).contains(&share), "{share}: {health:?}");
     }
+    // A forged static filter takes no keys, so lookups alone must reach all its layers.
+    let found = Vec::from_iter(filter.contains_each(0..300));
+    assert!((found.iter()).all(|(key, found)| filter.contains(key) == *found));
     for key in 0..20 {
         assert!(filter.try_insert(&key).is_err() || filter.contains(&key));
     }

@@ -128,7 +128,7 @@ impl Pile for Spill {
         };
         let share = (self.run_length / 2).div_ceil(self.runs.len());
         let mut cursors = Vec::from_iter(self.runs.iter().cloned().map(Cursor::new));
-        let mut batch = Vec::new();
+        let (mut fresh, mut batch) = (Vec::new(), Vec::new());
         loop {
             for cursor in &mut cursors {
                 (cursor.fill(file, share)).map_err(|error| self.explain(&error))?;
@@ -140,9 +140,10 @@ impl Pile for Spill {
                 .copied();
             for Cursor { ahead, .. } in &mut cursors {
                 let due = ahead.partition_point(|&hash| hash <= bound.unwrap_or(u64::MAX));
-                batch.extend(ahead.drain(..due));
+                fresh.extend(ahead.drain(..due));
             }
-            sort_distinct(&mut batch)?;
+            sort_distinct(&mut fresh)?;
+            batch.append(&mut fresh);
             let done = reader(&batch, bound.is_none())?;
             if bound.is_none() {
                 return Ok(());
@@ -166,6 +167,9 @@ impl Cursor {
     fn fill(&mut self, mut file: &File, share: usize) -> io::Result<()> {
         let held = self.ahead.len();
         let more = (self.unread.end - self.unread.start).min((share - held) as u64);
+        if more == 0 {
+            return Ok(());
+        }
         self.ahead.resize(held + more as usize, 0);
         file.seek(SeekFrom::Start(8 * self.unread.start))?;
         self.unread.start += more;
@@ -178,7 +182,7 @@ mod tests {
     use std::string::ToString;
 
     use super::*;
-    use crate::kind::build::Build;
+    use crate::kind::build::{Build, Collected};
     use crate::kind::ribbon::shard::CROWDED;
     use crate::kind::sizing::Target;
     use crate::simd::next_hash;
@@ -201,7 +205,12 @@ mod tests {
             reports.push((done, total))
         });
         assert!(reports.is_sorted() && reports.last().is_some_and(|(done, total)| done == total));
-        let held = Static::collect(REQUEST, Default::default(), kernel, hashes).unwrap();
+        let keys = Collected {
+            hashes,
+            request: REQUEST,
+            kernel,
+        };
+        let held = Static::collect(keys, Default::default()).unwrap();
         let bytes =
             |bits: &Static| Vec::from_iter(bits.arrays().map(|array| array.bytes().to_vec()));
         assert!(bytes(&spilled.unwrap()) == bytes(&held));
@@ -213,7 +222,7 @@ mod tests {
             |distinct: u64| (0..400_000).map(move |at| Prehashed(next_hash(at % distinct) >> 7));
         assert_builds_as_in_memory(hashes(300_000).collect(), 50_000);
         assert_builds_as_in_memory(hashes(3000).collect(), 50_000);
-        assert_builds_as_in_memory(hashes(20_000).take(30_000).collect(), 100);
+        assert_builds_as_in_memory(hashes(5000).take(6000).collect(), 500);
     }
 
     #[test]

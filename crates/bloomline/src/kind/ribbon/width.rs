@@ -30,10 +30,12 @@ pub(super) const FEW: u64 = 4096;
 /// At 0.99, 0.6% of the slots stay empty. A small filter needs that room for its header and padding,
 /// and at 0.98 it loses only 0.3%. More bumps would slow lookups.
 fn load(keys: u64) -> (f64, f64) {
-    match keys {
-        ..=FEW => (1.0, 0.0),
-        ..=500_000 => (0.98, 0.025),
-        _ => (0.99, 0.0175),
+    if keys <= FEW {
+        (1.0, 0.0)
+    } else if keys <= 500_000 {
+        (0.98, 0.025)
+    } else {
+        (0.99, 0.0175)
     }
 }
 
