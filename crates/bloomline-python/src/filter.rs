@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use bloomline::{DynFilter, KeyType, Plan, TimestampSorts};
-use pyo3::exceptions::{PyKeyError, PyValueError};
+use bloomline::{DynFilter, FilterKind, KeyType, Plan, TimestampSorts};
+use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
 
@@ -43,14 +43,20 @@ impl Filter {
         options: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
         let builder = options::builder(options::unsigned("capacity", capacity)?, fpp, options)?;
-        let built = capacity.py().detach(|| builder.build());
+        let plan = capacity.py().detach(|| builder.plan()).map_err(to_python)?;
+        if plan.kind() == FilterKind::Static {
+            return Err(PyTypeError::new_err(
+                "a static filter is built from all of its keys at once: use Filter.from_keys",
+            ));
+        }
+        let built = capacity.py().detach(|| plan.build());
         Ok(Contents::built(built.map_err(to_python)?, true).into())
     }
 
     /// A filter of `keys`, sized for their distinct number.
     ///
     /// It takes the keys that `update` does and the options that `Filter` does. Until it returns
-    /// it holds about 9 bytes for each key.
+    /// it holds about 9 bytes for each key, or 16 for a static filter.
     #[classmethod]
     #[pyo3(signature = (keys, fpp=0.01, **options))]
     fn from_keys(

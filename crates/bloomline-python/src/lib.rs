@@ -49,6 +49,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     source::prepare(module.py())?;
     module.add_class::<filter::Filter>()?;
     module.add_class::<pieces::Runs>()?;
+    module.add_class::<pieces::Parts>()?;
     let kinds = FilterKind::ALL.iter().map(ToString::to_string);
     module.setattr("_KINDS", PyTuple::new(module.py(), kinds)?)?;
     let full = module.py().get_type::<error::FilterFullError>();

@@ -2,7 +2,7 @@
 //!
 //! Hashes pass as bytes, eight each. Both classes pickle, so that a task gets the driver's plan.
 
-use bloomline::plumbing::{bytes_mut, insert_into_run};
+use bloomline::plumbing::{StaticParts, bytes_mut, insert_into_run};
 use bloomline::{Builder, DynFilter, FilterKind, Plan, Prehashed};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
@@ -92,6 +92,61 @@ impl Runs {
             is_blank = false;
         }
         Ok(Contents::built(filter, is_blank).into())
+    }
+}
+
+/// A static filter, whose parts are solved each on its own.
+#[pyclass(frozen, module = "bloomline._native", name = "_Parts")]
+pub struct Parts {
+    like: Py<Filter>,
+    distinct: u64,
+    fpp: f64,
+    parts: StaticParts,
+}
+
+#[pymethods]
+impl Parts {
+    #[new]
+    fn new(like: Bound<'_, Filter>, distinct: u64, fpp: f64) -> PyResult<Self> {
+        let parts = StaticParts::new(builder_like(&like, 1, fpp), distinct).map_err(to_python)?;
+        Ok(Self {
+            like: like.unbind(),
+            distinct,
+            fpp,
+            parts,
+        })
+    }
+
+    fn __getnewargs__(&self) -> (&Py<Filter>, u64, f64) {
+        (&self.like, self.distinct, self.fpp)
+    }
+
+    #[getter]
+    fn count(&self) -> u64 {
+        self.parts.count()
+    }
+
+    /// The number of each hash's part, in eight bytes.
+    fn parts_of(&self, hashes: &[u8]) -> Vec<u8> {
+        let parts = unpack(hashes)
+            .into_iter()
+            .map(|hash| self.parts.part_of(hash));
+        parts.flat_map(u64::to_ne_bytes).collect()
+    }
+
+    fn build(&self, part: u64, hashes: &[u8]) -> PyResult<Vec<u8>> {
+        (self.parts.build_part(part, &unpack(hashes))).map_err(to_python)
+    }
+
+    /// Takes the parts in rising order.
+    fn join(&self, built: &Bound<'_, PyAny>) -> PyResult<Filter> {
+        let like = self.like.bind(built.py()).clone();
+        let mut parts = Self::new(like, self.distinct, self.fpp)?.parts;
+        for part in built.try_iter()? {
+            parts.push(part?.extract()?).map_err(to_python)?;
+        }
+        let filter = parts.finish().map_err(to_python)?;
+        Ok(Contents::built(filter.into(), self.distinct == 0).into())
     }
 }
 

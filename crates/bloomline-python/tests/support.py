@@ -12,6 +12,7 @@ from bloomline._native import _KINDS
 ROOT = Path(__file__).parents[3]
 COMMAND = os.environ.get("BLOOMLINE", ROOT / "target/debug/bloomline")
 KINDS = list(_KINDS)
+WRITABLE_KINDS = [kind for kind in KINDS if kind != "static"]
 
 
 def exact(**options):

@@ -4,11 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
-from support import KINDS
+from support import WRITABLE_KINDS
 
 from bloomline import Filter, FilterFullError
 
-BOUNDED = [kind for kind in KINDS if kind != "scalable"]
+BOUNDED = [kind for kind in WRITABLE_KINDS if kind != "scalable"]
 
 
 def one_by_one(bloom, keys):

@@ -9,12 +9,12 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
-from support import KINDS, exact, holding, run_python
+from support import WRITABLE_KINDS, exact, holding, run_python
 
 from bloomline import Filter
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", WRITABLE_KINDS)
 def test_each_kind_adds_copies_and_clears(kind):
     bloom = Filter(1000, 0.001, kind=kind, seed=7)
     assert (bloom.kind, bloom.capacity >= 1000, bloom.seed) == (kind, True, 7)
@@ -26,7 +26,7 @@ def test_each_kind_adds_copies_and_clears(kind):
     assert "ada" not in bloom and all("ada" in each for each in copies)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", WRITABLE_KINDS)
 def test_each_kind_keeps_its_keys_and_its_rate(kind):
     keys, probes = 20_000, 200_000
     bloom = Filter(keys, kind=kind)
@@ -42,6 +42,32 @@ def test_from_keys_fits_the_distinct_keys():
     assert 495 <= bloom.capacity <= 510 and (bloom.kind, bloom.seed) == ("compact", 3)
     assert bloom.contains_many(range(500)).all()
     assert "ada" not in Filter.from_keys([])
+
+
+def test_a_static_filter_keeps_its_keys_and_its_rate_in_less_memory():
+    keys, probes = np.arange(20_000), 200_000
+    bloom = Filter.from_keys(np.tile(keys, 2), kind="static", seed=3)
+    assert (bloom.kind, bloom.capacity) == ("static", 20_000) and bloom.contains_many(keys).all()
+    assert bloom.contains_many(np.arange(-probes, 0)).sum() < 0.01 * probes + 5 * math.sqrt(2000)
+    assert bloom.size_in_bytes < 0.75 * Filter(20_000).size_in_bytes
+
+
+def test_a_static_filter_must_be_rebuilt_to_change():
+    bloom = Filter.from_keys(["ada"], kind="static")
+    before = bloom.to_bytes()
+    for change in (
+        lambda: bloom.add("ada"),
+        lambda: bloom.add_if_new("ada"),
+        lambda: bloom.update(["grace"]),
+        lambda: bloom.add_many_if_new(["ada"]),
+        lambda: bloom | bloom,
+        lambda: bloom & bloom,
+    ):
+        with pytest.raises(TypeError, match="rebuild"):
+            change()
+    assert bloom.to_bytes() == before
+    with pytest.raises(TypeError, match="from_keys"):
+        Filter(1000, kind="static")
 
 
 def test_from_keys_checks_options_before_it_takes_a_key():

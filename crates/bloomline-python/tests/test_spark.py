@@ -25,7 +25,7 @@ pytestmark = [
 
 # Few ranges keep small jobs quick, and an odd number splits blocks between them.
 SETTINGS = {"spark.sql.shuffle.partitions": "5"}
-SPREAD_KINDS = ["blocked", "word"]
+SPREAD_KINDS = ["blocked", "word", "static"]
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +126,7 @@ class TestOneProcess:
         answers = ids.select(before, might_contain(bloom, "id")).collect()
         assert answers == [(True, True), (False, True), (False, False)]
 
-    @pytest.mark.parametrize("kind", ["blocked"])
+    @pytest.mark.parametrize("kind", ["blocked", "static"])
     def test_an_empty_table_replaces_no_filter(self, spark, tmp_path, kind):
         bloom = build(spark.range(9).where("id < 0"), "id", kind=kind)
         assert_built_as_locally(bloom, [], kind=kind)
@@ -143,6 +143,7 @@ class TestOneProcess:
             (["id"] * 13, {}, TypeError, "12"),
             ([], {}, TypeError, "at least one column"),
             ("id", {"kind": "counting"}, TypeError, "blocked, word or static"),
+            ("id", {"kind": "static", "capacity": 5}, TypeError, "capacity"),
             ("id", {"capacity": 0}, ValueError, "capacity"),
             ("id", {"key_type": "uuid"}, TypeError, "never matches"),
             ("id", {"fpp": 2}, ValueError, "fpp"),
@@ -172,7 +173,7 @@ class TestTwoExecutors:
         with session(TWO_EXECUTORS, settings) as spark:
             yield spark
 
-    @pytest.mark.parametrize("kind", ["blocked"])
+    @pytest.mark.parametrize("kind", ["blocked", "static"])
     def test_tasks_that_fail_midway_change_nothing(self, spark, monkeypatch, kind):
         def fail_once(items):
             for item in items:

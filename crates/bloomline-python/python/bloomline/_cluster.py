@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pyspark import RDD, StorageLevel
 from pyspark.sql import DataFrame
 
-from bloomline._native import Filter, _Runs
+from bloomline._native import Filter, _Parts, _Runs
 
 Hashes: TypeAlias = NDArray[np.uint64]
 # The number of a range, and some of its hashes. A partition has whole ranges, one after another.
@@ -51,6 +51,27 @@ def build_in_runs(keys: DataFrame, like: Filter, fpp: float, capacity: int | Non
 
     tasks = max(tasks, packets.context.defaultParallelism)
     return runs.join(_fetch(packets.coalesce(tasks).mapPartitions(build_runs)))
+
+
+def build_in_parts(keys: DataFrame, like: Filter, fpp: float) -> Filter:
+    packets = _shuffle(keys, like, _usual_ranges(keys))
+    parts = _Parts(like, _count_distinct(packets), fpp)
+    cores = packets.context.defaultParallelism
+    task_parts = min(-(-parts.count // cores), TASK_PARTS)
+
+    def pack_by_task(packets: Iterable[Packet]) -> Iterator[Packet]:
+        for _, hashes in _by_number(packets):
+            for task, chosen in _split(parts, _distinct(hashes), task_parts):
+                yield task, chosen.tobytes()
+
+    def build_parts(packets: Iterable[Packet]) -> Iterator[bytes]:
+        for _, hashes in _by_number(packets):
+            for part, chosen in _split(parts, _unpack(hashes), 1):
+                yield parts.build(part, chosen.tobytes())
+
+    by_task = packets.coalesce(cores).mapPartitions(pack_by_task)
+    by_task = by_task.partitionBy(-(-parts.count // task_parts), lambda task: task)
+    return parts.join(_fetch(by_task.mapPartitions(build_parts)))
 
 
 def _usual_ranges(keys: DataFrame) -> int:
@@ -123,3 +144,11 @@ def _distinct(packed: Iterable[bytes]) -> Hashes:
     is_first = np.ones(len(hashes), bool)
     is_first[1:] = hashes[1:] != hashes[:-1]
     return hashes if is_first.all() else hashes[is_first]
+
+
+def _split(parts: _Parts, hashes: Hashes, together: int) -> Iterator[tuple[int, Hashes]]:
+    """Groups hashes by their part, with so many neighbouring parts `together`, in rising order."""
+    groups = np.frombuffer(parts.parts_of(hashes.tobytes()), np.uint64) // together
+    order = np.argsort(groups)
+    numbers, starts = np.unique(groups[order], return_index=True)
+    return zip(numbers.tolist(), np.split(hashes[order], starts[1:]), strict=True)

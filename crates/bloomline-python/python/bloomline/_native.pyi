@@ -13,7 +13,7 @@ from typing_extensions import Buffer
 
 from bloomline import Health
 
-__all__ = ["Filter", "FilterFullError", "__version__"]
+__all__ = ["Filter", "FilterFullError", "_Parts", "_Runs", "__version__"]
 __version__: str
 _KINDS: tuple[_Kind, ...]
 
@@ -28,7 +28,7 @@ _Key: TypeAlias = _Value | np.generic | tuple[_Key | None, ...]
 _Keys: TypeAlias = Iterable[_Key | None] | NDArray[Any] | _ArrowArray | _ArrowStream
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _Kind: TypeAlias = Literal[
-    "blocked", "classic", "compact", "counting", "scalable", "rotating", "word"
+    "blocked", "classic", "compact", "counting", "scalable", "rotating", "word", "static"
 ]
 _KeyType: TypeAlias = Literal["text", "integer", "ip", "uuid", "hex"]
 
@@ -100,3 +100,12 @@ class _Runs:
     def size_in_bytes(self) -> int: ...
     def build(self, lowest: int, highest: int, packets: Iterable[bytes]) -> tuple[int, bytes]: ...
     def join(self, runs: Iterable[tuple[int, bytes]]) -> Filter: ...
+
+@final
+class _Parts:
+    def __new__(cls, like: Filter, distinct: int, fpp: float) -> Self: ...
+    @property
+    def count(self) -> int: ...
+    def parts_of(self, hashes: bytes) -> bytes: ...
+    def build(self, part: int, hashes: bytes) -> bytes: ...
+    def join(self, built: Iterable[bytes]) -> Filter: ...

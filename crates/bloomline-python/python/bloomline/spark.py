@@ -63,7 +63,12 @@ def build(
     _check_types(like, no_keys.schema.types)
     # Spark's Arrow export needs names that differ.
     keys = keys.toDF(*map(str, range(len(keys.columns))))
-    built = _cluster.build_in_runs(keys, like, fpp, capacity)
+    if like.kind != "static":
+        built = _cluster.build_in_runs(keys, like, fpp, capacity)
+    elif capacity is None:
+        built = _cluster.build_in_parts(keys, like, fpp)
+    else:
+        raise TypeError("a static filter is sized by its keys: leave out the capacity")
     built._expect(no_keys)
     return built
 
