@@ -38,12 +38,14 @@ pub fn room_in_plan<K: AnyKind>(plan: &Plan<Filter<K>>, held: u64) -> u64 {
 /// [`room_in_plan`] by the filter's own bits, all of which it reads. A rotating filter also keeps
 /// the keys that it calls old, so count every key that it is given.
 pub fn room_for_new_keys(filter: &DynFilter) -> u64 {
-    let held = match &filter.bits.0 {
+    let fullest = match &filter.bits.0 {
         OneOf::Scalable(_) => return u64::MAX,
-        OneOf::Rotating(Shared(ring)) => ring.keys_in_fullest_bucket(),
-        _ => filter.health().estimated_keys,
+        OneOf::Rotating(Shared(ring)) => ring.health_of_fullest_bucket(),
+        _ => filter.health(),
     };
-    room_in_plan(&filter.plan(), held)
+    // In a tiny filter, the estimate's error alone could use up the room.
+    let least = u64::from(!fullest.over_capacity);
+    room_in_plan(&filter.plan(), fullest.estimated_keys).max(least)
 }
 
 /// Passes unless a list to remove, of which a filter at the rate `fpp` found `present` keys and

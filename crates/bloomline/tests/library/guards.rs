@@ -34,6 +34,22 @@ fn de_duplication_stops_past_the_capacity_and_before_three_times_the_rate() {
 }
 
 #[test]
+fn a_tiny_filter_has_room_until_it_is_full() {
+    for (capacity, seed) in (1..=40).flat_map(|capacity| (0..20).map(move |seed| (capacity, seed)))
+    {
+        let builder = DynFilter::builder(capacity).fpp(1e-4).seed(seed);
+        let mut filter = builder.build().unwrap();
+        filter
+            .try_insert_many(&Vec::from_iter(0..capacity))
+            .unwrap();
+        assert!(
+            room_for_new_keys(&filter) > 0,
+            "{capacity} keys, seed {seed}"
+        );
+    }
+}
+
+#[test]
 fn a_list_to_remove_may_have_a_few_strays_but_not_many() {
     for (present, absent) in [(1000, 0), (1000, 5), (1, 1), (0, 20_000)] {
         check_removal(0.01, present, absent).unwrap();

@@ -9,9 +9,9 @@ use std::vec::Vec;
 use super::tally::Tally;
 use super::window::{Window, is_system_time, system_time};
 use super::wipes::Wipes;
-use crate::Error;
 use crate::kind::blocked::shared::Concurrent;
 use crate::simd::Simd;
+use crate::{Error, Health};
 
 /// The buckets of a [`RotatingFilter`](crate::RotatingFilter).
 pub struct Rotating {
@@ -132,9 +132,9 @@ impl Rotating {
         }
     }
 
-    pub(crate) fn keys_in_fullest_bucket(&self) -> u64 {
-        let keys = |bucket: &Bucket| bucket.keys.health().estimated_keys;
-        self.buckets.iter().map(keys).max().unwrap_or(0)
+    pub(crate) fn health_of_fullest_bucket(&self) -> Health {
+        let each = self.buckets.iter().map(|bucket| bucket.keys.health());
+        (each.max_by_key(|health| health.estimated_keys)).expect("it has a bucket")
     }
 
     pub(super) fn reset(&self) {
