@@ -183,11 +183,17 @@ impl<T: Transport> Buckets<T> {
                 names.push(self.store(start)?.name);
             }
         }
-        if let Some(index) = (names.iter()).position(|name| lock(&self.traces).contains_key(name)) {
-            return match self.open(unseen[index]).await {
-                Ok(_) | Err(Error::NotFound { .. }) => Ok(false),
-                Err(error) => Err(error),
-            };
+        let traced: Vec<_> = (unseen.iter().zip(&names))
+            .filter(|(_, name)| lock(&self.traces).contains_key(name))
+            .collect();
+        for &(&start, _) in &traced {
+            match self.open(start).await {
+                Ok(_) | Err(Error::NotFound { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if !traced.is_empty() {
+            return Ok(false);
         }
         let appeared =
             Handle::any_contains(&self.store.router, &handles, &names, keys, found).await?;

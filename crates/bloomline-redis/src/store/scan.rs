@@ -46,15 +46,14 @@ impl<T: Transport> Store<T> {
             Err(error) if error.is_denial() => Vec::new(),
             shards => shards?,
         };
-        let mut uploads = BTreeSet::new();
-        let generations: BTreeMap<_, _> = (shards.iter())
+        let marks: BTreeMap<_, _> = (shards.iter())
             .map(|shard| (shard.generation, shard.filter.upload_mark(shard.generation)))
             .collect();
-        for (generation, mark) in generations {
-            if self.send(commands::get(&mark)).await? != Value::Nil {
-                uploads.insert(generation);
-            }
-        }
+        let requests: Vec<_> = marks.values().map(commands::get).collect();
+        let replies = self.router.send(&requests, Resend::Once).await?;
+        let uploads: BTreeSet<_> = (marks.into_keys().zip(replies))
+            .filter_map(|(generation, mark)| (mark != Value::Nil).then_some(generation))
+            .collect();
         shards.retain(|shard| !uploads.contains(&shard.generation));
         Ok(shards)
     }
