@@ -11,6 +11,7 @@ use crate::batch::Batch;
 use crate::contents::{Contents, Merge};
 use crate::error::{check_room, reserve, to_python};
 use crate::files::{self, Edit, to_path};
+use crate::key::Hashed;
 use crate::shared::Shared;
 use crate::{key, options, source, timestamps};
 
@@ -86,10 +87,12 @@ impl Filter {
     }
 
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hashed = key::hash(&self.0.hasher, key)?;
-        self.0.read(key.py(), |filter| {
-            timestamps::check(filter, hashed.timestamps).map(|()| filter.contains(&hashed.hash))
-        })
+        let Hashed { hash, timestamps } = key::hash(&self.0.hasher, key)?;
+        // Checked apart, so that the lookup of any other key returns a plain bool.
+        if timestamps != TimestampSorts::default() {
+            (self.0).read(key.py(), |filter| timestamps::check(filter, timestamps))?;
+        }
+        Ok(self.0.read(key.py(), move |filter| filter.contains(&hash)))
     }
 
     /// Add one key.

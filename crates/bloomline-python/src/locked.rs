@@ -39,7 +39,8 @@ impl Locked {
     #[inline(never)]
     pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
         if let Some(Ok(contents)) = gil.map(|_| self.contents.try_read()) {
-            return work(&*self.on_time(contents));
+            let contents = self.on_time(contents);
+            return work(&contents);
         }
         without_gil(gil, || work(&self.wait_to_read()))
     }
@@ -47,7 +48,8 @@ impl Locked {
     #[inline(never)]
     pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&mut Contents) -> T + Send) -> T {
         if let Some(Ok(contents)) = gil.map(|_| self.contents.try_write()) {
-            return work(&mut *self.on_time(contents));
+            let mut contents = self.on_time(contents);
+            return work(&mut contents);
         }
         without_gil(gil, || work(&mut self.wait_to_write()))
     }

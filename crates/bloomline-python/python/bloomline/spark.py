@@ -8,11 +8,12 @@ It needs the extra `bloomline[spark]`, on the driver and on every executor.
 
 import functools
 import hashlib
+import inspect
 import tempfile
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pyarrow as pa
 from pyspark import SparkFiles
@@ -58,7 +59,7 @@ def build(
         raise TypeError("build needs at least one column")
     keys = df.select(*columns)
     # This refuses a bad column or option before any job starts.
-    no_keys = pa.RecordBatch.from_pylist([], to_arrow_schema(keys.schema, timezone="UTC"))
+    no_keys = _empty_batch(keys)
     like = Filter.from_keys(no_keys, fpp, **options)
     _check_types(like, no_keys.schema.types)
     # Spark's Arrow export needs names that differ.
@@ -93,6 +94,14 @@ def might_contain(filter: Filter, *columns: str | Column) -> Column:
 
     column: Column = arrow_udf(might_contain, "boolean")(*columns)
     return column
+
+
+def _empty_batch(df: DataFrame) -> pa.RecordBatch:
+    """Has the types that the executors will see. `df.limit(0).toArrow()` would start a job."""
+    # Spark 4.1 takes no zone, and later releases need one.
+    takes_zone = "timezone" in inspect.signature(to_arrow_schema).parameters
+    zone: dict[str, Any] = {"timezone": "UTC"} if takes_zone else {}
+    return pa.RecordBatch.from_pylist([], to_arrow_schema(df.schema, **zone))
 
 
 def _check_types(filter: Filter, types: list[pa.DataType]) -> None:
