@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use bloomline::{DynFilter, FilterKind, KeyType, Plan, TimestampSorts};
+use bloomline::{DynFilter, FilterKind, KeyType, Plan, Prehashed, TimestampSorts};
 use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyInt, PyMemoryView, PyString, PyType};
 
 use crate::batch::Batch;
 use crate::contents::{Contents, Merge};
@@ -86,20 +86,36 @@ impl Filter {
         Ok(built)
     }
 
+    // Inlined, its answer would pass through memory in halves in PyO3's wrapper, and stall.
+    #[inline(never)]
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let Hashed { hash, timestamps } = key::hash(&self.0.hasher, key)?;
-        // Checked apart, so that the lookup of any other key returns a plain bool.
-        if timestamps != TimestampSorts::default() {
-            (self.0).read(key.py(), |filter| timestamps::check(filter, timestamps))?;
-        }
-        Ok(self.0.read(key.py(), move |filter| filter.contains(&hash)))
+        let hash = if is_plain(key) {
+            key::hash(&self.0.hasher, key)?.hash
+        } else {
+            self.hash_to_ask(key)?
+        };
+        Ok(self.0.read(
+            key.py(),
+            #[inline(always)]
+            move |filter| filter.contains(&hash),
+        ))
     }
 
     /// Add one key.
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        let hash = key::hash(&self.0.hasher, key)?;
-        self.0.write(key.py(), |contents| contents.add(hash))
+        let py = key.py();
+        self.with_hash(
+            key,
+            #[inline(always)]
+            |hash| {
+                self.0.write(
+                    py,
+                    #[inline(always)]
+                    move |contents| contents.add(hash),
+                )
+            },
+        )
     }
 
     /// Add one key, and return whether it was absent before.
@@ -108,12 +124,19 @@ impl Filter {
     /// key raises FilterFullError before that rate is three times `target_fpp`.
     #[pyo3(signature = (key, /))]
     fn add_if_new(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hash = key::hash(&self.0.hasher, key)?;
-        let answer = self.0.write(key.py(), |contents| contents.add_if_new(hash));
-        match answer? {
-            Some(is_new) => Ok(is_new),
-            None => self.change(key.py(), |contents| contents.recount_and_add_if_new(hash)),
-        }
+        let py = key.py();
+        self.with_hash(
+            key,
+            #[inline(always)]
+            |hash| match self.0.write(
+                py,
+                #[inline(always)]
+                move |contents| contents.add_if_new(hash),
+            )? {
+                Some(is_new) => Ok(is_new),
+                None => self.change(py, move |contents| contents.recount_and_add_if_new(hash)),
+            },
+        )
     }
 
     /// Undo one `add` in a counting filter. Raise KeyError if the key is absent.
@@ -384,6 +407,27 @@ impl Filter {
         self.inspect(py, |contents| files::save(contents, path))
     }
 
+    #[inline(never)]
+    fn hash_to_ask(&self, key: &Bound<'_, PyAny>) -> PyResult<Prehashed> {
+        let Hashed { hash, timestamps } = key::hash(&self.0.hasher, key)?;
+        (self.0).read(key.py(), |filter| timestamps::check(filter, timestamps))?;
+        Ok(hash)
+    }
+
+    /// Compiles `work` apart for plain keys.
+    #[inline(always)]
+    fn with_hash<T>(
+        &self,
+        key: &Bound<'_, PyAny>,
+        work: impl FnOnce(Hashed) -> PyResult<T>,
+    ) -> PyResult<T> {
+        if is_plain(key) {
+            work(key::hash(&self.0.hasher, key)?.hash.into())
+        } else {
+            work(key::hash(&self.0.hasher, key)?)
+        }
+    }
+
     /// For long work, which lets other threads run.
     fn inspect<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
         self.0.detach(py, |locked| locked.read(None, work))
@@ -431,6 +475,13 @@ impl From<Contents> for Filter {
     fn from(contents: Contents) -> Self {
         Self(Shared::new(contents))
     }
+}
+
+/// Such a key holds no timestamp. Saying so keeps an empty record of them out of memory, where it
+/// would stall each call until the last one's cache miss is over.
+#[inline(always)]
+fn is_plain(key: &Bound<'_, PyAny>) -> bool {
+    key.is_exact_instance_of::<PyString>() || key.is_exact_instance_of::<PyInt>()
 }
 
 fn to_array<'py>(numpy: &Bound<'py, PyModule>, answers: &[bool]) -> PyResult<Bound<'py, PyAny>> {

@@ -51,7 +51,11 @@ impl Shared {
     #[inline(always)]
     pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&DynFilter) -> T + Send) -> T {
         if self.leases.get() == 0 {
-            self.write(py, |contents| work(contents.filter()))
+            self.write(
+                py,
+                #[inline(always)]
+                |contents| work(contents.filter()),
+            )
         } else {
             (self.lease(py)).read(Some(py), |contents| work(contents.filter()))
         }

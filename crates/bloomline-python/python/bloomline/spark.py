@@ -6,7 +6,6 @@
 It needs the extra `bloomline[spark]`, on the driver and on every executor.
 """
 
-import functools
 import hashlib
 import inspect
 import tempfile
@@ -15,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
 from pyspark import SparkFiles
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
@@ -39,6 +38,7 @@ _SPELLINGS = [
 _NUMBERS = [pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal]
 
 _shipping = threading.Lock()
+_opened: dict[str, Filter] = {}
 
 
 def build(
@@ -92,7 +92,8 @@ def might_contain(filter: Filter, *columns: str | Column) -> Column:
         _check_types(shipped, keys.schema.types)
         return pa.array(shipped.contains_many(keys))
 
-    column: Column = arrow_udf(might_contain, "boolean")(*columns)
+    udf = arrow_udf(might_contain, "boolean")  # type: ignore[call-overload, unused-ignore]
+    column: Column = udf(*columns)
     return column
 
 
@@ -139,7 +140,8 @@ def _ship(filter: Filter) -> str:
     return path.name
 
 
-@functools.lru_cache(maxsize=16)
 def _open(path: str, mmap: bool) -> Filter:
     """A worker serves many tasks, and checks the file only for the first."""
-    return Filter.load(path, mmap=mmap)
+    if path not in _opened:
+        _opened[path] = Filter.load(path, mmap=mmap)
+    return _opened[path]
