@@ -1,6 +1,7 @@
 //! Runs a step on one key or on a batch, and knows no kind of filter. In a batch, each key is hashed,
 //! and its bits asked for, well before its probe.
 
+use core::convert::identity;
 use core::mem::replace;
 use core::ops::Deref;
 
@@ -8,7 +9,7 @@ use arrayvec::ArrayVec;
 
 use super::hashing::{Hashes, RUN};
 use super::step::{Batch, Prefetch, Step};
-use crate::simd::{CHUNK, Chunk, ChunkSimd, Job, Simd, spill};
+use crate::simd::{CHUNK, Chunk, ChunkSimd, Job, Simd, spill, unvectorized};
 use crate::{Kernel, Key, KeyHasher, Prehashed};
 
 #[inline(always)]
@@ -44,8 +45,11 @@ impl<T: Deref<Target: Prefetch>, O: Step<T>, Q: Key> Job<T> for (O, Batch<'_, Q,
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, bits: T) {
-        // A test for each key would cost a tenth.
-        if cfg!(debug_assertions) || bits.size_in_bytes() > SMALL_L2 {
+        // A test for each key would cost a tenth. A debug build gains more from compiling one loop.
+        let is_large = bits.size_in_bytes() > SMALL_L2;
+        if T::Target::IS_SCALAR && !is_large {
+            straight(simd, self.0, bits, self.1);
+        } else if T::Target::IS_SCALAR || cfg!(debug_assertions) || is_large {
             key_by_key::<true, T, O>(simd, self.0, bits, self.1);
         } else {
             key_by_key::<false, T, O>(simd, self.0, bits, self.1);
@@ -58,11 +62,42 @@ impl<T: Deref<Target: Prefetch>, O: Step<T>, Q: Key> Job<T> for (O, Batch<'_, Q,
     }
 }
 
+/// Each key is probed as soon as it is hashed, four to a turn of the loop.
+#[inline(always)]
+fn straight<T, O: Step<T>>(
+    simd: impl Simd,
+    mut step: O,
+    mut bits: T,
+    batch: Batch<'_, impl Key, O::Answer>,
+) {
+    let (hashes, mut room) = (Hashes::new(batch.hasher, batch.keys), None);
+    for (index, out) in batch.out.chunks_mut(RUN).enumerate() {
+        let (keys, run) = hashes.start_run(simd, index * RUN, &mut room);
+        let ((fours, rest), key_fours) = (out.as_chunks_mut::<4>(), keys.as_chunks::<4>().0);
+        hashes.with_fixed_way(
+            #[inline(always)]
+            |hashes| {
+                for ((out, keys), run) in
+                    fours.iter_mut().zip(key_fours).zip(run.as_chunks::<4>().0)
+                {
+                    for at in 0..4 {
+                        out[at] = step.apply(simd, &mut bits, hashes.finish(&keys[at], run[at]));
+                    }
+                }
+            },
+        );
+        for (slot, at) in rest.iter_mut().zip(4 * fours.len()..) {
+            *slot = step.apply(simd, &mut bits, hashes.finish(&keys[at], run[at]));
+        }
+    }
+}
+
 /// The L2 of CPUs without AVX-512 starts at this size. In a filter that fits, prefetching saves nothing.
 const SMALL_L2: usize = 256 << 10;
 
 /// Runs from asking for a block to probing it. With one, a filter of 12 MB is a third slower on a Zen 5.
 const RUN_LAG: usize = 2;
+const _: () = assert!(RUN_LAG <= 2, "a turn finds its run by a mask");
 
 /// Where a block takes several vectors, the probes keep the vector units busy. So each key is hashed
 /// in scalar code, and its block asked for, while a key of an earlier run is probed. On a Zen 1 that
@@ -82,19 +117,35 @@ fn key_by_key<const PREFETCHES: bool, T: Deref<Target: Prefetch>, O: Step<T>>(
     for turn in 0..outs.len() + lag {
         let (keys, run) = hashes.start_run(simd, turn * RUN, &mut room);
         // The hashes of an earlier run, and the slots for its answers.
-        let waiting = &mut under_way[turn % lag];
+        let waiting = &mut under_way[turn & (lag - 1)];
         let due = (turn >= lag).then(|| outs.next());
         let due = due.flatten().unwrap_or_default();
         let together = keys.len().min(due.len());
         hashes.with_fixed_way(
             #[inline(always)]
             |hashes| {
-                for at in 0..together {
-                    let hash = hashes.finish(&keys[at], run[at]);
-                    if PREFETCHES {
-                        bits.prefetch(hash);
+                // Rust takes an attribute on a closure only where that is an argument.
+                let mut overlap = identity(
+                    #[inline(always)]
+                    |at: usize| {
+                        let hash = hashes.finish(&keys[at], run[at]);
+                        if PREFETCHES {
+                            bits.prefetch(hash);
+                        }
+                        due[at] = step.apply(simd, &mut bits, replace(&mut waiting[at], hash));
+                    },
+                );
+                if T::Target::IS_SCALAR && together == RUN {
+                    // Beside so short a probe, the loop's own instructions cost a twentieth.
+                    for first in (0..RUN).step_by(4) {
+                        for at in 0..4 {
+                            overlap(first + at);
+                        }
                     }
-                    due[at] = step.apply(simd, &mut bits, replace(&mut waiting[at], hash));
+                } else {
+                    for at in 0..together {
+                        overlap(at);
+                    }
                 }
                 // The batch's start leaves fewer keys to probe than to start.
                 for at in together..keys.len() {
@@ -175,6 +226,8 @@ pub fn prehash(hasher: &KeyHasher, keys: &[impl Key], out: &mut [Prehashed]) {
 struct OnlyHash;
 
 impl Prefetch for OnlyHash {
+    const IS_SCALAR: bool = true;
+
     #[inline(always)]
     fn size_in_bytes(&self) -> usize {
         0
@@ -188,6 +241,6 @@ impl Step<&Self> for OnlyHash {
 
     #[inline(always)]
     fn apply<S: Simd>(&mut self, _: S, _: &mut &Self, hash: u64) -> Prehashed {
-        Prehashed(hash)
+        Prehashed(unvectorized(hash))
     }
 }

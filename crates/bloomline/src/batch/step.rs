@@ -6,6 +6,9 @@ use crate::{Key, KeyHasher};
 
 /// Bits that can be asked for ahead of their use.
 pub(crate) trait Prefetch {
+    /// Whether a probe is a few scalar instructions. In cache, the CPU then overlaps keys by itself.
+    const IS_SCALAR: bool = false;
+
     /// Their size, which says whether a batch gains from `prefetch`.
     fn size_in_bytes(&self) -> usize;
 

@@ -5,10 +5,11 @@
 //! the mask in.
 
 use core::convert::Infallible;
+use core::marker::PhantomData;
 
 use super::{
     Cells, Classic, FillRun, Fixed, InOneBlock, Insert, Intersecting, Model, Probe, Shape,
-    fill_run, insert_in_kernel, lanes,
+    fill_run, lanes,
 };
 use crate::batch::{self, Answer, Prefetch, Step};
 use crate::simd::{BIT, Block, CHUNK, Chunk, ChunkSimd, LANES, Lanes, Rows, Simd};
@@ -128,17 +129,30 @@ impl Insert for Fixed<Blocked> {
             kernel.set(&mut self.blocks, self.layout.0, hash);
             return Ok(A::keep(false));
         }
-        insert_in_kernel(self, kernel, hash)
+        let step = Set(self.layout, PhantomData);
+        Ok(batch::one(kernel, step, self.blocks.pick_mut(hash), hash))
     }
 }
 
-/// Tests a block. Handed the filter, a call would make its caller's loop read every field anew.
+/// This and the next take one block. Handed the filter, a call would make its caller's loop read
+/// every field anew.
 impl Step<&Block> for Blocked {
     type Answer = bool;
 
     #[inline(always)]
     fn apply<S: Simd>(&mut self, simd: S, block: &mut &Block, hash: u64) -> bool {
         simd.load(block).covers(self.0.mask(simd, BIT, hash))
+    }
+}
+
+struct Set<A>(Blocked, PhantomData<A>);
+
+impl<A: Answer> Step<&mut Block> for Set<A> {
+    type Answer = A;
+
+    #[inline(always)]
+    fn apply<S: Simd>(&mut self, simd: S, block: &mut &mut Block, hash: u64) -> A {
+        A::keep(set(simd, block, self.0.0.mask(simd, BIT, hash)))
     }
 }
 

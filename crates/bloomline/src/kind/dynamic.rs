@@ -15,12 +15,6 @@ use crate::{Error, FilterKind, Health, Kernel, Key};
 #[derive(Clone)]
 pub struct Dynamic(pub(crate) OneOf);
 
-impl Dynamic {
-    pub(crate) fn as_kind<K: Variant>(&self) -> &K {
-        K::within(&self.0).expect("its kind was checked")
-    }
-}
-
 /// A kind that a [`OneOf`] can hold.
 pub(crate) trait Variant: Sized {
     fn wrap(self) -> OneOf;
@@ -102,6 +96,17 @@ kinds!($
     ],
     read_only: [Static(Static),]
 );
+
+impl Dynamic {
+    #[inline(never)]
+    fn other_contains_one(&self, kernel: Kernel, hash: u64) -> bool {
+        with_bits!(&self.0, bits => bits.contains_one(kernel, hash))
+    }
+
+    pub(crate) fn as_kind<K: Variant>(&self) -> &K {
+        K::within(&self.0).expect("its kind was checked")
+    }
+}
 
 /// A kind, and the options of those kinds that have any.
 #[derive(Clone, Copy, Debug, Default)]
@@ -187,7 +192,11 @@ impl Probe for Dynamic {
 
     #[inline(always)]
     fn contains_one(&self, kernel: Kernel, hash: u64) -> bool {
-        with_bits!(&self.0, bits => bits.contains_one(kernel, hash))
+        // For the default kind, a test is quicker than a jump through a table, and keeps the caller small.
+        if let OneOf::Blocked(array) = &self.0 {
+            return array.contains_one(kernel, hash);
+        }
+        self.other_contains_one(kernel, hash)
     }
 
     fn contains_batch(&self, kernel: Kernel, batch: Batch<'_, impl Key, bool>) {

@@ -61,7 +61,7 @@ pub use {
 pub(crate) use build::{Build, Collected};
 pub(crate) use fixed::{Cells, FillRun, InOneBlock, Intersecting, Run, fill_run};
 pub(crate) use health::{Census, either, is_over_capacity};
-pub(crate) use probe::{Insert, Probe, insert_in_kernel};
+pub(crate) use probe::{Insert, Probe};
 pub(crate) use sizing::{Model, Request, Shape, Target, checked_fpp, equal_hash_rate};
 pub(crate) use stored::{NextArray, Saved, Sink, State, Stored, UNUSED, Viewable, require};
 #[cfg(feature = "std")]

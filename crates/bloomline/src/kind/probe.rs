@@ -55,7 +55,9 @@ pub(crate) trait Insert: Prefetch + Sized {
 
     #[inline(always)]
     fn insert_one<A: Answer>(&mut self, kernel: Kernel, hash: u64) -> Result<A, Self::Refusal> {
-        insert_in_kernel(self, kernel, hash)
+        let mut outcome = Ok(());
+        let answer = batch::one(kernel, UntilRefused(&mut outcome, PhantomData), self, hash);
+        outcome.map(|()| answer)
     }
 
     #[inline(always)]
@@ -68,17 +70,6 @@ pub(crate) trait Insert: Prefetch + Sized {
         batch::many(kernel, UntilRefused(&mut outcome, PhantomData), self, batch);
         outcome
     }
-}
-
-#[inline(always)]
-pub(crate) fn insert_in_kernel<K: Insert, A: Answer>(
-    bits: &mut K,
-    kernel: Kernel,
-    hash: u64,
-) -> Result<A, K::Refusal> {
-    let mut outcome = Ok(());
-    let answer = batch::one(kernel, UntilRefused(&mut outcome, PhantomData), bits, hash);
-    outcome.map(|()| answer)
 }
 
 pub(super) struct Lookup;

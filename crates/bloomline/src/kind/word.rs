@@ -12,7 +12,7 @@ use super::{
     fill_run,
 };
 use crate::batch::{Answer, Prefetch};
-use crate::simd::{Block, Portable, Simd, WORDS, next_hash, prefetch, scale};
+use crate::simd::{Block, Portable, Simd, WORDS, next_hash, prefetch, scale, unvectorized};
 use crate::{FilterKind, Health, Kernel};
 
 /// The layout of a [`WordFilter`](crate::WordFilter).
@@ -40,11 +40,13 @@ static HOLES: [[u64; MASKS]; MAX_K] = {
 };
 
 impl Word {
-    /// All ones, but for the key's bits.
+    /// All ones, but for the key's bits. The hash's second byte would be as quick an index, but gives
+    /// ids such as `i << 32` a tenth more false positives with the quick hash.
     #[inline(always)]
     fn holes(self, hash: u64, blocks: u64) -> u64 {
+        let rotation = unvectorized(hash) as u32;
         let left_over = hash.wrapping_mul(blocks * WORDS as u64);
-        self.0[(left_over >> (u64::BITS - MASKS.ilog2())) as usize].rotate_left(hash as u32)
+        self.0[(left_over >> (u64::BITS - MASKS.ilog2())) as usize].rotate_left(rotation)
     }
 }
 
@@ -62,6 +64,8 @@ fn set(word: &mut [u8; 8], holes: u64) -> bool {
 }
 
 impl Prefetch for Fixed<Word> {
+    const IS_SCALAR: bool = true;
+
     #[inline(always)]
     fn size_in_bytes(&self) -> usize {
         self.blocks.bytes().len()
@@ -170,6 +174,8 @@ mod shared {
     use super::*;
 
     impl Prefetch for Shared<Atomic<Word>> {
+        const IS_SCALAR: bool = true;
+
         #[inline(always)]
         fn size_in_bytes(&self) -> usize {
             self.0.shape.size_in_bytes() as usize

@@ -82,3 +82,18 @@ pub(crate) fn spill<T>(value: &mut T) -> &mut T {
     core::hint::black_box(&mut *value);
     value
 }
+
+/// Keeps the compiler from vectorizing a loop around `value`. Where a build enables AVX-512 it would
+/// use gathers, which halve the speed.
+#[inline(always)]
+pub(crate) fn unvectorized(value: u64) -> u64 {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: the template is only a comment.
+    unsafe {
+        let mut value = value;
+        core::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+        value
+    }
+    #[cfg(not(all(target_arch = "x86_64", not(miri))))]
+    value
+}

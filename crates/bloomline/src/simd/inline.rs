@@ -6,10 +6,10 @@
 use core::arch::asm;
 use core::mem::offset_of;
 
-use super::avx2::Avx2;
 use super::block::{BIT, Block, scale};
 use super::kernel::{InstructionSet, Kernel};
 use super::mask::Rows;
+use super::portable::Portable;
 use super::vectors::{Lanes, Simd};
 
 /// Proof of an instruction set that has such a form.
@@ -18,8 +18,8 @@ pub(crate) struct Inline(Form);
 enum Form {
     Avx512,
     Avx2,
-    /// The build enables it, so intrinsics inline, and keep their constants in registers.
-    Avx2Throughout(Avx2),
+    /// The build enables it, so the portable kernel is AVX2 code, which keeps its constants in registers.
+    Avx2Throughout,
 }
 
 impl Kernel {
@@ -29,9 +29,7 @@ impl Kernel {
             // The assembly takes addresses to fill their registers, which on x32 they do not.
             _ if !cfg!(target_pointer_width = "64") => return None,
             InstructionSet::Avx512(_) => Form::Avx512,
-            InstructionSet::Avx2(simd) if cfg!(target_feature = "avx2") => {
-                Form::Avx2Throughout(simd)
-            }
+            _ if cfg!(target_feature = "avx2") => Form::Avx2Throughout,
             InstructionSet::Avx2(_) => Form::Avx2,
             InstructionSet::Portable(_) => return None,
         }))
@@ -144,11 +142,11 @@ impl Inline {
                 );
                 lacking == 0
             },
-            Form::Avx2Throughout(simd) => {
+            Form::Avx2Throughout => {
                 // SAFETY: `scale` stays below a count that is not zero.
                 let block =
                     unsafe { blocks.get_unchecked(scale(hash, blocks.len() as u64) as usize) };
-                simd.load(block).covers(rows.mask(simd, BIT, hash))
+                Portable.load(block).covers(rows.mask(Portable, BIT, hash))
             }
         }
     }
@@ -195,11 +193,14 @@ impl Inline {
                     options(nostack)
                 );
             },
-            Form::Avx2Throughout(simd) => {
+            Form::Avx2Throughout => {
                 let index = scale(hash, blocks.len() as u64) as usize;
                 // SAFETY: `scale` stays below a count that is not zero.
                 let block = unsafe { blocks.get_unchecked_mut(index) };
-                *block = simd.load(block).or(rows.mask(simd, BIT, hash)).to_block();
+                *block = Portable
+                    .load(block)
+                    .or(rows.mask(Portable, BIT, hash))
+                    .to_block();
             }
         }
     }

@@ -30,7 +30,7 @@ mod prefetch;
 mod vectors;
 
 pub(crate) use block::{BIT, Block, COUNTER, LANES, WORDS, next_hash, scale};
-pub(crate) use chunk::{CHUNK, Chunk, GROUP, spill};
+pub(crate) use chunk::{CHUNK, Chunk, GROUP, spill, unvectorized};
 pub use kernel::Kernel;
 pub(crate) use mask::Rows;
 pub(crate) use portable::Portable;

@@ -2,7 +2,7 @@
 
 use core::ops::{Add, BitAnd, BitOr, Mul, Shl, Sub};
 
-use wide::{i32x8, u32x4, u32x16};
+use wide::{i32x8, u32x4, u32x8, u32x16};
 
 use super::block::LANES;
 use super::vectors::{COLUMNS, Job, Lanes, Simd};
@@ -76,8 +76,9 @@ impl Lanes for u32x16 {
 
     #[inline(always)]
     fn is_zero(self) -> bool {
-        let [a, b, c, d]: [u32x4; 4] = bytemuck::cast(self);
-        bytemuck::cast::<u32x4, u128>(a | b | c | d) == 0
+        let [low, high]: [u32x8; 2] = bytemuck::cast(self);
+        let [low, high]: [u32x4; 2] = bytemuck::cast(low | high);
+        bytemuck::cast::<u32x4, u128>(low | high) == 0
     }
 
     #[inline(always)]
