@@ -1,8 +1,7 @@
 //! All of a key's bits in one 64-bit word, which needs no vector unit and is one atomic.
 //!
-//! The hash times the number of words is 128 bits wide. The high half picks the word. The top of the
-//! low half, which is left over, picks one of 512 masks of k bits, and the hash's lowest bits rotate
-//! it. A key is present if its word covers its mask, and an insert ORs the mask in.
+//! The hash's high bits pick the word. Its bits 23 to 31 pick one of 512 masks of k bits, and its lowest
+//! six rotate that. A key is present if its word covers its mask, and an insert ORs the mask in.
 
 use core::convert::Infallible;
 
@@ -40,13 +39,12 @@ static HOLES: [[u64; MASKS]; MAX_K] = {
 };
 
 impl Word {
-    /// All ones, but for the key's bits. The hash's second byte would be as quick an index, but gives
+    /// All ones, but for the key's bits. The hash's second byte would be a quicker index, but gives
     /// ids such as `i << 32` a tenth more false positives with the quick hash.
     #[inline(always)]
-    fn holes(self, hash: u64, blocks: u64) -> u64 {
-        let rotation = unvectorized(hash) as u32;
-        let left_over = hash.wrapping_mul(blocks * WORDS as u64);
-        self.0[(left_over >> (u64::BITS - MASKS.ilog2())) as usize].rotate_left(rotation)
+    fn holes(self, hash: u64) -> u64 {
+        let low = unvectorized(hash) as u32;
+        self.0[(low >> (u32::BITS - MASKS.ilog2())) as usize].rotate_right(low)
     }
 }
 
@@ -81,7 +79,7 @@ impl Probe for Fixed<Word> {
     #[inline(always)]
     fn contains<S: Simd>(&self, _: S, hash: u64) -> bool {
         let word = u64::from_le_bytes(*self.blocks.pick_word(hash));
-        covers(word, self.layout.holes(hash, self.blocks.count() as u64))
+        covers(word, self.layout.holes(hash))
     }
 
     #[inline(always)]
@@ -95,7 +93,7 @@ impl Insert for Fixed<Word> {
 
     #[inline(always)]
     fn insert<S: Simd, A: Answer>(&mut self, _: S, hash: u64) -> Result<A, Infallible> {
-        let holes = self.layout.holes(hash, self.blocks.count() as u64);
+        let holes = self.layout.holes(hash);
         Ok(A::keep(set(self.blocks.pick_word_mut(hash), holes)))
     }
 
@@ -109,10 +107,7 @@ impl InOneBlock for Word {
     #[inline(always)]
     fn set_in<S: Simd>(self, _: S, block: &mut Block, hash: u64, blocks: u64) {
         let word = scale(hash, blocks * WORDS as u64) as usize % WORDS;
-        set(
-            &mut block.0.as_chunks_mut().0[word],
-            self.holes(hash, blocks),
-        );
+        set(&mut block.0.as_chunks_mut().0[word], self.holes(hash));
     }
 }
 
@@ -143,14 +138,14 @@ impl Cells for Word {
             set.map(|set| (set, chance_within(set, shape.k)))
         });
         let keys = census.keys(shape.k);
-        let fpp = passing + equal_mask_rate(keys / shape.blocks as f64);
+        let fpp = passing + equal_mask_rate(shape.blocks as f64, keys);
         Health::new(&census, shape, keys, fpp)
     }
 }
 
 fn rate(k: u32, blocks: f64, keys: f64) -> f64 {
     let hits = |bits| (1.0 - chance_within(u64::BITS - bits, k)) / (blocks * WORDS as f64);
-    chance_of_all_set(k, keys, hits) + equal_mask_rate(keys / blocks)
+    chance_of_all_set(k, keys, hits) + equal_mask_rate(blocks, keys)
 }
 
 /// The chance that k of a word's bits, drawn at random, are all among so many given `bits`.
@@ -160,8 +155,11 @@ fn chance_within(bits: u32, k: u32) -> f64 {
 }
 
 /// With only so many masks, a query now and then has that of a key in its word.
-fn equal_mask_rate(keys_per_block: f64) -> f64 {
-    keys_per_block / (WORDS * MASKS * u64::BITS as usize) as f64
+fn equal_mask_rate(blocks: f64, keys: f64) -> f64 {
+    let words = blocks * WORDS as f64;
+    // Past 2^32 words, the bits that pick a word overlap those that pick its masks.
+    let masks = MASKS as f64 / (words / f64::from(u32::MAX)).max(1.0);
+    keys / words / masks / f64::from(u64::BITS)
 }
 
 /// The same bits, on atomics.
@@ -192,7 +190,7 @@ mod shared {
         fn contains<S: Simd>(&self, _: S, hash: u64) -> bool {
             let Atomic { blocks, layout, .. } = &self.0;
             let word = u64::from_le(blocks.pick_word(hash).load(Relaxed));
-            covers(word, layout.holes(hash, blocks.count() as u64))
+            covers(word, layout.holes(hash))
         }
 
         #[inline(always)]
@@ -206,7 +204,7 @@ mod shared {
         #[inline(always)]
         fn insert_shared<S: Simd, A: Answer>(&self, _: S, hash: u64) -> A {
             let Atomic { blocks, layout, .. } = &self.0;
-            let holes = layout.holes(hash, blocks.count() as u64).to_le();
+            let holes = layout.holes(hash).to_le();
             let word = blocks.pick_word(hash);
             // The plain load spares a key that is present the locked instruction.
             A::keep(

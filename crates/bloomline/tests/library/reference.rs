@@ -336,9 +336,8 @@ impl Array {
 
     fn in_one_word(&self, h: u64) -> Vec<usize> {
         let words = 8 * self.blocks;
-        let mask =
-            &WORD_MASKS[512 * (self.k as usize - 1) + (h.wrapping_mul(words) >> 55) as usize];
-        let rotated = mask.iter().map(|bit| ((bit + h % 64) % 64) as usize);
+        let mask = &WORD_MASKS[512 * (self.k as usize - 1) + (h >> 23 & 511) as usize];
+        let rotated = mask.iter().map(|bit| ((bit + 64 - h % 64) % 64) as usize);
         rotated.map(|bit| 64 * scale(h, words) + bit).collect()
     }
 

@@ -27,7 +27,7 @@ fn the_formats_examples_hold() {
     let word = (8 * location.block..)
         .zip(words)
         .find(|&(_, word)| word != 0);
-    assert_eq!(word, Some((34, 0x0008080000004030)));
+    assert_eq!(word, Some((34, 0x0020000002002401)));
 }
 
 #[test]
