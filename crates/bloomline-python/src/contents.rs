@@ -218,11 +218,7 @@ impl Contents {
         let filter = self.filter_mut()?;
         // A kind that takes no keys says so first.
         (filter.try_insert_many::<Prehashed>(&[])).map_err(to_python)?;
-        self.room = match room_for_new_keys(filter) {
-            // In a tiny filter, one key may be all that lies between the capacity and the limit.
-            0 => u64::from(!filter.health().over_capacity),
-            room => room,
-        };
+        self.room = room_for_new_keys(filter);
         Ok(())
     }
 

@@ -322,6 +322,8 @@ impl Filter {
     /// Read what `to_bytes` returned. Raise ValueError if it is damaged.
     #[classmethod]
     fn from_bytes(_class: &Bound<'_, PyType>, data: &Bound<'_, PyAny>) -> PyResult<Self> {
+        const CHECKSUM_BYTES: usize = 4;
+
         let unchanging = match data.cast::<PyBytes>() {
             Ok(bytes) => bytes.clone(),
             Err(_) => PyMemoryView::from(data)?
@@ -330,7 +332,14 @@ impl Filter {
         };
         let bytes = unchanging.as_bytes();
         let loaded = data.py().detach(|| DynFilter::from_bytes(bytes));
-        Ok(Contents::from(loaded.map_err(to_python)?).into())
+        let filter = loaded.map_err(to_python)?;
+        // So that a blank filter which another process returns still replaces no keys.
+        let bits = &bytes[bytes.len() - CHECKSUM_BYTES - filter.size_in_bytes()..];
+        let is_blank = bits
+            .iter()
+            .take(filter.size_in_bytes())
+            .all(|&byte| byte == 0);
+        Ok(Contents::built(filter, is_blank).into())
     }
 
     /// Stored pickles name `bloomline.Filter.from_bytes`, and hold the file format.

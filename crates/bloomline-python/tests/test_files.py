@@ -155,8 +155,9 @@ def test_a_filter_of_no_keys_replaces_no_keys(tmp_path, kind):
     blank.save(path)
     blank.save(path)
     Filter.from_keys(["ada"], kind=kind).save(path)
-    with pytest.raises(FileExistsError, match="was given none"):
-        blank.save(path)
+    for same in blank, Filter.from_bytes(blank.to_bytes()):
+        with pytest.raises(FileExistsError, match="was given none"):
+            same.save(path)
     assert "ada" in Filter.load(path)
 
 

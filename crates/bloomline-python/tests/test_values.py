@@ -179,3 +179,11 @@ def test_a_filter_of_text_takes_values_that_have_one_spelling():
     for keys in LOCAL, pa.array(ZONED):
         with pytest.raises(TypeError, match="many ways"):
             bloom.contains_many(keys)
+
+
+def test_a_pandas_index_never_joins_the_key():
+    frame = pd.DataFrame({"id": [1, 2, 7, 5]})
+    frame = frame[frame.id != 7]
+    assert holding(frame).contains_many([1, 2, 5]).all()
+    with pytest.raises(TypeError, match="pandas index"):
+        holding(pa.Table.from_pandas(frame, preserve_index=True))

@@ -40,7 +40,15 @@ impl<'a> Local<'a> {
     fn refuse<T>(&self) -> Result<T> {
         let capacity = quantity::count(self.filter.store.capacity());
         let cause = format!("is too far over its capacity of {capacity} lines to keep its rate");
+        let fpp = self.filter.store.health().fpp;
+        // In a tiny filter the rate at the stop varies widely by chance.
+        let is_spoilt = fpp > f64::max(5.0 * self.filter.store.target_fpp(), 1e-3);
         match self.state.map(Path::display) {
+            Some(state) if is_spoilt => bail!(
+                "{state} {cause}, and now takes {:.1}% of new lines for repeats; start a new state \
+                 from the earlier lines, with `bloomline dedup EARLIER --state NEW >/dev/null`",
+                100.0 * fpp
+            ),
             None => bail!(
                 "the filter {cause}; run again with a larger --capacity, or with none to let it grow"
             ),

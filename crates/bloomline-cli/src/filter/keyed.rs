@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use bloomline::{Key, KeyHasher, KeySettings, KeyType, Prehashed};
+use bloomline::{Decimal, Key, KeyHasher, KeySettings, KeyType, Prehashed, TimestampSorts};
 use uuid::Uuid;
 
 use super::interface::{LineFilter, Purpose};
@@ -52,6 +52,7 @@ enum Value {
     Integer(i128),
     Ip(IpAddr),
     Uuid(Uuid),
+    Decimal(Decimal),
 }
 
 impl Value {
@@ -61,6 +62,10 @@ impl Value {
             KeyType::Ip => KeySettings::parse_ip(text).map(Self::Ip),
             KeyType::Uuid => {
                 KeySettings::parse_uuid(text).map(|id| Self::Uuid(Uuid::from_bytes(id)))
+            }
+            // A number with a point has no key type of its own.
+            KeyType::Unspecified if text.contains(&b'.') => {
+                str::from_utf8(text).ok()?.parse().ok().map(Self::Decimal)
             }
             _ => None,
         }
@@ -73,6 +78,7 @@ impl Key for Value {
             Self::Integer(integer) => integer.hash_key(hasher),
             Self::Ip(address) => address.hash_key(hasher),
             Self::Uuid(id) => id.hash_key(hasher),
+            Self::Decimal(number) => number.hash_key(hasher),
         }
     }
 }
@@ -155,7 +161,18 @@ impl<S: Store> Keyed<S> {
         batch: &Lines,
         answers: &mut [bool],
     ) -> Result<()> {
-        let (lines, values) = self.values(batch, &[KeyType::Integer, KeyType::Ip, KeyType::Uuid]);
+        use KeyType::{Integer, Ip, Unspecified};
+
+        ensure!(
+            self.store.hasher().key_settings().timestamps == TimestampSorts::default(),
+            "the filter holds dates or timestamps, which no line of text spells; use it from \
+             Python or Rust, or pass --key-type for its other keys"
+        );
+        let types: &[_] = match operation {
+            Operation::Contains => &[Integer, Ip, KeyType::Uuid, Unspecified],
+            _ => &[Integer, Ip, KeyType::Uuid],
+        };
+        let (lines, values) = self.values(batch, types);
         if values.is_empty() {
             return self.apply_to_lines(operation, batch, answers);
         }

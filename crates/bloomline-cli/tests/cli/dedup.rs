@@ -131,6 +131,9 @@ fn a_state_that_is_overfull_already_is_refused() {
     sandbox
         .pipe(urls(0..50_000), "build -n 100 -p 1e-4 -o s")
         .warns("over its capacity");
+    sandbox
+        .pipe("new\n", "dedup --state s")
+        .fails("start a new state");
     let before = sandbox.read("s");
     assert_eq!(
         sandbox

@@ -122,6 +122,24 @@ fn a_query_of_an_untyped_filter_tries_both_ways() {
 }
 
 #[test]
+fn decimals_are_found_and_dates_are_refused() {
+    let sandbox = Sandbox::new();
+    let mut filter = BlockedFilter::new(100, 1e-6).unwrap();
+    filter.insert(&bloomline::Decimal::try_from(1.5).unwrap());
+    filter.save(sandbox.path("f")).unwrap();
+    let found = sandbox.pipe("1.50\n2.5\n", "query f").warns("both ways");
+    assert_eq!(found, "1.50\n");
+
+    let mut settings = filter.key_settings();
+    settings.timestamps = bloomline::TimestampSorts::LOCAL;
+    filter.set_key_settings(settings);
+    filter.save(sandbox.path("f")).unwrap();
+    for command in ["query -v f", "add f"] {
+        sandbox.pipe("2024-01-02\n", command).fails("holds dates");
+    }
+}
+
+#[test]
 fn addresses_and_uuids_go_into_an_untyped_filter_both_ways() {
     let sandbox = Sandbox::new();
     let uuid = Uuid::from_u128(7);

@@ -15,7 +15,7 @@ use crate::error::malformed;
 #[repr(C)]
 pub struct Schema {
     pub format: *const c_char,
-    name: *const c_char,
+    pub name: *const c_char,
     pub metadata: *const u8,
     flags: i64,
     pub n_children: i64,

@@ -74,6 +74,12 @@ impl Schema {
             ("+s", None) => {
                 // SAFETY: they are its own, and live as long as it does.
                 let columns = unsafe { children(self.children, self.n_children) }?;
+                if columns.iter().any(|column| column.is_pandas_index()) {
+                    return Err(PyTypeError::new_err(
+                        "the table has a column for a pandas index, which would become part of \
+                         each key: select the key's columns",
+                    ));
+                }
                 Rows::check_width(columns.len())?;
                 Layout::Struct(columns.into_iter().map(inner).collect::<PyResult<_>>()?)
             }
@@ -88,6 +94,13 @@ impl Schema {
             }
             _ => Err(malformed("a dictionary's indices are not integers")),
         }
+    }
+
+    /// pandas adds such a column when it writes a frame whose rows were filtered or reordered.
+    fn is_pandas_index(&self) -> bool {
+        // SAFETY: a name is null, or a C string that lives as long as its schema.
+        let name = (!self.name.is_null()).then(|| unsafe { CStr::from_ptr(self.name) });
+        name.is_some_and(|name| name.to_bytes().starts_with(b"__index_level_"))
     }
 
     /// The name of its extension type. Metadata is a count of pairs, and then each name and value

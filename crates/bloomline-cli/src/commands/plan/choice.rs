@@ -77,7 +77,7 @@ impl Needs {
             (small, Classic, "it is the smallest that takes inserts"),
             (blocked_is_huge, Classic, "at this rate the faster kinds need far more memory, or fail"),
             (kernel.name() == "avx512", Blocked, "it has the fastest batches on this CPU, with AVX-512"),
-            (word_fits, Word, "it is the fastest on this CPU, which lacks AVX-512"),
+            (word_fits, Word, "it is the fastest without AVX-512, though blocked is smaller"),
         ];
         let first = rules.into_iter().find(|&(applies, ..)| applies);
         let otherwise = (Blocked, "it is the fastest at so low a rate");

@@ -121,10 +121,14 @@ impl Seen for Shared {
         let plan = filter.plan();
         ensure_rate(plan.fpp(), self.accepted_fpp)?;
         let room = room_in_plan(&plan, held);
+        let way_on = if plan.fpp_at(held) > 5.0 * plan.fpp() {
+            "it takes many new lines for repeats, so give the earlier lines to"
+        } else {
+            "it holds every line printed so far, so go on with `bloomline redis query -v` on it, piped into"
+        };
         ensure!(
             room > 0,
-            "filter {:?} is too far over its capacity of {} lines to keep its rate; it holds every \
-             line printed so far, so go on with `bloomline redis query -v` on it, piped into \
+            "filter {:?} is too far over its capacity of {} lines to keep its rate; {way_on} \
              `bloomline redis dedup` with a new --name and a larger --capacity",
             filter.name(),
             quantity::count(plan.capacity())
