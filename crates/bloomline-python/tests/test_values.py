@@ -184,6 +184,6 @@ def test_a_filter_of_text_takes_values_that_have_one_spelling():
 def test_a_pandas_index_never_joins_the_key():
     frame = pd.DataFrame({"id": [1, 2, 7, 5]})
     frame = frame[frame.id != 7]
-    assert holding(frame).contains_many([1, 2, 5]).all()
+    assert Filter.from_keys(frame).contains_many([1, 2, 5]).all()
     with pytest.raises(TypeError, match="pandas index"):
-        holding(pa.Table.from_pandas(frame, preserve_index=True))
+        Filter.from_keys(pa.Table.from_pandas(frame, preserve_index=True))

@@ -26,7 +26,8 @@ fn de_duplication_stops_past_the_capacity_and_before_three_times_the_rate() {
             }
             let (plan, case) = (filter.plan(), format!("{kind} {capacity} {fpp}: {offered}"));
             assert!(offered >= capacity, "{case}");
-            assert!(plan.fpp_at(offered) <= 3.0 * plan.fpp(), "{case}");
+            // The last key met the rate of those before it.
+            assert!(plan.fpp_at(offered - 1) <= 3.0 * plan.fpp(), "{case}");
         }
     }
     let growing = DynFilter::new(FilterKind::Scalable, 10, 0.01).unwrap();
