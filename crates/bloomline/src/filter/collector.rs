@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::plan::Planned;
-use crate::kind::{AnyKind, Collected, Fixed, Layout, checked_fpp};
+use crate::kind::{AnyKind, Collected, checked_fpp};
 use crate::{Builder, Error, Filter, Key, Prehashed, batch};
 
 /// Gathers keys, and then builds a filter that fits them. Get one from [`Builder::collector`].
@@ -119,9 +119,9 @@ impl<F: Planned> fmt::Debug for Collector<F> {
     }
 }
 
-impl<L: Layout> Filter<Fixed<L>> {
-    /// A filter of `keys`, sized for their distinct number to within 2%. With no keys it is empty.
-    /// A [`Collector`] has the other options.
+impl<K: AnyKind> Filter<K> {
+    /// A filter of `keys`, which may repeat, sized for their distinct number to within 2%. With no
+    /// keys it is empty. A [`Collector`] has the other options.
     ///
     /// ```
     /// let words = "to be or not to be".split(' ');
@@ -132,7 +132,7 @@ impl<L: Layout> Filter<Fixed<L>> {
     ///
     /// # Errors
     ///
-    /// As [`new`](Self::new). A bad `fpp` is refused before any key is taken.
+    /// As [`Collector::build`]. A bad `fpp` is refused before any key is taken.
     pub fn from_keys(keys: impl IntoIterator<Item: Key>, fpp: f64) -> Result<Self, Error> {
         let mut collector = Self::builder(0).fpp(checked_fpp(fpp)?).collector();
         collector.extend(keys);

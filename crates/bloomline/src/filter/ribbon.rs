@@ -1,14 +1,21 @@
 //! The filter that is built once.
 
 use super::Filter;
-use crate::error::Error;
-use crate::key::Key;
-use crate::kind::{Static, sizing::checked_fpp};
+use crate::kind::Static;
 
 /// The smallest filter, for keys that are all known at the start. It has no inserts and no merges.
 ///
 /// From 100,000 keys, at any rate from 1% to 1e-9, its file is within 3% of log2(1 / FPP) bits a key,
 /// the least that any filter can take. The same set of keys always gives the same bytes.
+///
+/// ```
+/// let blocked = bloomline::StaticFilter::from_keys(0..100_000, 0.001)?;
+/// assert!(blocked.contains(&42) && blocked.plan().bits_per_key() < 10.2);
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+///
+/// A build takes 16 bytes for each key. With the `rayon` feature, over 65,536 keys are built on the
+/// threads of the current pool. A rate below the number of keys divided by 2^64 is refused.
 ///
 /// Its [`k`](Filter::k) is the bits in a key's fingerprint, and its capacity is its distinct keys. A
 /// [`Plan`](crate::Plan) only estimates its size, which varies a little with the keys. For a seed or
@@ -27,26 +34,3 @@ use crate::kind::{Static, sizing::checked_fpp};
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 pub type StaticFilter = Filter<Static>;
-
-impl StaticFilter {
-    /// A filter of `keys`, which may repeat and come in any order.
-    ///
-    /// It takes 16 bytes for each key while it builds. With the `rayon` feature, over 65,536 keys
-    /// are built on the threads of the current pool.
-    ///
-    /// ```
-    /// let blocked = bloomline::StaticFilter::from_keys(0..100_000, 0.001)?;
-    /// assert!(blocked.contains(&42) && blocked.plan().bits_per_key() < 10.2);
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// If `fpp` is not between 0 and 1, which is checked before any key is taken, or is below the
-    /// number of keys divided by 2^64, or the memory cannot be had.
-    pub fn from_keys(keys: impl IntoIterator<Item: Key>, fpp: f64) -> Result<Self, Error> {
-        let mut collector = Self::builder(0).fpp(checked_fpp(fpp)?).collector();
-        collector.extend(keys);
-        collector.build()
-    }
-}

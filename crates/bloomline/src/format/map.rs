@@ -1,6 +1,5 @@
 //! Filters that are read straight from a file's pages.
 
-use core::ops::Deref;
 use std::fs::File;
 use std::path::Path;
 
@@ -11,13 +10,13 @@ use super::view::View;
 use crate::kind::{AnyKind, Viewable};
 use crate::{Error, Filter};
 
-/// A read-only filter in a memory-mapped file. It derefs to the filter, for every `&self` method.
-#[derive(Debug)]
-pub struct Mapped<F>(View<'static, F>);
+/// A [`View`] of a memory-mapped file. It derefs to the filter, for every `&self` method.
+pub type Mapped<F> = View<'static, F>;
 
 impl<K: AnyKind + Viewable> Filter<K> {
     /// Opens a saved filter in constant time, by mapping it into memory. Only the header is read
-    /// and checked; [`Mapped::verify`] checks the bits. Processes that map one file share its pages.
+    /// and checked; [`View::verify`] checks the bits, which also brings them all into memory.
+    /// Processes that map one file share its pages.
     ///
     /// Concurrent and rotating filters cannot be mapped, as they insert through `&self`. A saved
     /// concurrent filter maps as a blocked one.
@@ -49,26 +48,6 @@ impl<K: AnyKind + Viewable> Filter<K> {
             // SAFETY: the caller promises that the file does not change.
             Ok(unsafe { Mmap::map(&File::open(path)?)? })
         })?;
-        View::from_owner_unverified(map, ..).map(Mapped)
-    }
-}
-
-impl<F> Mapped<F> {
-    /// Checks the bits against their checksum, which also brings them all into memory.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Damaged`].
-    pub fn verify(&self) -> Result<(), Error> {
-        self.0.verify()
-    }
-}
-
-impl<F> Deref for Mapped<F> {
-    type Target = F;
-
-    #[inline]
-    fn deref(&self) -> &F {
-        &self.0
+        View::from_owner_unverified(map, ..)
     }
 }
