@@ -5,6 +5,7 @@ import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -30,7 +31,9 @@ SPREAD_KINDS = ["blocked", "word", "static"]
 
 @pytest.fixture(scope="module")
 def home():
-    with spark_home():
+    # In so short a run, the JVM's second compiler would take more time than it saves.
+    quick_start = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+    with spark_home(), mock.patch.dict(os.environ, quick_start):
         yield
 
 

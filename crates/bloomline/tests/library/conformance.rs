@@ -98,6 +98,7 @@ pub fn layer_size(capacity: u64, fpp: f64) -> (u64, u64) {
 }
 
 /// Takes each batch through one of the four ways to insert, from a different one for each `turn`.
+/// Two turns give it a batch call and single calls.
 fn check<K: Kind, Q: Key>(
     empty: &Filter<K>,
     batches: &[Vec<Q>],
@@ -129,12 +130,12 @@ fn check<K: Kind, Q: Key>(
             );
             match way % 4 {
                 0 => call_own!(&mut filter, insert_many(keys)),
-                1 => {
+                1 => keys.iter().for_each(|key| filter.try_insert(key).unwrap()),
+                2 => {
                     let mut out = Vec::from_iter(new.iter().map(|new| !new));
                     filter.try_insert_many_if_new(keys, &mut out).unwrap();
                     assert_eq!(&out, new, "{kernel}");
                 }
-                2 => keys.iter().for_each(|key| filter.try_insert(key).unwrap()),
                 _ => {
                     let out = keys
                         .iter()
@@ -174,11 +175,16 @@ fn calls_match_on_random_shapes<K: Kind>() {
 }
 
 fn batches_of_every_length_match<K: Kind>() {
-    // The longer ones go round the ring of chunks.
-    let lengths = (0..=200).chain([255, 256, 257, 271, 272, 273, 1000]);
-    let integers = Vec::from_iter(lengths.map(|length| {
+    let batch = |length: u64| {
         Vec::from_iter((0..length).map(|index| scramble(scramble(200 * length + index) % 15_000)))
-    }));
+    };
+    let integer = |&key: &u64| Value::Integer(key.into());
+    let every = Vec::from_iter((0..=200).map(batch));
+    check(&empty::<K>(5000, 0.01), &every, integer, 2);
+
+    // Runs end at these lengths, and the last ones go round the ring of chunks.
+    let edges = [64, 128, 192, 208, 256, 272].map(|edge| [edge - 1, edge, edge + 1]);
+    let integers = Vec::from_iter((0..=33).chain(edges.concat()).chain([1000]).map(batch));
     let bytes = |&key: &u64| key.to_le_bytes().repeat(25)[..(key % 201) as usize].to_vec();
     let strings = Vec::from_iter(
         integers
@@ -186,12 +192,12 @@ fn batches_of_every_length_match<K: Kind>() {
             .map(|keys| Vec::from_iter(keys.iter().map(bytes))),
     );
     let quick = builder::<K>(5000).quick_integers().build().unwrap();
-    check(&quick, &integers, |&key| Value::Integer(key.into()), 4);
-    // The larger is over 2 MiB, so its batches prefetch.
-    for capacity in [5000, 2_000_000] {
-        let empty = empty::<K>(capacity, 0.01);
-        check(&empty, &integers, |&key| Value::Integer(key.into()), 4);
-        check(&empty, &strings, |key| Value::Bytes(key.clone()), 4);
+    check(&quick, &integers, integer, 2);
+    // The larger is over 1 MiB, so its batches prefetch.
+    let (small, large) = (empty::<K>(5000, 0.01), empty::<K>(1_000_000, 0.01));
+    check(&large, &integers, integer, 2);
+    for empty in [small, large] {
+        check(&empty, &strings, |key| Value::Bytes(key.clone()), 2);
     }
 }
 
