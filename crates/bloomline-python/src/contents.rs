@@ -22,9 +22,11 @@ pub struct Contents {
     is_blank: bool,
 }
 
+#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
 enum Bits {
     Owned(DynFilter),
-    Mapped(Mapped<DynFilter>),
+    /// Boxed, so that telling the two apart is a branch, which a lookup need not wait for.
+    Mapped(Box<Mapped<DynFilter>>),
 }
 
 impl From<DynFilter> for Contents {
@@ -41,7 +43,7 @@ impl From<DynFilter> for Contents {
 impl From<Mapped<DynFilter>> for Contents {
     fn from(filter: Mapped<DynFilter>) -> Self {
         Self {
-            bits: Bits::Mapped(filter),
+            bits: Bits::Mapped(Box::new(filter)),
             room: 0,
             repeats_take_room: false,
             is_blank: false,

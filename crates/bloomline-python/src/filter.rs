@@ -5,7 +5,7 @@ use std::path::Path;
 use bloomline::{DynFilter, FilterKind, KeyType, Plan, Prehashed, TimestampSorts};
 use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyDict, PyInt, PyMemoryView, PyString, PyType};
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
 
 use crate::batch::Batch;
 use crate::contents::{Contents, Merge};
@@ -86,13 +86,12 @@ impl Filter {
         Ok(built)
     }
 
-    // Inlined, its answer would pass through memory in halves in PyO3's wrapper, and stall.
-    #[inline(never)]
+    // Out of line, its answer would pass through memory in halves to PyO3's wrapper, and stall.
+    #[inline(always)]
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hash = if is_plain(key) {
-            key::hash(&self.0.hasher, key)?.hash
-        } else {
-            self.hash_to_ask(key)?
+        let hash = match key::hash_common(&self.0.hasher, key) {
+            Some(hash) => hash,
+            None => self.hash_to_ask(key)?,
         };
         Ok(self.0.read(
             key.py(),
@@ -212,6 +211,11 @@ impl Filter {
                 false => contents.record(batch.timestamps),
             })
         })
+    }
+
+    /// The parts of a row in which it holds timestamps. One that is a whole key counts for every part.
+    fn _timestamp_parts(&self, py: Python<'_>) -> Vec<usize> {
+        timestamps::parts(self.0.read(py, |filter| filter.key_settings().timestamps))
     }
 
     /// The hashes of the keys that are not null, in eight bytes each, for `bloomline.spark`.
@@ -423,17 +427,17 @@ impl Filter {
         Ok(hash)
     }
 
-    /// Compiles `work` apart for plain keys.
+    /// Compiles `work` apart for common keys. Their empty record of timestamps then stays out of memory,
+    /// where it would stall each call until the last one's cache miss is over.
     #[inline(always)]
     fn with_hash<T>(
         &self,
         key: &Bound<'_, PyAny>,
         work: impl FnOnce(Hashed) -> PyResult<T>,
     ) -> PyResult<T> {
-        if is_plain(key) {
-            work(key::hash(&self.0.hasher, key)?.hash.into())
-        } else {
-            work(key::hash(&self.0.hasher, key)?)
+        match key::hash_common(&self.0.hasher, key) {
+            Some(hash) => work(hash.into()),
+            None => work(key::hash(&self.0.hasher, key)?),
         }
     }
 
@@ -484,13 +488,6 @@ impl From<Contents> for Filter {
     fn from(contents: Contents) -> Self {
         Self(Shared::new(contents))
     }
-}
-
-/// Such a key holds no timestamp. Saying so keeps an empty record of them out of memory, where it
-/// would stall each call until the last one's cache miss is over.
-#[inline(always)]
-fn is_plain(key: &Bound<'_, PyAny>) -> bool {
-    key.is_exact_instance_of::<PyString>() || key.is_exact_instance_of::<PyInt>()
 }
 
 fn to_array<'py>(numpy: &Bound<'py, PyModule>, answers: &[bool]) -> PyResult<Bound<'py, PyAny>> {

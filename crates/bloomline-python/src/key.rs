@@ -30,7 +30,6 @@ impl From<Prehashed> for Hashed {
     }
 }
 
-#[inline(always)]
 pub fn hash(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Hashed> {
     hash_unless_null(hasher, key)?.ok_or_else(|| {
         PyTypeError::new_err("a null is not a key: skip it, or put a key such as '' in its place")
@@ -48,7 +47,7 @@ pub fn hash_unless_null(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<
 
 /// The short way for a plain `str` or a word-sized `int`. It runs no Python code.
 #[inline(always)]
-fn hash_common(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> Option<Prehashed> {
+pub fn hash_common(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> Option<Prehashed> {
     if key.is_exact_instance_of::<PyString>() && hasher.key_settings().key_type != KeyType::Hex {
         let text = key.cast_exact::<PyString>().ok()?.to_str().ok()?;
         Some(Prehashed(text.hash_key(hasher)))

@@ -56,6 +56,12 @@ pub fn join(held: TimestampSorts, given: TimestampSorts) -> PyResult<TimestampSo
     })
 }
 
+/// The parts of a row that have either sort.
+pub fn parts(held: TimestampSorts) -> Vec<usize> {
+    let has = |part, is_zoned| held.join(sort(is_zoned).in_part(part)).ok() == Some(held);
+    Vec::from_iter((0..crate::key::MOST_PARTS).filter(|&part| has(part, false) || has(part, true)))
+}
+
 /// Passes if keys with these sorts may be asked of `filter`.
 #[inline(always)]
 pub fn check(filter: &DynFilter, given: TimestampSorts) -> PyResult<()> {

@@ -1,5 +1,7 @@
 """Batch calls on numpy arrays."""
 
+from array import array as plain_array
+
 import numpy as np
 import pytest
 from support import assert_reads_as, exact, holding
@@ -82,3 +84,7 @@ def test_other_types_are_refused(dtype):
 def test_other_shapes_are_refused(shape):
     with pytest.raises(ValueError, match="one dimension"):
         exact().update(np.zeros(shape, int))
+
+
+def test_the_standard_librarys_float32_array_is_not_widened():
+    assert_reads_as(plain_array("f", [0.1, 2.5]), [0.1, 2.5])

@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from loopback import TWO_EXECUTORS, descendants, read_proc, session, spark_home
 from pyspark import TaskContext
@@ -16,7 +17,7 @@ from pyspark.sql import functions as sql
 from support import ROOT
 
 from bloomline import Filter, _cluster
-from bloomline.spark import build, might_contain
+from bloomline.spark import _check_types, build, might_contain
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:PySpark does not yet fully support:FutureWarning"),
@@ -48,6 +49,22 @@ def assert_built_as_locally(bloom, keys, fpp=0.01, **options):
 
 def passing(df, bloom, *columns):
     return sorted(row.id for row in df.where(might_contain(bloom, *columns)).collect())
+
+
+def test_a_filter_of_dates_takes_only_columns_with_dates_in_the_same_places():
+    day, number = pa.date32(), pa.int64()
+    days, rows = Filter.from_keys([date(2024, 1, 1)]), Filter.from_keys([(1, date(2024, 1, 1))])
+    _check_types(days, [pa.struct([("a", day)])])
+    _check_types(rows, [number, day])
+    for bloom, types in [
+        (days, [pa.string()]),
+        (days, [day, number]),
+        (rows, [day, number]),
+        (rows, [day]),
+        (Filter(10, key_type="uuid"), [pa.struct([("a", number)])]),
+    ]:
+        with pytest.raises(TypeError, match="never matches"):
+            _check_types(bloom, types)
 
 
 class TestOneProcess:

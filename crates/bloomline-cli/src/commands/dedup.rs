@@ -8,7 +8,8 @@ use bloomline::{DynFilter, FilterKind};
 
 use crate::dedup::{Local, ensure_rate, print_and_save, print_new_lines};
 use crate::filter::{
-    DEDUP_FPP, KeyOptions, Native, Purpose, kind_parser, lock, rule_for, warn_if_growth_ends,
+    DEDUP_FPP, KeyOptions, Native, Purpose, has_content, kind_parser, lock, rule_for,
+    warn_if_growth_ends,
 };
 use crate::input::Input;
 use crate::interrupt::Interrupt;
@@ -72,7 +73,7 @@ impl Dedup {
 
         self.input.ensure_distinct_from(state)?;
         let lock = lock(state)?;
-        let mut seen = if state.try_exists()? {
+        let mut seen = if has_content(state) {
             self.resume(state)?
         } else {
             self.new_filter()?

@@ -36,6 +36,10 @@ pub fn explain(error: &Error) -> String {
 
 /// Each layer of a scalable filter needs a lower rate than the last, until one is out of reach.
 pub fn warn_if_growth_ends(plan: &Plan<DynFilter>) {
+    // The search takes half a second. All layers together keep within ten times the first one's rate.
+    if plan.fpp_at(16 * ENDLESS) <= 10.0 * plan.fpp() {
+        return;
+    }
     let capacity = plan.capacity();
     let with_next_layer = |keys: u64| keys.saturating_mul(2).saturating_add(capacity);
     // A new layer adds less to the rate than the last did. Where there is none, the last overfills.

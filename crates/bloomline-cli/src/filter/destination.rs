@@ -44,6 +44,6 @@ pub fn ensure_vacant(target: &Path) -> Result<()> {
     Ok(())
 }
 
-fn has_content(path: &Path) -> bool {
+pub fn has_content(path: &Path) -> bool {
     path.metadata().is_ok_and(|about| about.len() > 0)
 }

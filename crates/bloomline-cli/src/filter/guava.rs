@@ -284,4 +284,8 @@ impl FilterFile for Guava {
     fn capacity(&self) -> u64 {
         self.capacity
     }
+
+    fn is_empty(&self) -> bool {
+        self.filter.health().fill_ratio == 0.0
+    }
 }

@@ -37,6 +37,7 @@ pub trait FilterFile: LineFilter {
     /// Replaces the file in one step, and warns if it is overfull. The caller holds its lock.
     fn save(&self, path: &Path) -> Result<()>;
     fn capacity(&self) -> u64;
+    fn is_empty(&self) -> bool;
 }
 
 /// A new filter, and how many keys its list had.

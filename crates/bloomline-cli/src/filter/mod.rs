@@ -14,7 +14,7 @@ mod sizing;
 mod state;
 
 pub use advice::{explain, warn_if_growth_ends};
-pub use destination::{ensure_vacant, lock};
+pub use destination::{ensure_vacant, has_content, lock};
 pub use format::{FileOptions, FormatOptions, NewFileOptions};
 pub use interface::{FilterFile, LineFilter, Purpose};
 pub use keys::{KeyOptions, rule_for};

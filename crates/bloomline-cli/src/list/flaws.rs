@@ -11,6 +11,7 @@ const LONE_CR: &str = r"the line ends with CR alone; convert the list with: tr '
 const NO_NUL: &str = "the list has lines but no NUL; leave out -z, or end the key with NUL";
 const NO_LINE_END: &str = "the list has no line end as UTF-16; name the right --encoding, \
                            or end the line";
+const JOINED: &str = "from here on it is not UTF-16; pass that part as a file of its own";
 
 /// The place and cause of the first flaw in `text`, whose first `old` bytes have passed already.
 /// If `is_last`, the source ended there, and the reader has added a line end.
@@ -35,6 +36,9 @@ pub fn first(
     if layout.null_data {
         return None;
     }
+    if is_last && str::from_utf8(&text[..old]).is_ok_and(is_ascii_taken_for_utf_16) {
+        return Some((0, JOINED));
+    }
     if text[0] == 0 {
         return Some((0, NUL));
     }
@@ -55,4 +59,10 @@ pub fn first(
     let at = from + pairs.position(|pair| is_nul(pair) || minds_cr && is_lone_cr(pair))?;
     let has_nul = text[at..at + 2].contains(&0);
     Some((at + 1, if has_nul { NUL } else { LONE_CR }))
+}
+
+/// Pairs of ASCII bytes decode as symbols and Chinese, and a last pair with LF as Gurmukhi or Gujarati.
+fn is_ascii_taken_for_utf_16(rest: &str) -> bool {
+    rest.ends_with(|last| ('\u{a00}'..'\u{b00}').contains(&last))
+        && rest.contains(|other| ('\u{2100}'..'\u{7f00}').contains(&other))
 }

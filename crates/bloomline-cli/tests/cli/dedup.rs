@@ -45,6 +45,15 @@ fn the_state_carries_over() {
 }
 
 #[test]
+fn an_empty_file_becomes_a_new_state() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s", "");
+    for expected in ["a\n", ""] {
+        assert_eq!(sandbox.pipe("a\n", "dedup --state s -n 99").ok(), expected);
+    }
+}
+
+#[test]
 fn a_state_with_a_higher_rate_needs_the_fpp_that_accepts_it() {
     let sandbox = Sandbox::new();
     for kind in ["blocked", "classic", "scalable"] {

@@ -175,6 +175,15 @@ fn utf_16_that_is_not_decoded_is_refused_wherever_it_starts() {
 }
 
 #[test]
+fn utf_8_after_utf_16_is_refused() {
+    let sandbox = Sandbox::new();
+    let joined = [utf16("a\n", u16::to_le_bytes), b"bbb\nccc\n".to_vec()].concat();
+    sandbox.pipe(joined, "build -o f").fails("not UTF-16");
+    let punjabi = utf16("中\nਪਾਣੀ", u16::to_le_bytes);
+    assert_eq!(sandbox.pipe(punjabi, "dedup -n 999").ok(), "中\nਪਾਣੀ\n");
+}
+
+#[test]
 fn flags_that_find_no_line_end_are_refused() {
     let sandbox = Sandbox::new();
     sandbox

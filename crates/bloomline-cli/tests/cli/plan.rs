@@ -145,3 +145,18 @@ fn the_line_for_a_given_memory_stays_within_it() {
     let bytes = sandbox.json("info keys.bloom")["bytes"].as_u64().unwrap();
     assert!((195_000..=200_000).contains(&bytes), "{bytes}");
 }
+
+#[test]
+fn the_line_has_a_rate_that_its_kind_reaches() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys.txt", "a\n");
+    for needs in ["", "--remove"] {
+        let advice = &sandbox.json(&format!("plan -n 1k --memory 1MB {needs}"))["recommended"];
+        let line = advice["shell"].as_str().unwrap();
+        sandbox.run(line.strip_prefix("bloomline ").unwrap()).ok();
+    }
+    sandbox.run("plan -n 1B --memory 1MB").fails("every key");
+    sandbox
+        .run("plan -n 1k --fpp 1e-9 --remove")
+        .fails("the counting filter that you need");
+}

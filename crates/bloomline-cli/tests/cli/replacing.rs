@@ -29,6 +29,25 @@ fn a_list_without_keys_replaces_no_filter() {
 }
 
 #[test]
+fn a_merge_without_keys_replaces_no_filter() {
+    for format in FORMATS {
+        let sandbox = Sandbox::new();
+        let run = |command| sandbox.pipe("", &format!("{command} {format}"));
+        sandbox
+            .pipe("a\n", &format!("build -n 99 {format} -o f"))
+            .ok();
+        run("build -n 99 -o empty").ok();
+        let before = sandbox.read("f");
+        run("merge empty empty -o f").fails("no keys");
+        if format.is_empty() {
+            run("merge --intersect f empty -o f").fails("no keys");
+        }
+        assert_eq!(sandbox.read("f"), before);
+        run("merge empty empty -o new").ok();
+    }
+}
+
+#[test]
 fn only_a_filter_or_an_empty_file_is_replaced() {
     let sandbox = Sandbox::new();
     for format in FORMATS {

@@ -146,10 +146,14 @@ fn stray_quotes_swallow_no_rows() {
             assert_eq!(printed.ok(), table.replace('\r', ""));
         }
     }
-    let ragged = "1\t\"Half\tx\n2\n3\tSingle 12\"\n";
-    sandbox
-        .pipe(ragged, "dedup -n 999 --field 1")
-        .fails("--quotes none");
+    for (ragged, flags) in [
+        ("1\t\"Half\tx\n2\n3\tSingle 12\"\n", "--field 1"),
+        ("id,a,b\n1,\"Half,x\n2,B\n3,12\",y\n", "--column id"),
+        ("id,a\n1,\"Half\n2,Hi, you\n3,12\"\n", "--column id"),
+    ] {
+        let outcome = sandbox.pipe(ragged, &format!("dedup -n 999 {flags}"));
+        outcome.fails("--quotes none");
+    }
 }
 
 #[test]
@@ -157,6 +161,11 @@ fn quotes_that_are_meant_span_lines() {
     let sandbox = Sandbox::new();
     for (table, flags) in [
         ("id,note,n\n1,\"Hi,\nthanks, Bo\",2\n", ""),
+        ("id,note\n1,\"Hi\nthanks, Bo\"\n", ""),
+        (
+            "id,json\n1,\"{\n\"\"a\"\":1,\n\"\"b\"\":2,\n\"\"c\"\":3}\"\n",
+            "",
+        ),
         ("id\tnote\tn\n1\t\"a\nb\"\t2\n", ""),
         ("id,address\n1,\"1 Main St\nAyr,UK\"\n", "--quotes csv"),
     ] {
@@ -194,6 +203,8 @@ fn data_above_the_header_is_refused() {
         ("1,ada\n2,name\n3,bob\n", 2),
         ("1,ada\n\nid,name\n3,bob\n", 3),
         ("1,ada\nid,name\n", 2),
+        ("1,ada\n2,bob\nid,name,note\n3,cy,x\n", 3),
+        (&format!("{}\nid,name,note\n", "1,ada,\n".repeat(20)), 22),
         ("ada\nbob\nname\nzoe\n", 3),
     ] {
         let outcome = Sandbox::new().pipe(table, "dedup -n 999 --column name");
@@ -206,4 +217,18 @@ fn data_above_the_header_is_refused() {
             assert_eq!(outcome.ok(), table);
         }
     }
+}
+
+#[test]
+fn a_joined_table_with_the_column_elsewhere_is_noticed() {
+    let sandbox = Sandbox::new();
+    let build = |header| {
+        let tables = format!("email,name\na@x,A\n{header}\n7,b@x\n");
+        sandbox.pipe(tables, "build --column email -o f")
+    };
+    for reordered in ["name,email", "\"Name\", \"Email\""] {
+        build(reordered).fails("another order");
+    }
+    build("user_id,email").warns("another table's header");
+    build("c@x,email").ok();
 }

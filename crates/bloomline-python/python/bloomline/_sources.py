@@ -20,6 +20,11 @@ def parts(keys: Any) -> Iterator[Part]:
         )
     if is_from("numpy", keys, "ndarray"):
         yield from _of_numpy(keys)
+    elif is_from("array", keys, "array") and keys.typecode == "f":
+        import numpy as np
+
+        # As an object, a float32 would be widened, and so spelt in another way.
+        yield from _of_numpy(np.asarray(keys))
     elif is_from("narwhals", keys, "Series", "DataFrame"):
         yield from parts(keys.to_native())
     elif is_from("pandas", keys, "DataFrame"):

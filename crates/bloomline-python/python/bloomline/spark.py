@@ -36,6 +36,8 @@ _SPELLINGS = [
     pa.types.is_null,
 ]
 _NUMBERS = [pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal]
+_TIMES = [pa.types.is_date, pa.types.is_timestamp, pa.types.is_struct, pa.types.is_null]
+_MOST_COLUMNS = 12
 
 _shipping = threading.Lock()
 _opened: dict[str, Filter] = {}
@@ -109,8 +111,13 @@ def _check_types(filter: Filter, types: list[pa.DataType]) -> None:
     """Refuses columns that `Filter` would take, but whose keys would go unfound."""
     if any(pa.types.is_struct(each) and is_variant(each) for each in types):
         raise TypeError("a variant is not a key, as equal ones can differ in bytes: cast it")
+    if len(types) == 1 and pa.types.is_struct(types[0]):
+        return _check_types(filter, [field.type for field in types[0]])
+    if filter.key_type == "text":
+        return
+    _check_timestamps(filter._timestamp_parts(), types)
     # A declared type only says how to read the parts of a row that are of that type.
-    if filter.key_type in (None, "text") or len(types) > 1 or pa.types.is_struct(types[0]):
+    if filter.key_type is None or len(types) > 1:
         return
     matching = _SPELLINGS + _NUMBERS if filter.key_type == "integer" else _SPELLINGS
     if not any(matches(types[0]) for matches in matching):
@@ -118,6 +125,17 @@ def _check_types(filter: Filter, types: list[pa.DataType]) -> None:
             f"a column of {types[0]} never matches a filter with key_type={filter.key_type!r}: "
             "use another column, or convert it"
         )
+
+
+def _check_timestamps(parts: list[int], types: list[pa.DataType]) -> None:
+    """`parts` are the places in a row where the filter holds dates or timestamps."""
+    holds_single_ones = len(parts) == _MOST_COLUMNS
+    for part in [0] if holds_single_ones and len(types) == 1 else parts:
+        if part >= len(types) or not any(matches(types[part]) for matches in _TIMES):
+            raise TypeError(
+                f"a key of {', '.join(map(str, types))} never matches this filter, which holds dates "
+                "or timestamps: name the columns as at its build, and cast any text with to_date"
+            )
 
 
 def _ship(filter: Filter) -> str:

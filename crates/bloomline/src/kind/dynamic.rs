@@ -103,6 +103,11 @@ impl Dynamic {
         with_bits!(&self.0, bits => bits.contains_one(kernel, hash))
     }
 
+    #[inline(never)]
+    fn other_insert_one<A: Answer>(&mut self, kernel: Kernel, hash: u64) -> Result<A, Error> {
+        with_bits_mut!(&mut self.0, bits => bits.insert_one(kernel, hash))
+    }
+
     pub(crate) fn as_kind<K: Variant>(&self) -> &K {
         K::within(&self.0).expect("its kind was checked")
     }
@@ -213,7 +218,10 @@ impl Insert for Dynamic {
 
     #[inline(always)]
     fn insert_one<A: Answer>(&mut self, kernel: Kernel, hash: u64) -> Result<A, Error> {
-        with_bits_mut!(&mut self.0, bits => bits.insert_one(kernel, hash))
+        if let OneOf::Blocked(array) = &mut self.0 {
+            return Ok(array.insert_one(kernel, hash)?);
+        }
+        self.other_insert_one(kernel, hash)
     }
 
     fn insert_batch<A: Answer>(

@@ -7,7 +7,7 @@ mod plot;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use bloomline::{DynFilter, FilterKind, Kernel};
 use clap::ArgGroup;
 use serde_json::{Value, json};
@@ -79,7 +79,12 @@ impl Plan {
                 .copied()
         };
         let (kind, reason) = self.needs.choose(Kernel::detect(), plan_of);
-        let chosen = self.size(kind)?;
+        let chosen = self.size(kind).map_err(|error| match error.downcast_ref() {
+            Some(bloomline::Error::FppOutOfReach { lowest, .. }) => anyhow!(
+                "--fpp is out of reach: the {kind} filter that you need stops at about {lowest:.1e}"
+            ),
+            _ => error,
+        })?;
         if let Some(path) = &self.plot {
             plot::save(path, chosen, &rows)?;
         }
@@ -87,7 +92,7 @@ impl Plan {
             kind,
             capacity: chosen.capacity(),
             fpp: match (self.capacity, self.memory) {
-                (Some(_), Some(_)) => rate_that_fits(chosen),
+                (Some(_), Some(_)) => rate_that_fits(chosen)?,
                 _ => self.fpp.unwrap_or(DEFAULT_FPP),
             },
             needs: &self.needs,
@@ -131,16 +136,17 @@ impl Plan {
 }
 
 /// The lowest rate of three digits whose filter fits the memory of `sizing`. Planning for a rate
-/// leaves a margin, so it is a little above that of `sizing`.
-fn rate_that_fits(sizing: Sizing) -> f64 {
+/// leaves a margin and has a floor, so it is above that of `sizing`.
+fn rate_that_fits(sizing: Sizing) -> Result<f64> {
     let fits = |&fpp: &f64| {
         let builder = DynFilter::builder(sizing.capacity()).kind(sizing.kind());
         (builder.fpp(fpp).plan()).is_ok_and(|plan| plan.size_in_bytes() <= sizing.size_in_bytes())
     };
-    (0..100)
+    (0..)
         .map(|step| quantity::three_digits(sizing.fpp() * 1.01_f64.powi(step)))
+        .take_while(|&fpp| fpp < 1.0)
         .find(fits)
-        .unwrap_or(sizing.fpp())
+        .context("so little --memory would pass every key; give more, or a lower --capacity")
 }
 
 fn in_memory(kind: FilterKind, capacity: u64, bytes: u64) -> Result<Sizing, bloomline::Error> {

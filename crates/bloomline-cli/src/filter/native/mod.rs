@@ -151,4 +151,8 @@ impl FilterFile for Native {
     fn capacity(&self) -> u64 {
         self.store.capacity()
     }
+
+    fn is_empty(&self) -> bool {
+        self.store.health().fill_ratio == 0.0
+    }
 }

@@ -3,12 +3,12 @@
 use std::collections::BinaryHeap;
 
 use anyhow::{Error, anyhow};
-use memchr::memmem;
 
 use super::row::RowParser;
 use crate::list::message::excerpt;
 
 pub const MAX_LINES_ABOVE_HEADER: u64 = 100;
+const MAX_TITLES_WITH_CELLS: usize = 10;
 const MAX_NAMES_SHOWN: usize = 20;
 /// A longer cell is data, and is not worth decoding and folding.
 const MAX_NAME_BYTES: usize = 4096;
@@ -35,13 +35,13 @@ impl Header {
             || (self.named_cells == 1 && next.named_cells > 1)
     }
 
-    /// Whether `row` is this header with another of its names, `key`, in the key's column.
-    pub fn is_reordered_in(&self, row: &[u8], key: &[u8]) -> bool {
-        let sorted = |bytes: &[u8]| BinaryHeap::from(bytes.to_vec()).into_sorted_vec();
-        row.len() == self.text.len()
-            && self.named_cells > 1
-            && memmem::find(&self.text, key).is_some()
-            && sorted(row) == sorted(&self.text)
+    /// Whether `row` has this header's names, in any order.
+    pub fn has_names_of(&self, row: &[u8]) -> bool {
+        let letters = |text: &[u8]| {
+            let unquoted = text.iter().filter(|byte| !b"\" ".contains(byte));
+            BinaryHeap::from_iter(unquoted.map(u8::to_ascii_lowercase)).into_sorted_vec()
+        };
+        letters(row) == letters(&self.text)
     }
 }
 
@@ -52,7 +52,6 @@ pub enum Verdict {
 }
 
 pub struct HeaderSearch {
-    pub column: String,
     pub parser: RowParser,
     /// The first rows that do not name the column, but for comments.
     rows: Vec<Header>,
@@ -61,9 +60,9 @@ pub struct HeaderSearch {
 }
 
 impl HeaderSearch {
-    pub fn new(column: &str, parser: RowParser) -> Self {
+    pub fn new(column: &str, mut parser: RowParser) -> Self {
+        parser.column = column.trim().to_owned();
         Self {
-            column: column.trim().to_owned(),
             parser,
             rows: Vec::new(),
             likeliest_names: Vec::new(),
@@ -98,13 +97,13 @@ impl HeaderSearch {
     }
 
     fn look_with(&mut self, separator: u8, text: &[u8], line: u64) -> Verdict {
-        let folded = self.column.to_lowercase();
+        let folded = self.parser.column.to_lowercase();
         let mut row = Header::default();
         (row.line, row.separator) = (line, separator);
         let (mut exact, mut loose, mut names) = (Vec::new(), Vec::new(), Vec::new());
         let parsed = self.parser.parse(separator, text, |cell| {
             let name = String::from_utf8_lossy(&cell[..cell.len().min(MAX_NAME_BYTES)]);
-            let matches = if name.trim() == self.column {
+            let matches = if name.trim() == self.parser.column {
                 &mut exact
             } else {
                 &mut loose
@@ -140,11 +139,16 @@ impl HeaderSearch {
     /// Whether a row above `header` is as full as it, and so no title. In a single column any line
     /// is, and only an empty line sets titles apart.
     pub fn has_data_above(&self, header: &Header) -> bool {
-        self.rows.iter().any(|row| {
-            (row.line < header.line && row.separator == header.separator)
-                && (row.cells >= header.cells && row.named_cells >= header.named_cells)
+        let is_above = |row: &&Header| row.line < header.line && row.separator == header.separator;
+        let mut above = self.rows.iter().filter(is_above);
+        // Narrower rows are data too if they are many, or if two lead up to the header.
+        let split = above.clone().filter(|row| row.named_cells > 1);
+        let leading = split.clone().filter(|row| row.line + 2 >= header.line);
+        let is_full = |row: &Header| {
+            (row.cells >= header.cells && row.named_cells >= header.named_cells)
                 && (header.named_cells > 1 || row.line + 1 == header.line)
-        })
+        };
+        split.count() > MAX_TITLES_WITH_CELLS || leading.count() == 2 || above.any(is_full)
     }
 
     pub fn saw_a_row(&self) -> bool {
@@ -155,7 +159,7 @@ impl HeaderSearch {
         anyhow!(
             "no column is named {:?}; the likeliest header has {}; --field N reads a table with \
              no header, and --delimiter C names another separator",
-            self.column,
+            self.parser.column,
             self.likeliest_names.join(", ")
         )
     }

@@ -23,11 +23,15 @@ pub struct Row<'t> {
     /// The cells up to the last that is not empty.
     pub filled_cells: usize,
     pub keys: Vec<Cow<'t, [u8]>>,
+    /// Whether a cell that is not wanted has the name of the keys' column.
+    pub has_name_elsewhere: bool,
 }
 
 pub struct RowParser {
     /// The ones that this table may have.
     pub separators: Vec<u8>,
+    /// The name of the keys' column, if the table has a header.
+    pub column: String,
     comment: Option<u8>,
     quotes: Option<Quotes>,
 }
@@ -39,6 +43,7 @@ impl RowParser {
         separators.retain(|&separator| Some(separator) != layout.comment);
         Self {
             separators,
+            column: String::new(),
             comment: layout.comment,
             quotes: layout.quotes,
         }
@@ -124,6 +129,8 @@ impl RowParser {
             }
             if wanted.contains(&(row.cells - 1)) {
                 row.keys.push(cell);
+            } else {
+                row.has_name_elsewhere |= cell.eq_ignore_ascii_case(self.column.as_bytes());
             }
         })?;
         let Some(length) = length else {
@@ -147,16 +154,19 @@ impl RowParser {
 #[cold]
 fn has_stray_quotes(row: &[u8], separator: u8, cells: usize, width: usize) -> bool {
     let plain_cells = |text| memchr_iter(separator, text).count() + 1;
-    let lines = row.split(|byte| b"\n\r".contains(byte));
-    let fits = (lines.filter(|line| !line.is_empty())).all(|line| plain_cells(line) == width);
-    let is_stray = if b",;".contains(&separator) {
-        // A space follows the commas of prose, and either all those of a table or none.
-        let spaced = memmem::find_iter(row, &[separator, b' ']).count();
-        fits && (spaced == 0 || spaced + 1 == plain_cells(row))
-    } else {
-        fits || plain_cells(row) > cells && memchr2(b'\n', b'\r', row).is_some()
+    let lines = (row.split(|byte| b"\n\r".contains(byte))).filter(|line| !line.is_empty());
+    // A space follows the commas of prose, and either all those of a table or none.
+    let is_in_prose = b",;".contains(&separator);
+    let most_fit = |spaces: usize| {
+        let fitting = lines.clone().filter(|line| {
+            let count = |pair: [u8; 2]| memmem::find_iter(line, &pair).count();
+            let is_evenly_spaced = !is_in_prose || count([separator, b' ']) == spaces;
+            plain_cells(line) == width && is_evenly_spaced && count(*b"\"\"") == 0
+        });
+        2 * fitting.count() > lines.clone().count()
     };
-    is_stray && row.contains(&b'"')
+    let hides_cells = !is_in_prose && plain_cells(row) > cells && lines.clone().count() > 1;
+    row.contains(&b'"') && (hides_cells || most_fit(0) || most_fit(width - 1))
 }
 
 /// A cell without the quotes around it, and with its doubled quotes single.

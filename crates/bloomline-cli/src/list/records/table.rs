@@ -12,6 +12,7 @@ use crate::list::source::Place;
 
 const REORDERED: &str = "this is the header again, with its columns in another order; \
                          pass each table as a file of its own";
+const APART: &str = "pass each table as a file of its own";
 
 pub struct Table {
     search: HeaderSearch,
@@ -31,6 +32,8 @@ impl Table {
 
     /// Takes the header, or a line above it. At the first row of data, it settles instead.
     fn seek_header(&mut self, text: &[u8], line: &[u8], sieve: &mut Sieve) -> Step {
+        let separators = &self.search.parser.separators;
+        let has_values = line.iter().any(|byte| !separators.contains(byte));
         match (self.search.look_at(text, sieve.place.line), &self.header) {
             (Verdict::Header(next), old)
                 if old.as_ref().is_none_or(|old| old.is_title_of(&next)) =>
@@ -39,11 +42,7 @@ impl Table {
             }
             (Verdict::Unfinished, None) => return Ok(None),
             (_, None) if sieve.place.line > MAX_LINES_ABOVE_HEADER => bail!(self.search.failure()),
-            (_, Some(header))
-                if line
-                    .iter()
-                    .any(|b| !self.search.parser.separators.contains(b)) =>
-            {
+            (_, Some(header)) if has_values => {
                 self.check_header(header, sieve)?;
                 self.settled = true;
             }
@@ -54,7 +53,7 @@ impl Table {
 
     /// In a table with no header, some row may hold the name by chance, as with `--column 2`.
     fn check_header(&self, header: &Header, sieve: &mut Sieve) -> Result<()> {
-        let name = &self.search.column;
+        let name = &self.search.parser.column;
         let place = Place {
             line: header.line,
             ..sieve.place
@@ -97,10 +96,8 @@ impl RowReader for Table {
         {
             bail!("this looks like the header, but so did a line above it; delete one of them");
         }
-        let (wanted, shape) = (
-            header.key_cell..=header.key_cell,
-            (line.len(), Some(header.cells)),
-        );
+        let wanted = header.key_cell..=header.key_cell;
+        let shape = (line.len(), Some(header.cells));
         let Some(row) = (self.search.parser).pick(header.separator, rest, &wanted, shape)? else {
             return Ok(None);
         };
@@ -115,9 +112,13 @@ impl RowReader for Table {
                 "the header has {} cells but this row has {}, so its {:?} is in doubt",
                 header.cells,
                 row.cells,
-                self.search.column
+                self.search.parser.column
             );
-            ensure!(!header.is_reordered_in(record, &row.keys[0]), REORDERED);
+            let is_in_name = |&byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(&byte);
+            if row.has_name_elsewhere && row.keys[0].iter().all(is_in_name) {
+                ensure!(!header.has_names_of(record), REORDERED);
+                sieve.hint(sieve.place, "if this is another table's header,", APART);
+            }
             if sieve.found.header.is_empty() {
                 sieve.found.header.clone_from(&header.text);
             }
@@ -133,10 +134,8 @@ impl RowReader for Table {
             && old.is_none_or(|old| next.cells >= old.cells)
         {
             if self.settled {
-                ensure!(
-                    old.is_some_and(|old| old.key_cell == next.key_cell),
-                    REORDERED
-                );
+                let is_in_order = old.is_some_and(|old| old.key_cell == next.key_cell);
+                ensure!(is_in_order, REORDERED);
             } else {
                 self.header = Some(next);
             }
