@@ -15,6 +15,9 @@ use crate::{
 /// Count them down, and then ask again: 0 means that it must stop. That is never within the
 /// capacity, and before the chance of dropping a new key is three times the planned rate.
 pub fn room_in_plan<K: AnyKind>(plan: &Plan<Filter<K>>, held: u64) -> u64 {
+    if plan.kind() == FilterKind::Scalable {
+        return u64::MAX;
+    }
     // Short of three times, as `held` is an estimate.
     let highest = f64::min(2.8 * plan.fpp(), plan.fpp().midpoint(1.0));
     let (mut most, mut too_many) = (plan.capacity(), u64::MAX);
