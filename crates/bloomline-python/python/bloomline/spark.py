@@ -133,8 +133,8 @@ def _check_timestamps(parts: list[int], types: list[pa.DataType]) -> None:
     for part in [0] if holds_single_ones and len(types) == 1 else parts:
         if part >= len(types) or not any(matches(types[part]) for matches in _TIMES):
             raise TypeError(
-                f"a key of {', '.join(map(str, types))} never matches this filter, which holds dates "
-                "or timestamps: name the columns as at its build, and cast any text with to_date"
+                f"a key of {', '.join(map(str, types))} never matches this filter, which holds "
+                "dates or timestamps: name the columns as at its build, and convert any text"
             )
 
 
