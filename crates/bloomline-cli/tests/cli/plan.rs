@@ -157,6 +157,10 @@ fn the_line_has_a_rate_that_its_kind_reaches() {
     }
     sandbox.run("plan -n 1B --memory 1MB").fails("every key");
     sandbox
+        .run("plan -n 1B --memory 1MB --plot p.svg")
+        .fails("every key");
+    assert_eq!(sandbox.file_names(), ["keys.bloom", "keys.txt"]);
+    sandbox
         .run("plan -n 1k --fpp 1e-9 --remove")
         .fails("the counting filter that you need");
 }

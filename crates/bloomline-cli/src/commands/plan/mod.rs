@@ -85,9 +85,6 @@ impl Plan {
             ),
             _ => error,
         })?;
-        if let Some(path) = &self.plot {
-            plot::save(path, chosen, &rows)?;
-        }
         let code = Code {
             kind,
             capacity: chosen.capacity(),
@@ -97,6 +94,9 @@ impl Plan {
             },
             needs: &self.needs,
         };
+        if let Some(path) = &self.plot {
+            plot::save(path, chosen, &rows)?;
+        }
         if self.json {
             let recommended = json!({
                 "kind": kind.to_string(),
