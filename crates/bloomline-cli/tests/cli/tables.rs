@@ -229,6 +229,13 @@ fn a_joined_table_with_the_column_elsewhere_is_noticed() {
     for reordered in ["name,email", "\"Name\", \"Email\""] {
         build(reordered).fails("another order");
     }
+    for (tables, column) in [
+        ("email,addr-1\na@x,A\naddr-1,email\n", "email"),
+        ("Имя,id\nada,1\nid,Имя\n", "имя"),
+    ] {
+        let outcome = sandbox.pipe(tables, &format!("build --column {column} -o f"));
+        outcome.fails("another order");
+    }
     build("user_id,email").warns("another table's header");
     build("c@x,email").ok();
 }

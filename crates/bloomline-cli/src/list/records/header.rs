@@ -3,8 +3,9 @@
 use std::collections::BinaryHeap;
 
 use anyhow::{Error, anyhow};
+use memchr::memmem;
 
-use super::row::RowParser;
+use super::row::{Row, RowParser};
 use crate::list::message::excerpt;
 
 pub const MAX_LINES_ABOVE_HEADER: u64 = 100;
@@ -35,13 +36,15 @@ impl Header {
             || (self.named_cells == 1 && next.named_cells > 1)
     }
 
-    /// Whether `row` has this header's names, in any order.
-    pub fn has_names_of(&self, row: &[u8]) -> bool {
+    /// Whether `row`, spelt `text`, is this header with another of its names in the key's column.
+    pub fn is_reordered_in(&self, row: &Row, text: &[u8]) -> bool {
         let letters = |text: &[u8]| {
             let unquoted = text.iter().filter(|byte| !b"\" ".contains(byte));
             BinaryHeap::from_iter(unquoted.map(u8::to_ascii_lowercase)).into_sorted_vec()
         };
-        letters(row) == letters(&self.text)
+        let is_as_long = self.named_cells > 1 && text.len() == self.text.len();
+        (row.has_name_elsewhere || is_as_long && memmem::find(&self.text, &row.keys[0]).is_some())
+            && letters(text) == letters(&self.text)
     }
 }
 
@@ -72,10 +75,9 @@ impl HeaderSearch {
     /// Judges the row that starts `text`. The separator that gives it the most cells wins,
     /// and the first of those.
     pub fn look_at(&mut self, text: &[u8], line: u64) -> Verdict {
-        (self.parser.separators.clone().into_iter()).fold(Verdict::Other, |best, separator| match (
-            best,
-            self.look_with(separator, text, line),
-        ) {
+        let separators = self.parser.separators.clone().into_iter();
+        let verdicts = separators.map(|separator| self.look_with(separator, text, line));
+        verdicts.fold(Verdict::Other, |best, verdict| match (best, verdict) {
             (Verdict::Header(old), Verdict::Header(new)) if new.cells > old.cells => {
                 Verdict::Header(new)
             }

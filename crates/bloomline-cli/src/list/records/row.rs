@@ -70,10 +70,8 @@ impl RowParser {
             if quoted > 0 && quoted == cell.len() {
                 visit(unquote(cell));
             } else {
-                ensure!(
-                    quoted == 0 || memchr2(b'\n', b'\r', cell).is_none(),
-                    UNCLOSED_QUOTE
-                );
+                let spans_lines = quoted > 0 && memchr2(b'\n', b'\r', cell).is_some();
+                ensure!(!spans_lines, UNCLOSED_QUOTE);
                 visit(cell.into());
             }
             match text[end] {

@@ -34,10 +34,9 @@ impl Table {
     fn seek_header(&mut self, text: &[u8], line: &[u8], sieve: &mut Sieve) -> Step {
         let separators = &self.search.parser.separators;
         let has_values = line.iter().any(|byte| !separators.contains(byte));
-        match (self.search.look_at(text, sieve.place.line), &self.header) {
-            (Verdict::Header(next), old)
-                if old.as_ref().is_none_or(|old| old.is_title_of(&next)) =>
-            {
+        let verdict = self.search.look_at(text, sieve.place.line);
+        match (verdict, self.header.as_ref()) {
+            (Verdict::Header(next), old) if old.is_none_or(|old| old.is_title_of(&next)) => {
                 return Ok(Some(self.header.insert(next).text.len()));
             }
             (Verdict::Unfinished, None) => return Ok(None),
@@ -114,9 +113,9 @@ impl RowReader for Table {
                 row.cells,
                 self.search.parser.column
             );
+            ensure!(!header.is_reordered_in(&row, record), REORDERED);
             let is_in_name = |&byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(&byte);
             if row.has_name_elsewhere && row.keys[0].iter().all(is_in_name) {
-                ensure!(!header.has_names_of(record), REORDERED);
                 sieve.hint(sieve.place, "if this is another table's header,", APART);
             }
             if sieve.found.header.is_empty() {
