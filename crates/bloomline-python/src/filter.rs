@@ -269,7 +269,7 @@ impl Filter {
         fields.set_item("over_capacity", health.over_capacity)?;
         fields.set_item("saturated", health.saturated)?;
         fields.set_item("uneven", health.uneven)?;
-        py.import("bloomline")?
+        py.import("bloomline._health")?
             .call_method("Health", (), Some(&fields))
     }
 
@@ -393,6 +393,12 @@ impl Filter {
     fn key_type(&self) -> Option<String> {
         let key_type = self.0.hasher.key_settings().key_type;
         (key_type != KeyType::Unspecified).then(|| key_type.to_string())
+    }
+
+    /// The names of the key settings that are on.
+    #[getter]
+    fn _flags(&self) -> Vec<&'static str> {
+        options::flags(self.0.hasher.key_settings())
     }
 
     /// Leaves out the seed, which may be a secret.

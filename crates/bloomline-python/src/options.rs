@@ -53,17 +53,24 @@ pub fn describe(settings: KeySettings) -> String {
         KeyType::Unspecified => String::new(),
         key_type => format!(", key_type='{key_type}'"),
     };
-    for (name, is_set) in [
+    for name in flags(settings) {
+        text += &format!(", {name}=True");
+    }
+    text
+}
+
+pub fn flags(settings: KeySettings) -> Vec<&'static str> {
+    let flags = [
         ("ignore_case", settings.ignore_case),
         ("trim", settings.trim),
         ("normalize", settings.normalize),
         ("quick_integers", settings.quick_integers),
-    ] {
-        if is_set {
-            text += &format!(", {name}=True");
-        }
-    }
-    text
+    ];
+    Vec::from_iter(
+        flags
+            .into_iter()
+            .filter_map(|(name, is_on)| is_on.then_some(name)),
+    )
 }
 
 pub fn unsigned(name: &str, value: &Bound<'_, PyAny>) -> PyResult<u64> {

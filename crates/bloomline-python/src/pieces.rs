@@ -2,9 +2,9 @@
 //!
 //! Hashes pass as bytes, eight each. Both classes pickle, so that a task gets the driver's plan.
 
-use bloomline::plumbing::{StaticParts, bytes_mut, insert_into_run};
+use bloomline::plumbing::{StaticParts, bytes_mut, insert_into_run, room_for_new_keys};
 use bloomline::{Builder, DynFilter, FilterKind, Plan, Prehashed};
-use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
@@ -91,6 +91,13 @@ impl Runs {
             }
             is_blank = false;
         }
+        if room_for_new_keys(&filter) == 0 {
+            return Err(PyValueError::new_err(format!(
+                "the table has far more distinct keys than the capacity of {}, so the filter \
+                 would not keep its rate: leave out the capacity, or raise it",
+                filter.capacity()
+            )));
+        }
         Ok(Contents::built(filter, is_blank).into())
     }
 }
@@ -145,7 +152,12 @@ impl Parts {
         for part in built.try_iter()? {
             parts.push(part?.extract()?).map_err(to_python)?;
         }
-        let filter = parts.finish().map_err(to_python)?;
+        let filter = parts.finish().map_err(|_| {
+            PyRuntimeError::new_err(
+                "the table gave other keys when Spark read it again for a retry: \
+                 write it out or checkpoint it, and build from that",
+            )
+        })?;
         Ok(Contents::built(filter.into(), self.distinct == 0).into())
     }
 }

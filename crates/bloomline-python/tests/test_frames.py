@@ -5,8 +5,11 @@ from uuid import UUID
 import narwhals as nw
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from support import assert_reads_as, exact, holding, run_python
+
+from bloomline import Filter
 
 TEXTS = ["ada", None, "", "a name too long for a view", "ada"]
 # Floats cannot tell these apart.
@@ -105,6 +108,34 @@ def test_wrapped_polars_objects_are_never_read_as_their_addresses():
 
     with pytest.raises(TypeError, match="addresses"):
         exact().update(Wrapper())
+
+
+class DistantFrame:
+    """Like those of Dask and of pandas on Spark, it iterates over the names of its columns."""
+
+    columns, dtypes = ("id",), ("int64",)
+
+    def __iter__(self):
+        return iter(self.columns)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [DistantFrame(), pl.LazyFrame({"id": [1]}), nw.from_native(pl.LazyFrame({"id": [1]}))],
+    ids=lambda frame: type(frame).__module__,
+)
+def test_a_frame_that_lends_no_rows_is_refused(frame):
+    with pytest.raises(TypeError, match=r"collect\(\), compute\(\)"):
+        Filter.from_keys(frame)
+
+
+def test_a_reader_is_read_or_names_the_way_on():
+    table, file = pa.table({"id": [1, 2]}), pa.BufferOutputStream()
+    assert Filter.from_keys(table.to_reader()).contains_many([1, 2]).all()
+    with pa.ipc.new_file(file, table.schema) as writer:
+        writer.write(table)
+    with pytest.raises(TypeError, match="into a table or into batches"):
+        Filter.from_keys(pa.ipc.open_file(file.getvalue()))
 
 
 def test_the_answers_index_a_frame():

@@ -10,6 +10,7 @@ from uuid import UUID
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from support import ROOT, assert_reads_as, exact, holding
 
@@ -77,6 +78,8 @@ def assert_holds_only(data, hashed):
     ("one", "other", "options"),
     [
         ("é", "é".encode(), {}),
+        (bytearray(b"a"), b"a", {}),
+        ((memoryview(b"a"), 1), (b"a", 1), {}),
         (np.str_("a"), np.bytes_(b"a"), {}),
         (enum.StrEnum("Name", ["ada"]).ada, "ada", {}),
         (enum.IntEnum("Level", ["low"]).low, 1, {}),
@@ -140,7 +143,8 @@ def nested(depth):
         (np.zeros(1, "i4,O")[0], TypeError, r"pass tuple\(record\), or the whole array"),
         (memoryview(np.array(["ada"], object)), TypeError, "convert it"),
         ({1, 2}, TypeError, "sorted"),
-        (bytearray(b"a"), TypeError, r"bytes\(key\)"),
+        (pa.record_batch({"id": [1]}), TypeError, "each batch or column by itself"),
+        (pd.DataFrame({"id": [1]}), TypeError, "each batch or column by itself"),
         ([1, 2], TypeError, "update or contains_many"),
         (np.array(1), TypeError, "update or contains_many"),
         (timedelta(1), TypeError, "convert it"),

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 from loopback import TWO_EXECUTORS, descendants, read_proc, session, spark_home
 from pyspark import TaskContext
-from pyspark.errors import PythonException
+from pyspark.errors import PySparkException, PythonException
 from pyspark.sql import functions as sql
 from support import ROOT
 
@@ -133,6 +133,54 @@ class TestOneProcess:
         with pytest.raises(PythonException, match="int64 never matches"):
             passing(spark.range(1), bloom, "id")
 
+    def test_a_build_reads_the_rows_that_a_query_does(self, spark, tmp_path):
+        (tmp_path / "days.csv").write_text("".join(f"{n},1/{n}/2024\n" for n in range(1, 10)))
+        legacy, policy = spark.newSession(), "spark.sql.legacy.timeParserPolicy"
+        legacy.conf.set(policy, "LEGACY")
+        df = legacy.read.csv(str(tmp_path), "id int, day date", dateFormat="MM/dd/yyyy")
+        assert_built_as_locally(build(df, "day"), df.select("day").toArrow())
+        assert spark.sparkContext.getLocalProperty(policy) is None
+
+    def test_padding_makes_no_other_key(self, spark, tmp_path):
+        columns = "id int, short char(5), long char(8), inner struct<a char(3)>"
+        spark.sql(f"create table padded ({columns}) using parquet location '{tmp_path}'")
+        spark.sql("insert into padded values (1, 'ab', 'ab', struct('ab'))")
+        df = spark.table("padded")
+        for column in "short", "inner":
+            bloom = build(df, column, 1e-6)
+            assert bloom.contains_many(["ab", "ab   ", "AB"]).tolist() == [True, True, False]
+        assert passing(df, bloom, "long") == [1]
+        assert passing(df, Filter.from_keys(["ab   "]), "short") == [1]
+
+    def test_a_collation_is_followed_or_refused(self, spark):
+        df = spark.range(1).withColumn("name", sql.concat(sql.lit("Ada"), "id", sql.lit(" ")))
+        bloom = build(df, sql.collate("name", "UTF8_LCASE_RTRIM"), 1e-6)
+        assert "ada0" in bloom
+        assert passing(df, bloom, sql.collate(sql.upper("name"), "UTF8_LCASE")) == [0]
+        exact = Filter.from_keys([(0, "Ada0 ")])
+        assert passing(df, exact, "id", sql.collate("name", "UTF8_BINARY")) == [0]
+        for collation, advice in [
+            ("UTF8_LCASE", "ignore_case=True"),
+            ("UTF8_BINARY_RTRIM", "trim=True"),
+            ("UNICODE_CI", "cannot compare"),
+        ]:
+            with pytest.raises(PySparkException, match=advice):
+                passing(df, exact, "id", sql.collate("name", collation))
+
+    def test_a_capacity_that_is_far_too_small_is_refused(self, spark):
+        assert build(spark.range(1050), "id", capacity=1000).contains_many(range(1050)).all()
+        with pytest.raises(ValueError, match="leave out the capacity"):
+            build(spark.range(100_000), "id", capacity=1000)
+
+    def test_the_shuffle_may_be_left_to_spark(self, spark, monkeypatch):
+        monkeypatch.setattr(type(spark.conf), "get", lambda *_: "auto")
+        assert _cluster._usual_ranges(spark.range(1)) == 200
+
+    def test_a_table_that_changes_after_it_is_counted_is_named(self, spark, monkeypatch):
+        monkeypatch.setattr(_cluster, "_count_distinct", lambda _: 99)
+        with pytest.raises(RuntimeError, match="other keys when Spark read it again"):
+            build(spark.range(100), "id", kind="static")
+
     def test_ids_keep_their_digits_beside_nulls(self, spark):
         df = spark.createDataFrame([(2**60,), (None,), (2**60 + 1,)], "id long").coalesce(1)
         for kind in "classic", "rotating":
@@ -160,6 +208,7 @@ class TestOneProcess:
             ("list", {}, TypeError, "key"),
             (["id", "map"], {}, TypeError, "key"),
             ("json", {}, TypeError, "key"),
+            ("german", {}, TypeError, "collation"),
             (["id"] * 13, {}, TypeError, "12"),
             ([], {}, TypeError, "at least one column"),
             ("id", {"kind": "counting"}, TypeError, "blocked, word or static"),
@@ -171,7 +220,11 @@ class TestOneProcess:
     )
     def test_a_mistake_is_refused_before_any_job(self, spark, columns, options, error, message):
         df = spark.range(9).selectExpr(
-            "id", "array(id) list", "map(id, id) map", "parse_json('1') json"
+            "id",
+            "array(id) list",
+            "map(id, id) map",
+            "parse_json('1') json",
+            "'a' collate de german",
         )
         spark.sparkContext.setJobGroup("mistakes", "")
         with pytest.raises(error, match=message):

@@ -7,6 +7,7 @@ shuffled again once they are counted.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
@@ -15,7 +16,7 @@ import numpy as np
 import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
 from numpy.typing import NDArray
 from pyspark import RDD, StorageLevel
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 from bloomline._native import Filter, _Parts, _Runs
 
@@ -30,6 +31,26 @@ SORTED_AT_ONCE = 1 << 21
 TASK_BYTES = 16 << 20
 # A task solves this many parts of a static filter at most, from about 1 MiB of hashes each.
 TASK_PARTS = 64
+# Spark's own default, for where the setting is "auto".
+USUAL_RANGES = 200
+
+
+@contextmanager
+def sql_settings(spark: SparkSession) -> Iterator[None]:
+    """Gives this thread's jobs on RDDs the session's settings, as those on DataFrames get them.
+
+    Without them, a task may parse or compute other keys than a query on the same table sees.
+    """
+    context = spark.sparkContext
+    settings = {name: it for name, it in spark.conf.getAll.items() if name.startswith("spark")}
+    earlier = {name: context.getLocalProperty(name) for name in settings}
+    try:
+        for name, value in settings.items():
+            context.setLocalProperty(name, value)
+        yield
+    finally:
+        for name, held in earlier.items():
+            context.setLocalProperty(name, held)  # type: ignore[arg-type]
 
 
 def build_in_runs(keys: DataFrame, like: Filter, fpp: float, capacity: int | None) -> Filter:
@@ -75,7 +96,8 @@ def build_in_parts(keys: DataFrame, like: Filter, fpp: float) -> Filter:
 
 
 def _usual_ranges(keys: DataFrame) -> int:
-    return int(str(keys.sparkSession.conf.get("spark.sql.shuffle.partitions")))
+    setting = str(keys.sparkSession.conf.get("spark.sql.shuffle.partitions")).strip()
+    return int(setting) if setting.isdigit() else USUAL_RANGES
 
 
 def _start(number: int, ranges: int) -> int:

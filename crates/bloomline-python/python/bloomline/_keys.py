@@ -29,6 +29,11 @@ def is_from(module: str, value: object, *classes: str) -> bool:
     return any(isinstance(value, getattr(loaded, name, ())) for name in classes)
 
 
+def is_frame(value: object) -> bool:
+    """Whether it is a data frame of any library. Reading these properties could start a query."""
+    return hasattr(type(value), "columns") and hasattr(type(value), "dtypes")
+
+
 def describe(value: Any) -> Described:
     if isinstance(value, date):
         return _describe_time(value)
@@ -36,7 +41,9 @@ def describe(value: Any) -> Described:
         return ("plain", None) if value.is_nan() else ("decimal", Decimal.__str__(value))
     if is_from("numpy", value, "generic"):
         return _describe_numpy(value)
-    if isinstance(value, bytes):
+    if isinstance(value, bytes | bytearray) or (
+        isinstance(value, memoryview) and value.format == "B"
+    ):
         return "plain", bytes(memoryview(value))
     # An interface passes for an address, but has a network too.
     if isinstance(value, IPv4Address | IPv6Address) and not isinstance(
@@ -114,8 +121,8 @@ def _nanoseconds(time: Any) -> int:
 
 
 def _refusal(value: object) -> TypeError:
-    if isinstance(value, bytearray) or (isinstance(value, memoryview) and value.format == "B"):
-        advice = "pass bytes(key)"
+    if is_frame(value) or any(hasattr(value, f"__arrow_c_{it}__") for it in ("array", "stream")):
+        advice = "pass each batch or column by itself to update or contains_many, in a loop"
     elif is_from("numpy", value, "void"):
         advice = "pass tuple(record), or the whole array to update or contains_many"
     elif isinstance(value, set | frozenset):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Buffer
 
-from bloomline import Health
+from bloomline._health import Health
 
 __all__ = ["Filter", "FilterFullError", "_Parts", "_Runs", "__version__"]
 __version__: str
@@ -89,6 +89,8 @@ class Filter:
     def seed(self) -> int: ...
     @property
     def key_type(self) -> _KeyType | None: ...
+    @property
+    def _flags(self) -> list[str]: ...
     def _timestamp_parts(self) -> list[int]: ...
     def _hashes(self, keys: _Keys) -> bytes: ...
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from bloomline._keys import NANOSECONDS, check_is_text, is_from
+from bloomline._keys import NANOSECONDS, check_is_text, is_frame, is_from
 
 Part = tuple[Literal["objects", "numbers", "arrow array", "arrow stream", "columns"], object]
 
@@ -25,7 +25,7 @@ def parts(keys: Any) -> Iterator[Part]:
 
         # As an object, a float32 would be widened, and so spelt in another way.
         yield from _of_numpy(np.asarray(keys))
-    elif is_from("narwhals", keys, "Series", "DataFrame"):
+    elif is_from("narwhals", keys, "Series", "DataFrame", "LazyFrame"):
         yield from parts(keys.to_native())
     elif is_from("pandas", keys, "DataFrame"):
         yield from _of_columns([column.array for _, column in keys.items()])
@@ -40,12 +40,30 @@ def parts(keys: Any) -> Iterator[Part]:
     elif is_from("polars", keys, "Series") and str(keys.dtype) in ("Object", "Int128", "UInt128"):
         # Arrow has no such types. For objects, polars would export their addresses.
         yield "objects", keys
+    elif is_from("pyspark.pandas", keys, "DataFrame"):
+        # Its Arrow export has the index among the columns.
+        raise _frame_refusal(keys)
     elif hasattr(keys, "__arrow_c_array__"):
         yield "arrow array", (keys.__arrow_c_array__(), _may_wrap_polars(keys))
     elif hasattr(keys, "__arrow_c_stream__"):
         yield "arrow stream", (keys.__arrow_c_stream__(), _may_wrap_polars(keys))
-    else:
+    elif is_frame(keys):
+        # Iterating over it would give the names of its columns.
+        raise _frame_refusal(keys)
+    elif hasattr(keys, "__iter__") or hasattr(keys, "__getitem__"):
         yield "objects", keys
+    else:
+        raise TypeError(
+            f"{type(keys).__name__} is not iterable: put one key in a list, or read a file or a "
+            "reader into a table or into batches, and pass those"
+        )
+
+
+def _frame_refusal(frame: object) -> TypeError:
+    return TypeError(
+        f"the rows of a {type(frame).__name__} from {type(frame).__module__} cannot be read as it "
+        "is: make it a pandas, polars or Arrow table, as with collect(), compute() or to_pandas()"
+    )
 
 
 def _may_wrap_polars(keys: object) -> bool:

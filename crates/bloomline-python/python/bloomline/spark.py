@@ -8,19 +8,23 @@ It needs the extra `bloomline[spark]`, on the driver and on every executor.
 
 import hashlib
 import inspect
+import re
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
 from pyspark import SparkFiles
 from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as sql
 from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
 from pyspark.sql.pandas.types import is_variant, to_arrow_schema
+from pyspark.sql.types import StructType
 
-from bloomline import Filter, _cluster
+from bloomline._cluster import build_in_parts, build_in_runs, sql_settings
+from bloomline._native import Filter
 
 if TYPE_CHECKING:
     from bloomline._native import _Options
@@ -39,6 +43,14 @@ _NUMBERS = [pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal]
 _TIMES = [pa.types.is_date, pa.types.is_timestamp, pa.types.is_struct, pa.types.is_null]
 _MOST_COLUMNS = 12
 
+# Each option, and the SQL types whose equal values are one key only under it.
+_NEEDED_BY = {"ignore_case": r" collate UTF8_LCASE", "trim": r"\bchar\(| collate \w+_RTRIM"}
+_OTHER_COLLATION = r" collate (?!UTF8_)"
+_COLLATION_ADVICE = (
+    "a filter cannot compare text as this collation does: "
+    "pass collate(column, 'UTF8_LCASE') or collate(column, 'UTF8_BINARY')"
+)
+
 _shipping = threading.Lock()
 _opened: dict[str, Filter] = {}
 
@@ -54,24 +66,27 @@ def build(
 
     Without a `capacity`, it is sized for the distinct keys. The options are those of `Filter`, and
     the kind is "blocked", "word" or "static". The executors build the filter in pieces, so the
-    driver needs memory only for the result.
+    driver needs memory only for the result. A CHAR or RTRIM column turns `trim` on, and a
+    UTF8_LCASE column `ignore_case`.
     """
     columns = [columns] if isinstance(columns, str | Column) else list(columns)
     if not columns:
         raise TypeError("build needs at least one column")
     keys = df.select(*columns)
     # This refuses a bad column or option before any job starts.
+    options = _needed_options(keys.schema) | options
     no_keys = _empty_batch(keys)
     like = Filter.from_keys(no_keys, fpp, **options)
     _check_types(like, no_keys.schema.types)
     # Spark's Arrow export needs names that differ.
     keys = keys.toDF(*map(str, range(len(keys.columns))))
-    if like.kind != "static":
-        built = _cluster.build_in_runs(keys, like, fpp, capacity)
-    elif capacity is None:
-        built = _cluster.build_in_parts(keys, like, fpp)
-    else:
-        raise TypeError("a static filter is sized by its keys: leave out the capacity")
+    with sql_settings(df.sparkSession):
+        if like.kind != "static":
+            built = build_in_runs(keys, like, fpp, capacity)
+        elif capacity is None:
+            built = build_in_parts(keys, like, fpp)
+        else:
+            raise TypeError("a static filter is sized by its keys: leave out the capacity")
     built._expect(no_keys)
     return built
 
@@ -95,8 +110,40 @@ def might_contain(filter: Filter, *columns: str | Column) -> Column:
         return pa.array(shipped.contains_many(keys))
 
     udf = arrow_udf(might_contain, "boolean")  # type: ignore[call-overload, unused-ignore]
-    column: Column = udf(*columns)
-    return column
+    return _refuse_collations(filter, columns).otherwise(udf(*columns))
+
+
+def _needed_options(schema: StructType) -> Any:
+    names = list(_type_names(schema))
+    if any(re.search(_OTHER_COLLATION, name) for name in names):
+        raise TypeError(_COLLATION_ADVICE)
+    return {
+        option: any(re.search(types, name) for name in names)
+        for option, types in _NEEDED_BY.items()
+    }
+
+
+def _type_names(struct: StructType) -> Iterator[str]:
+    for field in struct:
+        # A CHAR column has the type string, and its own in the metadata.
+        yield field.metadata.get("__CHAR_VARCHAR_TYPE_STRING", "")
+        if isinstance(field.dataType, StructType):
+            yield from _type_names(field.dataType)
+        else:
+            yield field.dataType.simpleString()
+
+
+def _refuse_collations(filter: Filter, columns: Sequence[str | Column]) -> Column:
+    """A column has no type until Spark plans its query. These cases then cost nothing per row."""
+    types = sql.concat_ws(",", *map(sql.typeof, columns))
+    cases = sql.when(types.rlike(_OTHER_COLLATION), sql.raise_error(_COLLATION_ADVICE))
+    for option in sorted(_NEEDED_BY.keys() - filter._flags):
+        advice = (
+            f"this collation calls text equal that the filter tells apart: build it with {option}"
+            "=True, or pass collate(column, 'UTF8_BINARY') to ask for the exact text"
+        )
+        cases = cases.when(types.rlike(_NEEDED_BY[option]), sql.raise_error(advice))
+    return cases
 
 
 def _empty_batch(df: DataFrame) -> pa.RecordBatch:

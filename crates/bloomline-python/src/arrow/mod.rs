@@ -14,6 +14,9 @@ pub use layout::Layout;
 use crate::column::{Column, Integers, Strings, Values};
 use crate::error::malformed;
 
+const SHORT_COLUMN: &str =
+    "a column is shorter than its struct; if it is from polars, upgrade to polars 1.43.2 or later";
+
 impl Array {
     /// `layout` is that of the schema that came with it.
     pub fn column(&self, layout: &Layout) -> PyResult<Column<'_>> {
@@ -100,7 +103,7 @@ impl Array {
         let columns = arrays.into_iter().zip(layouts).map(|(array, layout)| {
             Some(array.column(layout)?)
                 .filter(|column| column.places.len() >= end)
-                .ok_or_else(|| malformed("a column is shorter than its table"))
+                .ok_or_else(|| malformed(SHORT_COLUMN))
         });
         columns.collect()
     }
