@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use foldhash::fast::FixedState;
 
-use super::{Adapter, Built, Facts, Size, Spec, built};
+use super::adapter::{Adapter, Facts};
+use super::spec::{Built, Size, Spec, built};
 use crate::keys::{AnyKey, KeyView};
 
 /// Beyond this a set would take more memory than all the filters together.

@@ -5,7 +5,9 @@ use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, ConcurrentFilter, C
 use bloomline::{Builder, ConcurrentWordFilter, Filter, Kernel, WordFilter};
 use bloomline::{RotatingFilter, ScalableFilter, StaticFilter, TeachingFilter};
 
-use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
+use super::adapter::{Adapter, Call, Facts};
+use super::models;
+use super::spec::{Built, Size, Spec, built};
 use crate::keys::AnyKey;
 
 /// A scalable filter starts this many times too small, so that it has to grow.

@@ -7,7 +7,9 @@ use bloomfilter::Bloom;
 use fastbloom::{AtomicBloomFilter, BloomFilter};
 use foldhash::fast::FixedState;
 
-use super::{Adapter, Built, Call, Facts, Size, Spec, built, models};
+use super::adapter::{Adapter, Call, Facts};
+use super::models;
+use super::spec::{Built, Size, Spec, built};
 use crate::keys::{AnyKey, KeyView};
 
 struct Hashed<F> {

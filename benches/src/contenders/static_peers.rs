@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use pleat::filter::Ribbon;
 use xorf::{BinaryFuse8, BinaryFuse16, BinaryFuse32, Filter};
 
-use super::{Adapter, Built, Facts, Size, Spec, built, peers::hash_text};
+use super::adapter::{Adapter, Facts};
+use super::peers::hash_text;
+use super::spec::{Built, Size, Spec, built};
 use crate::keys::{AnyKey, KeyView, Keys};
 
 /// Up to this many keys pleat's plain build is its fastest, by its own measurements.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::{FIRST_STRANGER, shuffle};
+use super::ids::{FIRST_STRANGER, shuffle};
 
 /// With fewer, a rate of 1% shows as under ten hits.
 const FEWEST_KEYS: usize = 2000;

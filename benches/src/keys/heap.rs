@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use super::{KeyBuffer, Keys, Shape, shuffle};
+use super::ids::shuffle;
+use super::{KeyBuffer, Keys, Shape};
 
 /// More strings than the cache holds, in an order that has nothing to do with their addresses.
 pub struct Heap {

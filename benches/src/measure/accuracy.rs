@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Progress, rate::measure_rate};
+use super::progress::Progress;
+use super::rate::measure_rate;
 use crate::contenders::{Contender, Role, Size, Spec};
 use crate::data::{Data, Rate, Section, Sweep};
 use crate::options::{Options, USUAL_FPP};

@@ -2,12 +2,10 @@
 
 mod accuracy;
 mod programme;
+mod progress;
 mod race;
 mod rate;
 mod stage;
-
-use std::io::{IsTerminal, stderr};
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
@@ -15,6 +13,7 @@ use crate::contenders::boost;
 use crate::data::{Data, Section};
 use crate::machine;
 use crate::options::Options;
+use progress::Progress;
 
 /// Runs every experiment that `options` asks for.
 pub fn run(options: &Options) -> Result<Data> {
@@ -48,35 +47,4 @@ pub fn run(options: &Options) -> Result<Data> {
         "nothing was measured: those contenders take no part in those sections and rows"
     );
     Ok(data)
-}
-
-/// Names each step on standard error. A terminal shows only the latest.
-struct Progress {
-    start: Instant,
-    step: usize,
-    steps: usize,
-}
-
-impl Progress {
-    fn new(steps: usize) -> Self {
-        let start = Instant::now();
-        Self {
-            start,
-            step: 0,
-            steps,
-        }
-    }
-
-    fn begin(&mut self, name: &str) {
-        self.step += 1;
-        let (step, steps, seconds) = (self.step, self.steps, self.start.elapsed().as_secs());
-        if step > 1 && stderr().is_terminal() {
-            eprint!("\x1b[F\x1b[K");
-        }
-        eprintln!(
-            "[{step:2}/{steps}] {}:{:02} {name}",
-            seconds / 60,
-            seconds % 60
-        );
-    }
 }

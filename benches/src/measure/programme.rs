@@ -4,7 +4,6 @@ use std::fmt;
 
 use bloomline::Kernel;
 
-use super::stage::Style;
 use crate::contenders::{Call, Contender, Role, Size};
 use crate::data::{Section, distinct};
 use crate::keys::Shape;
@@ -146,6 +145,29 @@ fn takes_part(contender: &Contender, (section, _, shape): Event) -> bool {
         }
         Section::Density => matches!(id, "blocked" | "classic" | "teaching"),
         Section::Memory | Section::Accuracy => false,
+    }
+}
+
+/// How an arm drives its filter.
+#[derive(Clone, Copy)]
+pub enum Style {
+    Plain(Call),
+    Forced(Call, Kernel),
+    Threads(Call, u64),
+}
+
+impl Style {
+    pub fn call(self) -> Call {
+        let (Self::Plain(call) | Self::Forced(call, _) | Self::Threads(call, _)) = self;
+        call
+    }
+
+    pub fn setting(self) -> String {
+        match self {
+            Self::Forced(_, kernel) => kernel.name().into(),
+            Self::Threads(_, threads) => threads.to_string(),
+            Self::Plain(_) => String::new(),
+        }
     }
 }
 

@@ -4,10 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use bloomline::Kernel;
 use rayon::prelude::*;
 
-use super::programme::{Event, Meeting, styles};
+use super::programme::{Event, Meeting, Style, styles};
 use super::race::{self, Turn, fastest_layouts, repeat};
 use super::rate::measure_rate;
 use crate::contenders::{Call, Contender, Size, Spec};
@@ -30,29 +29,6 @@ const THREAD_KEYS_PER_MS: f64 = 200_000.0;
 const MOST_BUILDS: usize = 5;
 /// What `malloc` takes for the shortest string.
 const LEAST_STRING_BYTES: u64 = 32;
-
-/// How an arm drives its filter.
-#[derive(Clone, Copy)]
-pub enum Style {
-    Plain(Call),
-    Forced(Call, Kernel),
-    Threads(Call, u64),
-}
-
-impl Style {
-    fn call(self) -> Call {
-        let (Self::Plain(call) | Self::Forced(call, _) | Self::Threads(call, _)) = self;
-        call
-    }
-
-    fn setting(self) -> String {
-        match self {
-            Self::Forced(_, kernel) => kernel.name().into(),
-            Self::Threads(_, threads) => threads.to_string(),
-            Self::Plain(_) => String::new(),
-        }
-    }
-}
 
 /// Builds a meeting's filters, and runs its races.
 pub fn hold(options: &Options, meeting: &Meeting, data: &mut Data) -> Result<()> {

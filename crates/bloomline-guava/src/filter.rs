@@ -29,6 +29,17 @@ pub struct GuavaFilter<F> {
     pub(crate) bits: Bits,
 }
 
+impl Plan {
+    /// Allocates an empty filter.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the memory cannot be had.
+    pub fn build<F>(self, funnel: F) -> Result<GuavaFilter<F>, Error> {
+        Bits::zeroed(self).map(|bits| GuavaFilter { funnel, bits })
+    }
+}
+
 impl<F: Funnel> GuavaFilter<F> {
     /// Inserts `key`.
     #[inline]

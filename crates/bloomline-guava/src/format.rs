@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bloomline::plumbing::replace_file;
 
-use crate::plan::checked_k;
+use crate::sizing::checked_k;
 use crate::{Error, GuavaFilter, Plan, Strategy};
 
 const HEADER_BYTES: usize = 6;

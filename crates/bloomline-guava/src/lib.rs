@@ -55,6 +55,7 @@ mod funnel;
 mod health;
 mod plan;
 mod probe;
+mod sizing;
 
 pub use digest::{Digest, Sink};
 pub use error::Error;

@@ -8,13 +8,20 @@ use bloomline::plumbing::health_from_count;
 use bloomline::{BlockedFilter, Key};
 use redis::Value;
 
-use super::Answers;
 use super::probe::Probe;
 use super::write::Write;
 use crate::net::{Reply, Request, Resend, Transport};
 use crate::store::commands;
 use crate::store::{BLOCK_BYTES, Handover, LEASE, Name, Record, RedisKey, Store};
 use crate::{Error, Health, Result, lock};
+
+/// What is known of the keys of an insert, by their indexes, even if it ends in an error.
+pub(crate) struct Answers<'a> {
+    /// Redis has confirmed that the filter did not have the key.
+    pub new: &'a mut [bool],
+    /// The key was sent and got no reply. This is empty if nobody asks.
+    pub in_doubt: &'a mut [bool],
+}
 
 pub(super) struct Generation {
     pub record: Record,

@@ -15,20 +15,13 @@ use bloomline::{BlockedFilter, Key};
 use crate::net::Transport;
 use crate::store::{Access, Change, Expiry, Record, Store};
 use crate::{Error, Health, Plan, Result, lock};
+pub(crate) use generation::Answers;
 use generation::Generation;
 
 /// Keys in one round trip. This bounds the buffers of client and server, whatever the batch.
 const KEYS_PER_ROUND: usize = 10_000;
 /// How often one call starts over because of a push before it gives up.
 const MAX_RESTARTS: u32 = 20;
-
-/// What is known of the keys of an insert, by their indexes, even if it ends in an error.
-pub(crate) struct Answers<'a> {
-    /// Redis has confirmed that the filter did not have the key.
-    pub new: &'a mut [bool],
-    /// The key was sent and got no reply. This is empty if nobody asks.
-    pub in_doubt: &'a mut [bool],
-}
 
 pub(crate) struct Handle<T> {
     store: Store<T>,
