@@ -31,14 +31,18 @@ pub(super) trait Pile: Sized {
     fn read(&self, reader: Reader<'_>) -> Result<(), Error>;
 }
 
+pub(super) fn reserve(hashes: &mut Vec<u64>, more: usize) -> Result<(), Error> {
+    let bytes = 8 * (hashes.len() + more) as u64;
+    (hashes.try_reserve(more)).map_err(|_| Error::OutOfMemory { bytes })
+}
+
 impl Pile for Vec<u64> {
     fn another(&self) -> Self {
         Self::new()
     }
 
     fn add(&mut self, hashes: impl ExactSizeIterator<Item = u64>) -> Result<(), Error> {
-        let bytes = 8 * (self.len() + hashes.len()) as u64;
-        (self.try_reserve(hashes.len())).map_err(|_| Error::OutOfMemory { bytes })?;
+        reserve(self, hashes.len())?;
         self.extend(hashes.map(next_hash));
         Ok(())
     }

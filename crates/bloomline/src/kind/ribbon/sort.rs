@@ -30,11 +30,24 @@ pub(super) fn map_in_parallel<T: Send, R: Send>(
     map: impl Fn(T) -> R + Send + Sync,
 ) -> Vec<R> {
     #[cfg(feature = "rayon")]
-    if _is_large && items.len() > 1 {
+    if _is_large && items.len() > 1 && has_pool() {
         use rayon::prelude::*;
         return items.into_par_iter().map(map).collect();
     }
     items.into_iter().map(map).collect()
+}
+
+/// Rayon panics at its first use if the system refuses it threads, as under a limit on memory.
+#[cfg(feature = "rayon")]
+fn has_pool() -> bool {
+    use core::error::Error;
+
+    // The error for a pool that is there already has no source.
+    static IS_STARTED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        let error = rayon::ThreadPoolBuilder::new().build_global().err();
+        error.is_none_or(|error| error.source().is_none())
+    });
+    rayon::current_thread_index().is_some() || *IS_STARTED
 }
 
 fn sort(hashes: &mut [u64], scratch: &mut [u64]) {

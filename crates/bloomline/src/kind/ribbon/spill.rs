@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use super::build::{Pile, Reader, Recipe};
+use super::build::{Pile, Reader, Recipe, reserve};
 use super::lookup::Static;
 use super::sort::sort_distinct;
 use crate::error::Error;
@@ -131,6 +131,8 @@ impl Pile for Spill {
         let (mut fresh, mut batch) = (Vec::new(), Vec::new());
         loop {
             for cursor in &mut cursors {
+                let missing = share - cursor.ahead.len();
+                reserve(&mut cursor.ahead, missing)?;
                 (cursor.fill(file, share)).map_err(|error| self.explain(&error))?;
             }
             let unfinished = cursors.iter().filter(|cursor| !cursor.unread.is_empty());
@@ -140,9 +142,11 @@ impl Pile for Spill {
                 .copied();
             for Cursor { ahead, .. } in &mut cursors {
                 let due = ahead.partition_point(|&hash| hash <= bound.unwrap_or(u64::MAX));
+                reserve(&mut fresh, due)?;
                 fresh.extend(ahead.drain(..due));
             }
             sort_distinct(&mut fresh)?;
+            reserve(&mut batch, fresh.len())?;
             batch.append(&mut fresh);
             let done = reader(&batch, bound.is_none())?;
             if bound.is_none() {
