@@ -3,9 +3,10 @@
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
@@ -22,8 +23,41 @@ impl Display for ClosedPipe {
 
 impl std::error::Error for ClosedPipe {}
 
+static IS_WRITABLE: AtomicBool = AtomicBool::new(true);
+
+/// Runs before Rust's runtime, which puts `/dev/null` in the place of a closed standard output.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+#[used]
+#[cfg_attr(
+    target_vendor = "apple",
+    unsafe(link_section = "__DATA,__mod_init_func")
+)]
+#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+static CHECK_OUTPUT: extern "C" fn() = {
+    extern "C" fn check() {
+        // SAFETY: this only reads a descriptor's flags, and fails if it is closed.
+        let flags = unsafe { libc::fcntl(libc::STDOUT_FILENO, libc::F_GETFL) };
+        let is_writable = flags != -1 && flags & libc::O_ACCMODE != libc::O_RDONLY;
+        IS_WRITABLE.store(is_writable, Relaxed);
+    }
+    check
+};
+
+/// Rust reports success for a write to a standard output that is closed or read-only.
+pub fn ensure_writable() -> Result<()> {
+    ensure!(
+        IS_WRITABLE.load(Relaxed),
+        "standard output is not open for writing; to discard the output, send it to /dev/null"
+    );
+    Ok(())
+}
+
+pub type Buffered = BufWriter<io::StdoutLock<'static>>;
+
 /// Runs `write` on buffered standard output, and flushes it.
-pub fn write(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<()> {
+pub fn write(write: impl FnOnce(&mut Buffered) -> io::Result<()>) -> Result<()> {
+    ensure_writable()?;
     let write_and_flush = || {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         write(&mut out).and_then(|()| out.flush())

@@ -112,14 +112,26 @@ pub struct Printer {
 impl Printer {
     /// Prints the records whose answer is `wanted`.
     pub fn print(&mut self, batch: &Batch, answers: &[bool], wanted: bool) -> Result<()> {
+        self.print_with(batch, answers, wanted, |_, _| Ok(()))
+    }
+
+    /// As [`Self::print`]. `before` is given the length of each record that is about to be written.
+    pub fn print_with(
+        &mut self,
+        batch: &Batch,
+        answers: &[bool],
+        wanted: bool,
+        before: impl Fn(&mut console::Buffered, usize) -> io::Result<()>,
+    ) -> Result<()> {
         let mut records = batch.selected(answers, wanted).peekable();
         if records.peek().is_none() {
             return Ok(());
         }
         console::write(|out| {
-            let mut print = |line| {
-                out.write_all(line)
-                    .and_then(|()| out.write_all(&[self.terminator]))
+            let mut print = |line: &[u8]| {
+                before(out, line.len())?;
+                out.write_all(line)?;
+                out.write_all(&[self.terminator])
             };
             if self.last_header != batch.header() {
                 self.last_header = batch.header().to_vec();

@@ -1,13 +1,14 @@
 //! Whether printed lines have reached the reader of standard output.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::io::{self, Write};
+use std::sync::Once;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::output::Output;
-use crate::console::{self, ClosedPipe};
+use crate::console::{self, Buffered, ClosedPipe};
 use crate::interrupt::Interrupt;
 
 /// No more lines are under way than the reader takes in this time, so a save has little to wait for.
@@ -18,13 +19,12 @@ const STALLED: Duration = Duration::from_secs(1);
 const WORTH_A_NOTICE: Duration = Duration::from_secs(2);
 /// Long enough for a reader that has had enough, as `head` has, to exit.
 const TIME_TO_LEAVE: Duration = Duration::from_millis(100);
-
-/// Since when the reader has held us up, if it does.
-type HeldUp = Mutex<Option<Instant>>;
+/// An output that has room takes so many bytes without blocking: `PIPE_BUF`, or the least it may be.
+const PIECE: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 
 pub struct Delivery {
     output: Output,
-    held_up: Arc<HeldUp>,
+    interrupt: Interrupt,
     /// How many lines to print before waiting for the reader.
     stride: u64,
     /// How many were printed since the last wait, and since when.
@@ -32,34 +32,33 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn watch(interrupt: Interrupt) -> Result<Self> {
-        let (output, held_up) = (Output::find(), Arc::default());
-        if output != Output::File {
-            let held_up = Arc::downgrade(&held_up);
-            thread::Builder::new().spawn(move || watch_for_stalls(&held_up, interrupt))?;
-        }
-        Ok(Self {
+    pub fn watch(interrupt: Interrupt) -> Self {
+        let output = Output::find();
+        Self {
             output,
-            held_up,
+            interrupt,
             stride: if output.queues() {
                 FIRST_STRIDE
             } else {
                 u64::MAX
             },
             under_way: None,
-        })
+        }
     }
 
     pub fn stride(&self) -> u64 {
         self.stride
     }
 
-    /// Runs `work`, which blocks if the reader stalls. A signal may then end the process.
-    pub fn held_up_by_reader<T>(&self, work: impl FnOnce() -> T) -> T {
-        *lock(&self.held_up) = Some(Instant::now());
-        let result = work();
-        *lock(&self.held_up) = None;
-        result
+    /// Waits, if it must, before a record of `length` bytes goes into `out`. So a signal that a
+    /// stalled reader cannot put off ends the process between two records.
+    pub fn make_room(&self, out: &mut Buffered, length: usize) -> io::Result<()> {
+        let held = out.buffer().len();
+        if self.output.can_stall() && (held == 0 || held + length >= PIECE) {
+            out.flush()?;
+            self.wait_until(|pause| self.output.has_room_within(pause));
+        }
+        Ok(())
     }
 
     /// Counts lines as printed. After a stride of them it waits, and fits the next to the reader's pace.
@@ -90,42 +89,33 @@ impl Delivery {
 
     fn wait_for_reader(&mut self) -> Result<()> {
         self.under_way = None;
-        // No event tells a writer that its pipe is empty.
-        let mut pause = Duration::from_micros(50);
-        self.held_up_by_reader(|| {
-            loop {
-                // In this order, as a socket's queue also empties when its reader leaves.
-                let is_read = self.output.unread_bytes() == 0;
-                if self.output.is_closed() {
-                    return Err(ClosedPipe.into());
-                } else if is_read {
-                    return Ok(());
-                }
+        self.wait_until(|pause| {
+            let is_over = self.output.unread_bytes() == 0 || self.output.is_closed();
+            // No event tells a writer that its pipe is empty.
+            if !is_over {
                 thread::sleep(pause);
-                pause = (2 * pause).min(Duration::from_millis(10));
             }
-        })
+            is_over
+        });
+        // This comes last, as a socket's queue also empties when its reader leaves.
+        ensure!(!self.output.is_closed(), ClosedPipe);
+        Ok(())
     }
-}
 
-fn lock(held_up: &HeldUp) -> MutexGuard<'_, Option<Instant>> {
-    held_up.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn watch_for_stalls(held_up: &Weak<HeldUp>, interrupt: Interrupt) {
-    let mut notice = Some(|| console::tell("waiting for standard output to be read"));
-    while let Some(held_up) = held_up.upgrade() {
-        // While this is locked no save can start, so dying leaves no half-written file.
-        let since = lock(&held_up);
-        let waited = since.map_or(Duration::ZERO, |since| since.elapsed());
-        if waited > STALLED {
-            interrupt.deliver();
+    /// `is_ready` may take the time that it is given. If the reader stalls, a signal ends the process.
+    fn wait_until(&self, is_ready: impl Fn(Duration) -> bool) {
+        let (since, mut pause) = (Instant::now(), Duration::from_micros(50));
+        while !is_ready(pause) {
+            pause = (2 * pause).min(Duration::from_millis(10));
+            if since.elapsed() > STALLED {
+                self.interrupt.deliver();
+            }
+            if since.elapsed() > WORTH_A_NOTICE {
+                static NOTICE: Once = Once::new();
+                let tell = || console::tell("waiting for standard output to be read");
+                // Standard error may be the same full pipe.
+                NOTICE.call_once(|| drop(thread::Builder::new().spawn(tell)));
+            }
         }
-        drop(since);
-        if let Some(notice) = notice.take_if(|_| waited > WORTH_A_NOTICE) {
-            // Standard error may be the same full pipe.
-            let _ = thread::Builder::new().spawn(notice);
-        }
-        thread::sleep(Duration::from_millis(50));
     }
 }

@@ -12,7 +12,8 @@ use anyhow::{Result, ensure};
 
 use crate::filter::DEDUP_FPP;
 use crate::input::{Batch, Input, KeyRule, Printer};
-use crate::quantity;
+use crate::{console, quantity};
+use delivery::Delivery;
 
 pub use local::Local;
 pub use shared::print_at_most_once;
@@ -57,7 +58,7 @@ pub fn print_new_lines(input: &Input, filter: &mut impl Seen) -> Result<()> {
     input.for_each_batch(ACTIVITY, rule(filter), |batch| {
         let mut next = 0;
         while next < batch.len() {
-            next = sieve.pass(filter, batch, next, u64::MAX)?;
+            next = sieve.pass(filter, batch, next, None)?;
         }
         Ok(())
     })
@@ -80,6 +81,7 @@ struct Sieve {
 
 impl Sieve {
     fn new(input: &Input) -> Result<Self> {
+        console::ensure_writable()?;
         Ok(Self {
             printer: input.printer()?,
             answers: Vec::new(),
@@ -87,21 +89,25 @@ impl Sieve {
         })
     }
 
-    /// Takes lines from `start` on, of which at most `most` are new. Returns where it stopped.
+    /// Takes lines from `start` on, no faster than `delivery` allows. Returns where it stopped.
     fn pass(
         &mut self,
         filter: &mut impl Seen,
         batch: &Batch,
         start: usize,
-        most: u64,
+        delivery: Option<&Delivery>,
     ) -> Result<usize> {
+        let most = delivery.map_or(u64::MAX, Delivery::stride);
         self.answers.clear();
         let Some(end) = end_of_slice(filter, batch, start, most)? else {
             return Ok(batch.len());
         };
         self.answers.resize(batch.len(), false);
         let recorded = filter.record(batch, start..end, &mut self.answers[start..end]);
-        (self.printer.print(batch, &self.answers, true)).inspect_err(|_| self.lost_lines = true)?;
+        let printed = (self.printer).print_with(batch, &self.answers, true, |out, length| {
+            delivery.map_or(Ok(()), |delivery| delivery.make_room(out, length))
+        });
+        printed.inspect_err(|_| self.lost_lines = true)?;
         recorded.map(|()| end)
     }
 

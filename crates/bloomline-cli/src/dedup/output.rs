@@ -1,7 +1,10 @@
 //! What the system can tell about standard output.
 
 use std::io;
+use std::time::Duration;
 
+#[cfg(unix)]
+use rustix::event::{PollFd, PollFlags, poll};
 #[cfg(unix)]
 use rustix::fs::{FileType, fstat};
 
@@ -11,6 +14,7 @@ pub enum Output {
     File,
     Pipe,
     Socket,
+    Terminal,
     /// A line counts as delivered once it is written.
     Other,
 }
@@ -19,6 +23,10 @@ impl Output {
     /// Whether a line that is written may yet never be read.
     pub fn queues(self) -> bool {
         matches!(self, Self::Pipe | Self::Socket)
+    }
+
+    pub fn can_stall(self) -> bool {
+        self.queues() || self == Self::Terminal
     }
 }
 
@@ -29,6 +37,7 @@ impl Output {
             Ok(FileType::RegularFile) => Self::File,
             Ok(FileType::Fifo) => Self::Pipe,
             Ok(FileType::Socket) => Self::Socket,
+            _ if io::IsTerminal::is_terminal(&io::stdout()) => Self::Terminal,
             _ => Self::Other,
         }
     }
@@ -57,13 +66,20 @@ impl Output {
     }
 
     pub fn is_closed(self) -> bool {
-        use rustix::event::{PollFd, PollFlags, Timespec, poll};
+        Self::events(Duration::ZERO).intersects(PollFlags::HUP | PollFlags::ERR)
+    }
 
-        let out = io::stdout();
+    /// An output that has failed counts too, as the write then says why.
+    pub fn has_room_within(self, time: Duration) -> bool {
+        !Self::events(time).is_empty()
+    }
+
+    fn events(within: Duration) -> PollFlags {
+        let (out, within) = (io::stdout(), within.try_into().unwrap_or_default());
         // macOS reports a hang-up only along with an event that was asked for.
         let mut polled = [PollFd::new(&out, PollFlags::OUT)];
-        let _ = rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default())));
-        (polled[0].revents()).intersects(PollFlags::HUP | PollFlags::ERR)
+        let _ = rustix::io::retry_on_intr(|| poll(&mut polled, Some(&within)));
+        polled[0].revents()
     }
 
     /// Has a file's lines survive any power cut that the state will survive.
@@ -89,6 +105,10 @@ impl Output {
 
     pub fn is_closed(self) -> bool {
         false
+    }
+
+    pub fn has_room_within(self, _: Duration) -> bool {
+        true
     }
 
     pub fn sync(self) -> io::Result<()> {

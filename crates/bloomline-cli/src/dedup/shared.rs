@@ -20,13 +20,13 @@ pub fn print_at_most_once(input: &Input, seen: &mut impl Seen) -> Result<()> {
         }
         let mut next = 0;
         while next < batch.len() && !stop() {
-            next = sieve.pass(seen, batch, next, u64::MAX)?;
+            next = sieve.pass(seen, batch, next, None)?;
             printed += sieve.printed();
         }
         Ok(())
     });
     if outcome.is_ok() && printed > 0 && !stop() {
-        outcome = Delivery::watch(interrupt)?.confirm();
+        outcome = Delivery::watch(interrupt).confirm();
     }
     match outcome {
         Ok(()) => interrupt.deliver(),

@@ -26,7 +26,7 @@ pub fn print_and_save(
     let rule = rule(seen);
     let run = RefCell::new(Run {
         sieve: Sieve::new(input)?,
-        delivery: Delivery::watch(interrupt)?,
+        delivery: Delivery::watch(interrupt),
         seen,
         path,
         interrupt,
@@ -70,9 +70,7 @@ impl Run<'_, '_> {
         }
         let mut next = 0;
         while next < batch.len() && !self.interrupt.came() {
-            let most = self.delivery.stride();
-            let passed =
-                (self.delivery).held_up_by_reader(|| self.sieve.pass(self.seen, batch, next, most));
+            let passed = (self.sieve).pass(self.seen, batch, next, Some(&self.delivery));
             let printed = self.sieve.printed();
             self.has_unsaved_lines |= printed > 0;
             next = passed?;

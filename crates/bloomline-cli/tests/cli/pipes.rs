@@ -53,6 +53,27 @@ fn a_closed_pipe_ends_quietly_and_saves_no_state() {
     assert_eq!(sandbox.file_names(), ["f", "keys"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn an_output_that_is_not_open_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", "a\n");
+    sandbox.shell("bloomline build keys -o f >&-").ok();
+    for command in [
+        "dedup keys --state s",
+        "dedup keys",
+        "query f keys",
+        "info f",
+    ] {
+        for output in [">&-", "1</dev/null"] {
+            let refused = sandbox.shell(&format!("bloomline {command} {output}"));
+            refused.fails("not open for writing");
+        }
+    }
+    assert_eq!(sandbox.file_names(), ["f", "keys"]);
+    sandbox.shell("bloomline dedup keys 1<>/dev/null").ok();
+}
+
 #[test]
 fn printing_onto_the_input_is_refused() {
     let sandbox = Sandbox::new();

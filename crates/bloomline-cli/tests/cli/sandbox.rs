@@ -65,6 +65,15 @@ impl Sandbox {
         command
     }
 
+    /// Runs a shell's `script`, in which `bloomline` is the command.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Outcome {
+        let script = format!("bloomline() {{ \"$0\" \"$@\"; }}; {script}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_bloomline")]);
+        Outcome(shell.current_dir(self.0.path()).output().unwrap())
+    }
+
     pub fn run(&self, arguments: &str) -> Outcome {
         self.pipe("", arguments)
     }

@@ -3,8 +3,10 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::Duration;
 
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, urls};
 use crate::server::wait_until;
 
 pub fn send(signal: &str, child: &Child) {
@@ -47,19 +49,39 @@ fn a_line_that_a_signal_cut_short_is_dropped() {
 }
 
 #[test]
-fn a_stalled_reader_does_not_hold_up_a_signal() {
+fn a_stalled_reader_does_not_hold_up_a_signal_and_gets_whole_lines() {
     let sandbox = Sandbox::new();
-    // It waits for the reader after a short line, and is blocked in writing a long one.
-    for length in [10, 1 << 20] {
-        sandbox.write("keys", "x".repeat(length) + "\n");
-        let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
-        let mut stalled = dedup.stdout.take().unwrap();
-        stalled.read_exact(&mut [0]).unwrap();
+    // It waits for one line to be read, and for room in the pipe among many.
+    for (lines, read) in [(1, 1), (200_000, 2_000_000)] {
+        let keys = urls(0..lines);
+        sandbox.write("keys", &keys);
+        let command = "dedup --state s -n 1M -p 1e-7 keys";
+        let mut dedup = sandbox.command(command).spawn().unwrap();
+        let (mut stalled, mut printed) = (dedup.stdout.take().unwrap(), vec![0; read]);
+        stalled.read_exact(&mut printed).unwrap();
+        // Time to fill the pipe.
+        thread::sleep(Duration::from_millis(200));
         send("TERM", &dedup);
         wait_until("the command to end", || dedup.try_wait().unwrap().is_some());
         assert_eq!(dedup.wait().unwrap().signal(), Some(15));
         assert!(!sandbox.path("s").exists());
+        stalled.read_to_end(&mut printed).unwrap();
+        assert!(printed.ends_with(b"\n") && keys.as_bytes().starts_with(&printed));
     }
+}
+
+#[test]
+fn a_signal_waits_for_the_end_of_a_line_that_overfills_the_pipe() {
+    let (sandbox, line) = (Sandbox::new(), "x".repeat(1 << 20) + "\n");
+    sandbox.write("keys", &line);
+    let mut dedup = sandbox.command("dedup --state s keys").spawn().unwrap();
+    (dedup.stdout.as_mut().unwrap().read_exact(&mut [0])).unwrap();
+    send("TERM", &dedup);
+    // Longer than a stalled reader may hold up a signal between two lines.
+    thread::sleep(Duration::from_millis(1500));
+    let Outcome(output) = Outcome::of(dedup);
+    assert_eq!(output.status.signal(), Some(15));
+    assert!(output.stdout == line.as_bytes()[1..]);
 }
 
 #[cfg(target_os = "linux")]
