@@ -100,8 +100,9 @@ impl Edit {
         _traceback: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
         let not_open = || PyRuntimeError::new_err("use Filter.edit in a with statement");
-        let (filter, _lock) = self.open.take().ok_or_else(not_open)?;
+        let (filter, lock) = self.open.take().ok_or_else(not_open)?;
         if raised.is_none() {
+            lock.ensure_held()?;
             filter.get().save_to(raised.py(), &self.path)?;
         }
         Ok(())

@@ -135,3 +135,46 @@ def test_ctrl_c_stops_the_wait_for_the_lock(path):
     """
     with Filter.edit(path):
         assert run_python(code, path.parent) == "stopped"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
+def test_a_forked_child_neither_keeps_nor_ends_the_lock(path):
+    code = f"""
+        import fcntl, os, signal
+        from bloomline import Filter
+
+        def is_locked():
+            with open({str(path.with_name(".seen.bloom.lock"))!r}) as lock:
+                try:
+                    return bool(fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB))
+                except BlockingIOError:
+                    return True
+
+        def fork_in_an_edit():
+            with Filter.edit({str(path)!r}) as bloom:
+                bloom.add("grace")
+                if os.fork() == 0:
+                    return
+                os.wait()
+                print(is_locked(), flush=True)
+                holder = os.getpid()
+                if os.fork() == 0:
+                    os.kill(holder, signal.SIGKILL)
+                    os.close(write_end)
+                    os.read(read_end, 1)
+                    os._exit(0)
+                signal.pause()
+
+        # The orphan lives until this process closes the pipe.
+        read_end, write_end = os.pipe()
+        if os.fork() == 0:
+            try:
+                fork_in_an_edit()
+            except OSError as error:
+                print("forked child" in str(error), flush=True)
+            os._exit(0)
+        os.wait()
+        print(is_locked())
+    """
+    assert run_python(code).split() == ["True", "True", "False"]
+    assert "grace" not in Filter.load(path)

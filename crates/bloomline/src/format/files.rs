@@ -96,9 +96,10 @@ impl<K: AnyKind> Filter<K> {
         change: impl FnOnce(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
         let path = path.as_ref();
-        let _lock = at_path(path, |path| Ok(Lock::acquire(path, || {})?))?;
+        let lock = at_path(path, |path| Ok(Lock::acquire(path, || {})?))?;
         let mut filter = Self::load(path)?;
         let result = change(&mut filter)?;
+        at_path(path, |_| Ok(lock.ensure_held()?))?;
         filter.save(path)?;
         Ok(result)
     }

@@ -1,22 +1,15 @@
 //! Lets one writer at a time replace a filter file.
 
-use std::cell::RefCell;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
 use std::time::Duration;
-use std::vec::Vec;
 use std::{format, thread};
 
 use same_file::Handle;
 
+use super::claim::Claim;
 use super::replace::{destination, open_if_writable};
-
-std::thread_local! {
-    /// The lock files that this thread took. Waiting for one of them would never end.
-    static TAKEN: RefCell<Vec<Weak<Handle>>> = const { RefCell::new(Vec::new()) };
-}
 
 /// The right to replace one file, until dropped.
 ///
@@ -26,7 +19,7 @@ std::thread_local! {
 #[derive(Debug)]
 pub struct Lock {
     path: PathBuf,
-    held: Arc<Handle>,
+    claim: Claim,
 }
 
 impl Lock {
@@ -42,13 +35,23 @@ impl Lock {
         let path = target.with_file_name(format!(".{}.lock", name.display()));
         let mut on_wait = Some(on_wait);
         loop {
-            let held = Arc::new(Handle::from_file(open_patiently(&path)?)?);
+            let (file, is_ours) = open_patiently(&path)?;
+            let claim = Claim::new(file)?;
+            let held = claim.handle()?;
             match held.as_file().try_lock() {
                 Ok(()) => {}
-                Err(TryLockError::Error(_)) if is_new => return Ok(Self { path, held }),
+                // Its maker may be able to lock it, so it must stay.
+                Err(TryLockError::Error(error)) if !is_ours => {
+                    return Err(in_the_way(&path, error));
+                }
+                Err(TryLockError::Error(_)) if is_new => return Ok(Self { path, claim }),
                 Err(TryLockError::Error(error)) => return Err(cannot_lock(&path, error)),
+                Err(TryLockError::WouldBlock) if claim.is_repeated() => {
+                    let message =
+                        "this thread is updating the file already; make both changes in one update";
+                    return Err(io::Error::new(ErrorKind::Deadlock, message));
+                }
                 Err(TryLockError::WouldBlock) => {
-                    ensure_not_ours(&held)?;
                     if let Some(on_wait) = on_wait.take() {
                         on_wait();
                     }
@@ -57,51 +60,44 @@ impl Lock {
             }
             // The last holder deleted its lock file. Only the one now at the path counts.
             match Handle::from_path(&path) {
-                Ok(current) if current == *held => {
-                    note_as_ours(&held);
-                    return Ok(Self { path, held });
-                }
+                Ok(current) if current == *held => return Ok(Self { path, claim }),
                 Err(error) if !is_passing(&error) => return Err(error),
                 _ => {}
             }
         }
     }
+
+    /// Fails in a child that was forked since the lock was taken.
+    pub fn ensure_held(&self) -> io::Result<()> {
+        self.claim.handle().map(drop)
+    }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // A lock file that stays behind is harmless: the lock ends with the process.
-        let _ = fs::remove_file(&self.path);
-        // Closing is not enough where a forked child shares the handle, and is slow on Windows.
-        let _ = self.held.as_file().unlock();
+        if let Ok(held) = self.claim.handle() {
+            // A lock file that stays behind is harmless: the lock ends with the process.
+            let _ = fs::remove_file(&self.path);
+            // Closing is not enough while a child that is starting shares the handle, and is slow
+            // on Windows.
+            let _ = held.as_file().unlock();
+        }
     }
 }
 
-fn note_as_ours(file: &Arc<Handle>) {
-    // The list is gone if a thread-local's destructor saves a filter.
-    let _ = TAKEN.try_with(|taken| {
-        let mut taken = taken.borrow_mut();
-        taken.retain(|lock| lock.strong_count() > 0);
-        taken.push(Arc::downgrade(file));
-    });
-}
-
-fn ensure_not_ours(file: &Handle) -> io::Result<()> {
-    let is_it = |lock: &Weak<Handle>| lock.upgrade().is_some_and(|lock| *lock == *file);
-    if TAKEN.try_with(|taken| taken.borrow().iter().any(is_it)) == Ok(true) {
-        let message = "this thread is updating the file already; make both changes in one update";
-        return Err(io::Error::new(ErrorKind::Deadlock, message));
-    }
-    Ok(())
-}
-
-/// Removes the lock file, which is of no use here.
+/// Removes the lock file, which we made and is of no use here.
 fn cannot_lock(path: &Path, cause: io::Error) -> io::Error {
     let _ = fs::remove_file(path);
     let message = format!(
         "file locking does not work here ({cause}), so two writers could lose each other's keys; \
          keep the filter on another file system, or write a new file and move it into place"
     );
+    io::Error::new(cause.kind(), message)
+}
+
+fn in_the_way(path: &Path, cause: io::Error) -> io::Error {
+    let advice = "try again later, or delete it if nothing is writing the filter";
+    let message = format!("cannot lock {}: {cause}; {advice}", path.display());
     io::Error::new(cause.kind(), message)
 }
 
@@ -114,7 +110,8 @@ fn is_passing(error: &io::Error) -> bool {
     )
 }
 
-fn open_patiently(path: &Path) -> io::Result<File> {
+/// The lock file, and whether this call made it.
+fn open_patiently(path: &Path) -> io::Result<(File, bool)> {
     for milliseconds in [0, 0, 1, 4, 16, 64, 256] {
         match open(path) {
             Err(error) if is_passing(&error) => thread::sleep(Duration::from_millis(milliseconds)),
@@ -122,27 +119,24 @@ fn open_patiently(path: &Path) -> io::Result<File> {
         }
     }
     open(path).map_err(|error| match fs::symlink_metadata(path) {
-        Ok(_) => {
-            let advice = "delete it if nothing is writing the filter";
-            let message = format!("cannot open {}: {error}; {advice}", path.display());
-            io::Error::new(error.kind(), message)
-        }
+        Ok(_) => in_the_way(path, error),
         Err(_) => error,
     })
 }
 
-fn open(path: &Path) -> io::Result<File> {
+/// NFS locks only a file that is open for writing. Elsewhere, reading is enough.
+fn open(path: &Path) -> io::Result<(File, bool)> {
     match File::create_new(path) {
         Ok(file) => {
-            // Whatever our umask, the next user must be able to open it if we are killed. File
-            // systems that refuse this have no modes to keep anyone out.
+            // Whatever our umask, the next user must be able to lock it. File systems that refuse
+            // this have no modes to keep anyone out.
             #[cfg(unix)]
-            let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644));
-            Ok(file)
+            let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            Ok((file, true))
         }
-        // NFS locks only a file that is open for writing. Elsewhere, reading is enough.
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            (File::options().read(true).write(true).open(path)).or_else(|_| File::open(path))
+            let writable = File::options().read(true).write(true).open(path);
+            Ok((writable.or_else(|_| File::open(path))?, false))
         }
         Err(error) => Err(error),
     }

@@ -5,6 +5,8 @@
 #[cfg(all(feature = "std", unix))]
 mod access;
 #[cfg(feature = "std")]
+mod claim;
+#[cfg(feature = "std")]
 mod files;
 mod header;
 #[cfg(feature = "std")]

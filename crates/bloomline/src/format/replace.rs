@@ -1,14 +1,14 @@
 //! Replacing a file so that a crash leaves the old one or the new one.
 
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 /// Lets `write` fill a new file beside `path`, syncs it, and renames it into place.
 ///
 /// A file that we may not write is refused, and on Unix so is one whose group, mode or ACL cannot
-/// be kept. On an error the new file is removed. A process that is killed leaves it, as
-/// `.bloomline-*.tmp`.
+/// be kept. On an error the new file is removed. Where it needs a name while it is written, a
+/// process that is killed leaves it, as `.bloomline-*.tmp`.
 pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
@@ -25,11 +25,17 @@ pub(super) fn replace(
     let path = destination(path)?;
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     let old = open_if_writable(&path)?;
-    let (mut new, mut new_path) = tempfile::Builder::new()
-        .prefix(".bloomline-")
-        .suffix(".tmp")
-        .make_in(folder, |path| create(path, secret || old.is_some()))?
-        .into_parts();
+    let private = secret || old.is_some();
+    let mut names = tempfile::Builder::new();
+    names.prefix(".bloomline-").suffix(".tmp");
+    let (mut new, new_path) = match nameless::create(folder, private) {
+        Some(new) => (new, None),
+        None => {
+            let create = |path: &Path| options(private).create_new(true).open(path);
+            let (new, path) = names.make_in(folder, create)?.into_parts();
+            (new, Some(path))
+        }
+    };
     #[cfg(unix)]
     if let Some(old) = &old {
         super::access::copy_access(old, &new)?;
@@ -38,6 +44,10 @@ pub(super) fn replace(
 
     write(&mut new)?;
     sync(&new)?;
+    let mut new_path = match new_path {
+        Some(path) => path,
+        None => (names.make_in(folder, |path| nameless::link(&new, path))?).into_temp_path(),
+    };
     // Unlike tempfile's `persist`, this replaces a file that readers have open on Windows.
     fs::rename(&new_path, &path)?;
     new_path.disable_cleanup(true);
@@ -80,13 +90,48 @@ pub(super) fn open_if_writable(path: &Path) -> io::Result<Option<File>> {
 /// A replacement is private until it has the old file's mode, since whoever opened it before then
 /// could go on reading it.
 #[cfg_attr(not(unix), expect(unused_variables))]
-fn create(path: &Path, private: bool) -> io::Result<File> {
+fn options(private: bool) -> OpenOptions {
     let mut options = File::options();
     #[cfg(unix)]
     if private {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     }
-    options.write(true).create_new(true).open(path)
+    options.write(true);
+    options
+}
+
+/// A file that has no name until it is whole, so that nothing is left of it if the process dies.
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::os::{fd::AsRawFd, unix::fs::OpenOptionsExt};
+    use std::{format, fs::File, io, path::Path};
+
+    use rustix::fs::{AtFlags, CWD, linkat};
+
+    /// Some file systems have no such files, and naming one takes `/proc`.
+    pub(super) fn create(folder: &Path, private: bool) -> Option<File> {
+        let mut options = super::options(private);
+        let file = options.custom_flags(libc::O_TMPFILE).open(folder).ok();
+        file.filter(|_| Path::new("/proc/thread-self/fd").exists())
+    }
+
+    pub(super) fn link(file: &File, path: &Path) -> io::Result<()> {
+        let source = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
+        Ok(linkat(CWD, source, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use std::{fs::File, io, path::Path};
+
+    pub(super) fn create(_: &Path, _: bool) -> Option<File> {
+        None
+    }
+
+    pub(super) fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
 
 /// A rename is durable only once its folder is synced. Where that cannot be done (Windows, a folder

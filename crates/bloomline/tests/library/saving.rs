@@ -286,6 +286,8 @@ fn a_lock_file_left_by_a_private_user_shuts_nobody_out() {
     };
     let left = try_as(OWNER, &[TEAM], leave_lock_file).unwrap();
     left.unwrap();
+    // NFS locks only a file that one may write.
+    assert_eq!(access(&lock_file).2, 0o666);
     let lock = || try_as(COLLEAGUE, &[TEAM], || Lock::acquire(&path, || ()).map(drop)).unwrap();
     lock().unwrap();
 
@@ -294,4 +296,21 @@ fn a_lock_file_left_by_a_private_user_shuts_nobody_out() {
     set_mode(&lock_file, 0o600);
     let error = lock().unwrap_err().to_string();
     assert!(error.contains(".seen.bloom.lock") && error.contains("delete"));
+}
+
+#[test]
+fn a_save_shows_no_file_that_a_signal_could_leave() {
+    let folder = tempfile::tempdir().unwrap();
+    let nameless = rustix::fs::OFlags::TMPFILE | rustix::fs::OFlags::WRONLY;
+    let probe = rustix::fs::open(folder.path(), nameless, 0o600.into());
+    skip_unless!(probe.is_ok(), "O_TMPFILE");
+    let path = folder.path().join("seen.bloom");
+    for earlier_saves in 0..2 {
+        let write = |file: &mut File| {
+            assert_eq!(fs::read_dir(&folder)?.count(), earlier_saves);
+            file.write_all(b"new")
+        };
+        replace_file(&path, write).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+    }
 }
