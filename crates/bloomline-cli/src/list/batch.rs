@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::mem;
 use std::ops::Range;
 
+use anyhow::{Result, ensure};
 use bloomline::plumbing::Text;
 use bloomline::{KeyHash, KeyHasher};
 
@@ -13,20 +14,28 @@ pub const READ_BYTES: usize = 256 << 10;
 /// The longest line, or row of a table, without its line end. Buffers grow only when they meet one.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
+#[inline]
+pub fn ensure_within_limit(line_bytes: usize) -> Result<()> {
+    ensure!(
+        line_bytes <= MAX_LINE_BYTES,
+        "the line is longer than the limit of {} MiB; look for an unclosed quote \
+         (--quotes none reads it as text), or for line ends other than LF and CRLF (-z reads NUL)",
+        MAX_LINE_BYTES >> 20
+    );
+    Ok(())
+}
+
 /// A range in half the bytes, as each one travels from one core to another.
-#[derive(Clone, Copy, PartialEq)]
-struct Span(u32, u32);
+type Span = (u32, u32);
 
-impl Span {
-    fn new(range: Range<usize>) -> Self {
-        // The limit on a line keeps every buffer far below 4 GiB.
-        Self(range.start as u32, range.end as u32)
-    }
+fn span(range: Range<usize>) -> Span {
+    // The limit on a line keeps every buffer far below 4 GiB.
+    (range.start as u32, range.end as u32)
+}
 
-    #[inline]
-    fn of(self, bytes: &[u8]) -> &[u8] {
-        &bytes[self.0 as usize..self.1 as usize]
-    }
+#[inline]
+fn part(bytes: &[u8], (start, end): Span) -> &[u8] {
+    &bytes[start as usize..end as usize]
 }
 
 /// Input as it was read. The buffer keeps its length, so that it is zeroed only once.
@@ -79,14 +88,14 @@ pub struct Found {
 impl Found {
     #[inline]
     pub fn push_line(&mut self, line: Range<usize>) {
-        self.lines.push(Span::new(line));
+        self.lines.push(span(line));
     }
 
     pub fn push_row(&mut self, row: Range<usize>, key: &[u8]) {
         self.push_line(row);
         let start = self.cell_bytes.len();
         self.cell_bytes.extend_from_slice(key);
-        self.cells.push(Span::new(start..self.cell_bytes.len()));
+        self.cells.push(span(start..self.cell_bytes.len()));
     }
 
     fn keys<'a>(&'a self, text: &'a Buffer) -> impl Iterator<Item = Text<'a>> {
@@ -95,7 +104,7 @@ impl Found {
         } else {
             (&self.cells, &self.cell_bytes[..])
         };
-        spans.iter().map(|span| Text(span.of(bytes)))
+        spans.iter().map(|&span| Text(part(bytes, span)))
     }
 }
 
@@ -105,6 +114,7 @@ pub struct Batch {
     pub(super) text: Buffer,
     pub(super) found: Found,
     hashes: Vec<KeyHash>,
+    pub(super) is_last: bool,
     /// The source ended in the middle of this line, which may have been cut short.
     pub lacks_line_end: bool,
 }
@@ -136,7 +146,7 @@ impl Batch {
         (lines.iter().zip(answers).enumerate()).filter_map(move |(index, (line, &answer))| {
             any |= answer;
             let is_whole = lines.get(index + 1) != Some(line) || index + 1 == answers.len();
-            (is_whole && mem::take(&mut any) == wanted).then(|| line.of(self.text.bytes()))
+            (is_whole && mem::take(&mut any) == wanted).then(|| part(self.text.bytes(), *line))
         })
     }
 

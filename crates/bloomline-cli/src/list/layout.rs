@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use clap::ArgGroup;
 use encoding_rs::Encoding;
 
-/// What tables usually have between their cells.
-pub(super) const SEPARATORS: [u8; 4] = *b",\t;|";
+/// What tables have between their cells. The last is in no text, so it keeps a single column whole.
+pub(super) const SEPARATORS: [u8; 5] = *b",\t;|\x1f";
 
 /// The default is a key on each line.
 #[derive(clap::Args, Clone, Default)]
@@ -25,10 +25,14 @@ pub struct Layout {
     #[arg(requires = "cell")]
     pub delimiter: Option<u8>,
 
-    /// What double quotes in a table mean [default: csv, but stop at a row that fits either]
+    /// What double quotes in a table mean [default: csv, but point out a row that fits either]
     #[arg(long, value_name = "STYLE", requires = "cell", help_heading = "Input")]
     #[arg(ignore_case = true)]
     pub quotes: Option<Quotes>,
+
+    /// Read rows that have more cells than the header, as when the last holds unquoted commas
+    #[arg(long, requires = "column", help_heading = "Input")]
+    pub extra_cells: bool,
 
     /// Read JSON Lines, and take the keys from this field, or from a pointer such as /user/id
     #[arg(long, value_name = "NAME", help_heading = "Input")]

@@ -1,15 +1,14 @@
 //! Keys from files and pipes, in batches.
 //!
 //! A source passes four stages: `bytes` unpacks it, `text` decodes it, `records` splits it and
-//! picks each record's key, and `key` checks that key. `flaws` refuses text that would surely
-//! be misread, and `hints` points out keys that are only unusual.
+//! picks each record's key, and `key` checks that key. `hints` points out keys that
+//! are only unusual.
 //!
 //! A second thread runs them for the next batch while the caller hashes and probes this one.
 //! A batch is whatever one `read` returned, so a slow pipe is answered line by line.
 
 mod batch;
 mod bytes;
-mod flaws;
 mod hints;
 mod key;
 mod layout;

@@ -5,17 +5,16 @@ use std::mem;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use memchr::memchr2;
 
-use super::batch::{Batch, MAX_LINE_BYTES, READ_BYTES};
+use super::batch::{Batch, MAX_LINE_BYTES, READ_BYTES, ensure_within_limit};
 use super::hints::Hints;
 use super::key::{KeyRule, Sieve};
 use super::layout::Layout;
 use super::message::Watcher;
-use super::records::{self, ensure_within_limit};
 use super::source::{Place, Source};
-use super::{bytes, flaws, text};
+use super::{bytes, records, text};
 
 pub struct Reader {
     pub layout: Layout,
@@ -34,60 +33,47 @@ impl Reader {
         let mut sieve = Sieve::new(&self.rule, start_of("-".as_ref()), self.watcher.warn);
         for path in paths {
             sieve.place = start_of(path);
-            self.read(&mut sieve)?;
+            let (head, bytes) = bytes::open(Source(path), self.watcher.advance)
+                .with_context(|| Source(path).to_string())?;
+            let mut text = text::decode(bytes, &head, &self.layout);
+            let mut batch = self.empty.recv()?;
+            let result = self.pump(&mut text, &mut batch, &mut sieve);
+            // Whatever went wrong, the records before it are delivered.
+            self.full.send(batch)?;
+            result.with_context(|| sieve.place.to_string())?;
         }
         sieve.finish();
         Ok(())
     }
 
-    /// Reads the source that `sieve` is at the start of.
-    fn read<'a>(&'a self, sieve: &mut Sieve<'a>) -> Result<()> {
-        let source = sieve.place.source;
-        let (head, bytes) =
-            bytes::open(source, self.watcher.advance).with_context(|| source.to_string())?;
-        let mut text = text::decode(bytes, &head, &self.layout);
-        let mut batch = self.empty.recv()?;
-        let result = self.pump(&mut text, &mut batch, sieve);
-        // Whatever went wrong, the records before it are delivered.
-        self.full.send(batch)?;
-        result.with_context(|| sieve.place.to_string())
-    }
-
     /// Sends every batch but the last, which is left in `batch`.
-    fn pump<'a>(
-        &'a self,
-        input: &mut dyn Read,
-        batch: &mut Batch,
-        sieve: &mut Sieve<'a>,
-    ) -> Result<()> {
+    fn pump(&self, input: &mut dyn Read, batch: &mut Batch, sieve: &mut Sieve) -> Result<()> {
         let (layout, terminator) = (&self.layout, self.layout.terminator());
-        let mut splitter = records::splitter(layout)?;
-        let mut hints = Hints::new(layout, sieve);
+        let mut split = records::splitter(layout)?;
+        let mut hints = Hints::default();
         // A long row is split anew from its start. Trying ever more seldom keeps the time linear.
         let mut next_try = 0;
         loop {
             let old = batch.text.bytes().len();
             let is_last = batch.text.read_from(input)? == 0;
+            batch.is_last = is_last;
             if is_last {
                 batch.lacks_line_end = old > 0;
                 batch.text.append(&[terminator]);
             }
             let text = batch.text.bytes();
-            let flaw = flaws::first(text, old, is_last, layout, sieve);
             let may_end =
                 text.len() >= next_try && memchr2(terminator, b'\r', &text[old..]).is_some();
-            if !(may_end || is_last || flaw.is_some() || text.len() > MAX_LINE_BYTES) {
+            if !(may_end || is_last || text.len() > MAX_LINE_BYTES) {
                 continue;
             }
-            let rest = splitter.split(flaw.map_or(text, |(at, _)| &text[..at]), sieve);
+            let start = sieve.place;
+            let rest = split(text, is_last, sieve);
             mem::swap(&mut batch.found, &mut sieve.found);
             let rest = rest?;
-            if let Some((_, cause)) = flaw {
-                bail!(cause);
-            }
-            hints.look_at(batch, is_last, sieve);
+            hints.look_at(batch, start, layout, sieve);
             if is_last {
-                return splitter.finish(rest == text.len(), sieve);
+                return Ok(());
             }
             // The last byte may be the first half of a CRLF.
             ensure_within_limit((text.len() - rest).saturating_sub(1))?;

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use anyhow::{Result, ensure};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
 use super::batch::READ_BYTES;
@@ -58,10 +59,20 @@ impl Read for Decoded {
     }
 }
 
+/// Refuses a line or key with a NUL at either end, as UTF-16 has that was not decoded.
+#[inline]
+pub fn ensure_decoded(text: &[u8]) -> Result<()> {
+    ensure!(
+        !matches!(text, [0, ..] | [.., 0]),
+        "the key starts or ends with a NUL byte; pass --encoding utf-16le or utf-16be for UTF-16, \
+         in a file of its own, or -z if keys end in NUL"
+    );
+    Ok(())
+}
+
 /// The length of the byte-order marks that start a line. Files joined by `cat` each bring one.
+#[inline]
 pub fn marks(line: &[u8]) -> usize {
-    line.chunks(MARK.len())
-        .take_while(|&start| start == MARK)
-        .count()
-        * MARK.len()
+    let starts = line.as_chunks::<3>().0.iter();
+    starts.take_while(|&start| start == MARK).count() * MARK.len()
 }

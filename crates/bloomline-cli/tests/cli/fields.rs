@@ -10,6 +10,9 @@ fn a_field_gives_the_same_filter_as_a_plain_list() {
         ("ann:1024\r\nbob:7\r\n", "--delimiter : --field 1"),
         ("1,ann\n\n,\n2,bob,more", "--field 2"),
         ("\"1,5\"; ann \r\"2\n\";\"bob\"\r", "--field 2"),
+        ("\"a;b\",ann\n1,bob\n", "--field 2"),
+        ("ann,\"a;b\"\nbob,c\n", "--field 1"),
+        ("sep=;\nann;1,5\nbob;2\n", "--field 1"),
         ("1,5\tann\n\tbob\n", "--field 2 --delimiter tab"),
         (
             "# Hosts\n0.0.0.0  ann # adverts\n 0.0.0.0\tbob\n",
@@ -80,4 +83,14 @@ fn a_range_takes_several_keys_from_a_row() {
         let outcome = sandbox.pipe("1 a b\n2 x a\n3 y z\n4 b\n", &format!("{command} {hosts}"));
         assert_eq!(outcome.ok(), printed, "{command}");
     }
+}
+
+#[test]
+fn a_checksum_of_a_name_with_a_backslash_is_found() {
+    let sandbox = Sandbox::new();
+    let (sums, flags) = ("\\c0ffee  a\\\\b\n0b0e  c\n", "--delimiter space --field 1");
+    let build = format!("build {flags} --key-type hex -o f");
+    sandbox.pipe(sums, &build).ok();
+    assert_eq!(sandbox.pipe("c0ffee\n0b0e\n", "query -c f").ok(), "2\n");
+    assert_eq!(sandbox.pipe(sums, &format!("query f {flags}")).ok(), sums);
 }

@@ -81,6 +81,7 @@ fn digests_and_addresses_with_more_after_them_are_rows() {
     for list in [
         format!("{digest}:10434004\r\n"),
         format!("{digest}  setup.exe\n").repeat(200),
+        "0 ads.example\n0 spies.example\n".into(),
         "127.0.0.1\tlocalhost\n::1 localhost\n0.0.0.0 a.example b.example\n".into(),
     ] {
         build_warns(&list, "", "--field N");

@@ -160,11 +160,11 @@ fn utf_16_that_is_not_decoded_is_refused_wherever_it_starts() {
             let (wide, command) = (utf16(line, order), format!("dedup -n 9 {flags}"));
             sandbox
                 .pipe(&wide[2..], &command)
-                .fails(":1: the line starts or ends with a NUL");
+                .fails(":1: the key starts or ends with a NUL");
             let late = [line.repeat(2000).as_bytes(), &wide].concat();
             sandbox
                 .pipe(late, &command)
-                .fails(":2001: the line starts or ends with a NUL");
+                .fails(":2001: the key starts or ends with a NUL");
         }
     }
     let printed = sandbox
@@ -175,16 +175,27 @@ fn utf_16_that_is_not_decoded_is_refused_wherever_it_starts() {
 }
 
 #[test]
-fn utf_8_after_utf_16_is_refused() {
-    let sandbox = Sandbox::new();
-    let joined = [utf16("a\n", u16::to_le_bytes), b"bbb\nccc\n".to_vec()].concat();
-    sandbox.pipe(joined, "build -o f").fails("not UTF-16");
-    let punjabi = utf16("中\nਪਾਣੀ", u16::to_le_bytes);
-    assert_eq!(sandbox.pipe(punjabi, "dedup -n 999").ok(), "中\nਪਾਣੀ\n");
+fn text_in_any_script_may_end_a_list() {
+    let list = "a\n東京ਪੰਜਾਬ";
+    for saved in [list.into(), utf16(list, u16::to_le_bytes)] {
+        let printed = Sandbox::new().pipe(saved, "dedup -n 999").ok();
+        assert_eq!(printed, format!("{list}\n"));
+    }
 }
 
 #[test]
-fn flags_that_find_no_line_end_are_refused() {
+fn lines_may_end_anywhere_in_a_vector() {
+    let sandbox = Sandbox::new();
+    let list: String = (1..200).map(|length| "x".repeat(length) + "\n").collect();
+    assert_eq!(sandbox.pipe(&list, "dedup -n 9999").ok(), list);
+    for length in [62, 63, 64, 127, 128] {
+        let line = "x".repeat(length) + "\0";
+        assert_eq!(sandbox.pipe(&line, "dedup -n 999 -z").ok(), line);
+    }
+}
+
+#[test]
+fn flags_that_find_no_line_end_are_named() {
     let sandbox = Sandbox::new();
     sandbox
         .pipe("ada\0bob\0", "dedup -n 999")
@@ -195,7 +206,7 @@ fn flags_that_find_no_line_end_are_refused() {
     for list in [&utf16("ada\nbob\n", u16::to_le_bytes)[2..], b"ada\nbob\n"] {
         sandbox
             .pipe(list, "dedup -n 999 --encoding utf-16be")
-            .fails("the right --encoding");
+            .warns("the right --encoding");
     }
 }
 

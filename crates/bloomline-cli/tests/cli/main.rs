@@ -27,3 +27,4 @@ mod signals;
 mod static_filter;
 mod tables;
 mod update;
+mod written_tables;

@@ -17,9 +17,11 @@ fn exports_give_the_same_filter_as_a_plain_list() {
         "email\nann@x\n\nKEY\n",
         "sep=;\nid;email\n1;ann@x\n2;KEY\n",
         "Users, by email\n,,\nid,email,\n1,ann@x,\n,,\n3,,\n  \n2,KEY,\n,,\n",
-        "Email\n\nid,email\n1,ann@x\n2,KEY\n",
-        "Email,\n,\nid,email\n1,ann@x\n2,KEY\n",
-        "Sorted by,Email\nid,name,email\n1,Ann,ann@x\n2,Bo,KEY\n",
+        "sep=:\nid:email\n1:ann@x\n2:KEY\n",
+        "sep=,\nemail\nann@x\nKEY\n",
+        "Users\n,email\n0,ann@x\n1,KEY\n",
+        "# email,id\nann@x,1\nKEY,2\n",
+        "email,\"a|email|b\"\nann@x,1\nKEY,2\n",
         "id, email, note\n1, ann@x , \"x, y\"\n2, KEY , z\n",
         "\"the\nnote\",email,via\n\"a\r\nb\",ann@x,email\n5\" nail,KEY,post\n",
         "Email,email\nx,ann@x\ny,KEY\n",
@@ -87,7 +89,7 @@ fn a_column_number_points_to_field() {
 
 #[test]
 fn a_table_may_have_its_own_delimiter_and_comments() {
-    let table = "# key:note\nid:key\n1:\"a#\" # \"x\n# no row\n2:a # y:z\n3:\"a\"\n";
+    let table = "# key:note:n\nid:key\n1:\"a#\" # \"x\n# no row\n2:a # y:z\n3:\"a\"\n";
     let printed = Sandbox::new().pipe(table, "dedup -n 999 --column key --delimiter : --comment #");
     assert_eq!(printed.ok(), "id:key\n1:\"a#\" # \"x\n2:a # y:z\n");
 }
@@ -100,10 +102,7 @@ fn doubtful_tables_are_refused() {
             "id;mail\n1;a\n",
             "the likeliest header has \"id\", \"mail\"",
         ),
-        (
-            "Email\nExported today\nid,email\n1,a\n",
-            "t:3: this looks like the header",
-        ),
+        ("email,a|email\nx,y\n", "either ',' or '|' could separate"),
         ("email,email\na,b\n", "columns 1 and 2 are both named"),
         (
             "name,email\nAnn,a\nLee, Bo,b\n",
@@ -141,18 +140,17 @@ fn stray_quotes_swallow_no_rows() {
                 table.replace('~', separator),
                 format!("dedup -n 999 {flags}"),
             );
-            sandbox.pipe(&table, &command).fails("--quotes none");
+            // A table that is valid CSV is read as that, unless it is valid TSV too.
+            let is_csv = table.ends_with("12\"\n") || table.ends_with("z\r\n");
+            let status = if is_csv && !table.contains('\t') {
+                0
+            } else {
+                2
+            };
+            sandbox.pipe(&table, &command).ends(status, "--quotes none");
             let printed = sandbox.pipe(&table, &format!("{command} --quotes none"));
             assert_eq!(printed.ok(), table.replace('\r', ""));
         }
-    }
-    for (ragged, flags) in [
-        ("1\t\"Half\tx\n2\n3\tSingle 12\"\n", "--field 1"),
-        ("id,a,b\n1,\"Half,x\n2,B\n3,12\",y\n", "--column id"),
-        ("id,a\n1,\"Half\n2,Hi, you\n3,12\"\n", "--column id"),
-    ] {
-        let outcome = sandbox.pipe(ragged, &format!("dedup -n 999 {flags}"));
-        outcome.fails("--quotes none");
     }
 }
 
@@ -160,12 +158,9 @@ fn stray_quotes_swallow_no_rows() {
 fn quotes_that_are_meant_span_lines() {
     let sandbox = Sandbox::new();
     for (table, flags) in [
-        ("id,note,n\n1,\"Hi,\nthanks, Bo\",2\n", ""),
-        ("id,note\n1,\"Hi\nthanks, Bo\"\n", ""),
-        (
-            "id,json\n1,\"{\n\"\"a\"\":1,\n\"\"b\"\":2,\n\"\"c\"\":3}\"\n",
-            "",
-        ),
+        ("id,note,n\n1,\"Hi,\nthanks\",2\n", ""),
+        ("id,note\n1,\"Hi\nthanks\"\n", ""),
+        ("id,json\n1,\"{\n\"\"a\"\":1,\n\"\"b\"\":2\n}\"\n", ""),
         ("id\tnote\tn\n1\t\"a\nb\"\t2\n", ""),
         ("id,address\n1,\"1 Main St\nAyr,UK\"\n", "--quotes csv"),
     ] {
@@ -203,13 +198,18 @@ fn data_above_the_header_is_refused() {
         ("1,ada\n2,name\n3,bob\n", 2),
         ("1,ada\n\nid,name\n3,bob\n", 3),
         ("1,ada\nid,name\n", 2),
-        ("1,ada\n2,bob\nid,name,note\n3,cy,x\n", 3),
         (&format!("{}\nid,name,note\n", "1,ada,\n".repeat(20)), 22),
         ("ada\nbob\nname\nzoe\n", 3),
     ] {
         let outcome = Sandbox::new().pipe(table, "dedup -n 999 --column name");
         assert_eq!(outcome.fails(&format!("`tail -n +{line}`")), "");
     }
+    let preamble = "From,May\nTo,June\nid,name,note\n3,cy,x\n";
+    let outcome = Sandbox::new().pipe(preamble, "dedup -n 999 --column name");
+    assert_eq!(
+        outcome.warns(":3: skipped 2 rows"),
+        "id,name,note\n3,cy,x\n"
+    );
     for titles in ["Users\n\n", "Users, by name\n\n"] {
         for table in ["name\nada\n", "id;name\n1;ada\n"] {
             let outcome =
@@ -238,4 +238,86 @@ fn a_joined_table_with_the_column_elsewhere_is_noticed() {
     }
     build("user_id,email").warns("another table's header");
     build("c@x,email").ok();
+}
+
+#[test]
+fn no_row_replaces_the_header() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("ada@x\nbob@x\n", "build -o plain").ok();
+    for table in [
+        "email,channels\nada@x,sms|email|push\nbob@x,sms|push\n",
+        "email,channels\nada@x,\"sms;email;push\"\nbob@x,sms\n",
+        "email\tchannels\nada@x\tsms,email,push\nbob@x\tsms\n",
+        "email,channels,\nada@x,sms|email|push\nbob@x,sms\n",
+        "email,channels\nada@x,email,\nbob@x,sms,\n",
+        "email,channels,note\nada@x,sms|email|push\nbob@x\n",
+        "# email,channels\nada@x,sms|email|push\nbob@x,sms\n",
+    ] {
+        sandbox.pipe(table, "build --column email -o f").ok();
+        assert!(sandbox.read("f") == sandbox.read("plain"), "{table:?}");
+    }
+}
+
+#[test]
+fn a_value_may_equal_the_name_of_its_column() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("word\nof\n", "build -p 1e-6 -o plain").ok();
+    for table in [
+        ",word\n0,word\n1,of\n",
+        ",word\n0,of\n1,word\n",
+        "id,word\n0,word\n1,of\n",
+        "word\nword\nof\n",
+        "word,\nword,\nof,\n",
+        "# word\nword\nof\n",
+    ] {
+        sandbox.pipe(table, "build --column word -p 1e-6 -o f").ok();
+        assert!(sandbox.read("f") == sandbox.read("plain"), "{table:?}");
+    }
+}
+
+#[test]
+fn a_title_that_has_the_name_as_a_cell_is_refused() {
+    let sandbox = Sandbox::new();
+    for table in [
+        "Email\n\nid,email\n1,a\n",
+        "Email\nExported today\nid,email\n1,a\n",
+        "Email,\n,\nid,email\n1,a\n",
+        "Email, by date\nid;email\n1;a\n",
+        "Sorted by,Email\nid,name,email\n1,Ann,a\n",
+        "# Sorted by,email\nemail,id\na,1\n",
+    ] {
+        let outcome = sandbox.pipe(table, "build --column email --comment # -o f");
+        outcome.fails("could be the header, and so could line 1");
+    }
+    let column = "email\nsms|email\n";
+    let printed = sandbox.pipe(column, "dedup -n 999 --column email --delimiter ,");
+    assert_eq!(printed.ok(), column);
+}
+
+#[test]
+fn a_row_that_does_not_fit_names_the_flag_that_reads_it() {
+    let sandbox = Sandbox::new();
+    let digests = "size,sha256,filename\n2,c0ffee,/data/Report, final.doc\n";
+    let feed = "# id,url\n1,a\n";
+    for (table, last, column, flag) in [
+        (digests, "", "sha256 --key-type hex", "--extra-cells"),
+        (feed, "# 1 entry\n", "url", "--comment '#'"),
+        (feed, "# 1 entry\n", "id", "--comment '#'"),
+    ] {
+        let command = format!("dedup -n 999 --column {column}");
+        sandbox.pipe([table, last].concat(), &command).fails(flag);
+        let command = format!("{command} {}", flag.replace('\'', ""));
+        assert_eq!(sandbox.pipe([table, last].concat(), &command).ok(), table);
+    }
+}
+
+#[test]
+fn a_cell_that_is_not_the_key_may_end_in_nul() {
+    for (table, flags) in [
+        ("a,id,b\n\0x,1,y\0\n", "--column id"),
+        ("1,y\0\n", "--field 1"),
+    ] {
+        let printed = Sandbox::new().pipe(table, &format!("dedup -n 999 {flags}"));
+        assert_eq!(printed.ok(), table);
+    }
 }

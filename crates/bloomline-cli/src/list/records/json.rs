@@ -5,25 +5,24 @@ use std::fmt;
 
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::lines::Lines;
-use super::splitter::Splitter;
 use crate::list::key::Sieve;
 use crate::list::message::excerpt;
 
-pub struct JsonLines {
+pub struct JsonLines<'a> {
     lines: Lines,
-    name: String,
+    name: &'a str,
     path: Vec<String>,
     first_record: Option<String>,
     saw_the_field: bool,
 }
 
-impl JsonLines {
+impl<'a> JsonLines<'a> {
     /// `name` is a field of the outermost object, or a JSON pointer if it starts with a slash.
-    pub fn new(name: &str, lines: Lines) -> Self {
+    pub fn new(name: &'a str, lines: Lines) -> Self {
         let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
         let path = match name.strip_prefix('/') {
             Some(pointer) => pointer.split('/').map(unescape).collect(),
@@ -31,18 +30,38 @@ impl JsonLines {
         };
         Self {
             lines,
-            name: name.to_owned(),
+            name,
             path,
             first_record: None,
             saw_the_field: false,
         }
     }
 
+    pub fn split(&mut self, text: &[u8], is_last: bool, sieve: &mut Sieve) -> Result<usize> {
+        let lines = self.lines;
+        let rest = lines.for_each(text, false, sieve, |line, sieve| {
+            let line = lines.content(text, line)?;
+            let record = &text[line.clone()];
+            let first = record.trim_ascii_start().first().copied();
+            if first.is_none() || first == lines.comment {
+                return Ok(());
+            }
+            sieve.take_fields(line, &[self.key(record)?])
+        })?;
+        if let (true, false, Some(first)) = (is_last, self.saw_the_field, &self.first_record) {
+            sieve.place.line = 1;
+            bail!(
+                "no record has the field {:?}; the first is {first}; letter case counts, \
+                 a nested field takes a pointer such as /user/id, and `jq -c '.[]'` splits an array",
+                self.name
+            );
+        }
+        Ok(rest)
+    }
+
     /// A string's text, or a number as it is written, so that no digit is lost. Empty if none.
     fn key<'r>(&mut self, record: &'r [u8]) -> Result<Cow<'r, [u8]>> {
-        let mut json = serde_json::Deserializer::from_slice(record);
-        let value = Seek(&self.path).deserialize(&mut json);
-        let value = match value.and_then(|value| json.end().map(|()| value)) {
+        let value = match find(record, &self.path) {
             Ok(value) => value,
             Err(error) => {
                 let mended = without_nan(record).ok_or_else(|| not_json(record, &error))?;
@@ -51,18 +70,13 @@ impl JsonLines {
         };
         self.first_record.get_or_insert_with(|| excerpt(record));
         self.saw_the_field |= value.is_some();
-        Ok(match value.map_or("null", RawValue::get).as_bytes() {
+        Ok(match value.unwrap_or(b"null") {
             b"null" => Cow::default(),
             [b'"', text @ .., b'"'] if !text.contains(&b'\\') => text.into(),
-            escaped @ [b'"', ..] => serde_json::from_slice::<String>(escaped)
-                .map_err(|_| {
-                    anyhow!(
-                        "{} has half of a surrogate pair, so it is not text",
-                        excerpt(escaped)
-                    )
-                })?
-                .into_bytes()
-                .into(),
+            escaped @ [b'"', ..] => match serde_json::from_slice::<String>(escaped) {
+                Ok(text) => text.into_bytes().into(),
+                Err(_) => bail!("{} has half of a surrogate pair", excerpt(escaped)),
+            },
             nested @ [b'{' | b'[', ..] => bail!(
                 "{:?} holds {}, which is not one key; a pointer such as /user/id or /ids/0 reaches inside",
                 self.name,
@@ -70,6 +84,51 @@ impl JsonLines {
             ),
             other => other.into(),
         })
+    }
+}
+
+/// The value at `path`, as it is written.
+fn find<'r>(json: &'r [u8], path: &[String]) -> serde_json::Result<Option<&'r [u8]>> {
+    let [step, rest @ ..] = path else {
+        return Ok(Some(json));
+    };
+    let mut parser = serde_json::Deserializer::from_slice(json);
+    let value = match json.trim_ascii_start() {
+        [b'{', ..] => parser.deserialize_map(Field(step))?,
+        [b'[', ..] => {
+            let items = Vec::<&RawValue>::deserialize(&mut parser)?;
+            items.get(step.parse().unwrap_or(usize::MAX)).copied()
+        }
+        _ => IgnoredAny::deserialize(&mut parser).map(|_| None)?,
+    };
+    parser.end()?;
+    value.map_or(Ok(None), |value| find(value.get().as_bytes(), rest))
+}
+
+/// Finds a field of an object, and skips the others without building them.
+struct Field<'n>(&'n str);
+
+/// A field's name, which is copied only if it has escapes.
+#[derive(Deserialize)]
+struct Name<'r>(#[serde(borrow)] Cow<'r, [u8]>);
+
+impl<'r> Visitor<'r> for Field<'_> {
+    type Value = Option<&'r RawValue>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'r>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut found = None;
+        while let Some(Name(name)) = object.next_key()? {
+            if *name == *self.0.as_bytes() {
+                found = Some(object.next_value()?);
+            } else {
+                object.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(found)
     }
 }
 
@@ -101,118 +160,4 @@ fn not_json(record: &[u8], error: &serde_json::Error) -> anyhow::Error {
         ""
     };
     anyhow!("{} is not valid JSON: {cause}{hint}", excerpt(record))
-}
-
-impl Splitter for JsonLines {
-    fn split(&mut self, text: &[u8], sieve: &mut Sieve) -> Result<usize> {
-        let lines = self.lines;
-        lines.for_each(text, sieve, |line, sieve| {
-            let line = lines.content(text, line);
-            let record = &text[line.clone()];
-            let first = record.trim_ascii_start().first().copied();
-            if first.is_none() || first == lines.comment {
-                return Ok(());
-            }
-            sieve.take_fields(line, &[self.key(record)?])
-        })
-    }
-
-    fn finish(&self, _took_all: bool, sieve: &mut Sieve) -> Result<()> {
-        if let (false, Some(first)) = (self.saw_the_field, &self.first_record) {
-            sieve.place.line = 1;
-            bail!(
-                "no record has the field {:?}; the first is {first}; letter case counts, \
-                 a nested field takes a pointer such as /user/id, and `jq -c '.[]'` splits an array",
-                self.name
-            );
-        }
-        Ok(())
-    }
-}
-
-/// Finds the value at a path, and skips the rest of the record without building it.
-#[derive(Clone, Copy)]
-struct Seek<'p>(&'p [String]);
-
-impl<'de> DeserializeSeed<'de> for Seek<'_> {
-    type Value = Option<&'de RawValue>;
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
-        match self.0 {
-            [] => Deserialize::deserialize(json).map(Some),
-            _ => json.deserialize_any(self),
-        }
-    }
-}
-
-/// A path that leads into a plain value finds nothing.
-macro_rules! nothing_inside {
-    ($($visit:ident($($value:ty)?)),*) => {$(
-        fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<Self::Value, E> {
-            Ok(None)
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for Seek<'_> {
-    type Value = Option<&'de RawValue>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("any value")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
-        let mut found = None;
-        while let Some(is_wanted) = object.next_key_seed(IsNamed(&self.0[0]))? {
-            if is_wanted {
-                found = object.next_value_seed(Seek(&self.0[1..]))?;
-            } else {
-                object.next_value::<IgnoredAny>()?;
-            }
-        }
-        Ok(found)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Self::Value, A::Error> {
-        for _ in 0..self.0[0].parse().unwrap_or(usize::MAX) {
-            if array.next_element::<IgnoredAny>()?.is_none() {
-                return Ok(None);
-            }
-        }
-        let found = array.next_element_seed(Seek(&self.0[1..]))?;
-        while array.next_element::<IgnoredAny>()?.is_some() {}
-        Ok(found.flatten())
-    }
-
-    nothing_inside!(
-        visit_unit(),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
-}
-
-/// Compares a field's name without copying it.
-struct IsNamed<'n>(&'n str);
-
-impl<'de> DeserializeSeed<'de> for IsNamed<'_> {
-    type Value = bool;
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<bool, D::Error> {
-        json.deserialize_bytes(self)
-    }
-}
-
-impl Visitor<'_> for IsNamed<'_> {
-    type Value = bool;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a field's name")
-    }
-
-    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<bool, E> {
-        Ok(name == self.0.as_bytes())
-    }
 }

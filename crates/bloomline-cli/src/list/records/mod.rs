@@ -1,38 +1,31 @@
 //! The third stage: text as records, each with the part of it that is its key.
 
-mod fields;
 mod header;
 mod json;
 mod lines;
 mod row;
-mod rows;
-mod splitter;
+mod search;
 mod table;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-pub use splitter::ensure_within_limit;
-
+use super::key::Sieve;
 use super::layout::Layout;
-use fields::Fields;
-use json::JsonLines;
-use lines::Lines;
-use row::RowParser;
-use rows::Rows;
-use splitter::Splitter;
-use table::Table;
+
+/// Takes the complete records of some text, and returns where the rest starts. It is told whether
+/// the source ends there, in which case the reader has added a line end.
+pub type Splitter<'a> = Box<dyn FnMut(&[u8], bool, &mut Sieve) -> Result<usize> + 'a>;
 
 /// A splitter for one source.
-pub fn splitter(layout: &Layout) -> Result<Box<dyn Splitter>> {
-    ensure!(
-        layout.comment.is_none() || layout.comment != layout.delimiter,
-        "--comment and --delimiter are the same character"
-    );
-    let (parser, lines) = (RowParser::new(layout), Lines::new(layout));
-    Ok(match (&layout.column, &layout.field, &layout.json_field) {
-        (Some(column), ..) => Box::new(Rows::new(Table::new(column, parser), layout.comment)),
-        (_, Some(range), _) => Box::new(Rows::new(Fields::new(range, parser), layout.comment)),
-        (.., Some(name)) => Box::new(JsonLines::new(name, lines)),
-        _ => Box::new(lines),
+pub fn splitter(layout: &Layout) -> Result<Splitter<'_>> {
+    let lines = lines::Lines::new(layout);
+    Ok(if layout.is_table() {
+        let mut table = table::Table::new(layout)?;
+        Box::new(move |text, is_last, sieve| table.split(text, is_last, sieve))
+    } else if let Some(name) = &layout.json_field {
+        let mut json = json::JsonLines::new(name, lines);
+        Box::new(move |text, is_last, sieve| json.split(text, is_last, sieve))
+    } else {
+        Box::new(move |text, is_last, sieve| lines.split(text, is_last, sieve))
     })
 }

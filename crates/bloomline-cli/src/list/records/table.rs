@@ -1,155 +1,187 @@
-//! Rows under a header, with the keys in a column of some name.
+//! Records that are rows of cells, which may span lines.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
+use bloomline::KeyType;
+use memchr::memchr2;
 
-use super::header::{Header, HeaderSearch, MAX_LINES_ABOVE_HEADER, Verdict};
-use super::row::RowParser;
-use super::rows::{RowReader, Step};
+use super::header::Header;
+use super::row::{Parser, Row, UNCLOSED_QUOTE};
+use super::search::{MAX_LINES_ABOVE_HEADER, Search, Verdict, rival};
+use crate::list::batch::ensure_within_limit;
 use crate::list::key::Sieve;
-use crate::list::source::Place;
+use crate::list::layout::Layout;
+use crate::list::message::excerpt;
+use crate::list::text::{ensure_decoded, marks};
 
-const REORDERED: &str = "this is the header again, with its columns in another order; \
-                         pass each table as a file of its own";
-const APART: &str = "pass each table as a file of its own";
+const STRAY: &str = "the quotes in this row enclose what could be other cells or rows;";
+const QUOTES: &str = "pass --quotes none if they are text, or --quotes csv if they are meant";
+const WHOLE: &str = "so whole rows are the keys; --delimiter C names what separates the fields";
 
-pub struct Table {
-    search: HeaderSearch,
+/// A row's, before its line end, or `None` if the row is unfinished.
+type Length = Option<usize>;
+
+pub struct Table<'a> {
+    layout: &'a Layout,
+    parser: Parser,
+    search: Search<'a>,
     header: Option<Header>,
-    /// A row of data has followed the header, so nothing can replace it.
-    settled: bool,
+    /// The header's, or that of the first row that splits. It never changes.
+    separator: Option<u8>,
+    wanted: RangeInclusive<usize>,
+    /// How many more rows are one cell with no quotes, which `--field` leaves whole, than are not.
+    whole_rows: i64,
+    after_cr: bool,
 }
 
-impl Table {
-    pub fn new(column: &str, parser: RowParser) -> Self {
-        Self {
-            search: HeaderSearch::new(column, parser),
+impl<'a> Table<'a> {
+    pub fn new(layout: &'a Layout) -> Result<Self> {
+        ensure!(
+            layout.comment.is_none() || layout.comment != layout.delimiter,
+            "--comment and --delimiter are the same character"
+        );
+        Ok(Self {
+            layout,
+            parser: Parser::new(layout),
+            search: Search::new(layout.column.as_deref().unwrap_or_default()),
             header: None,
-            settled: false,
-        }
+            separator: None,
+            wanted: layout.field.clone().unwrap_or(0..=0),
+            whole_rows: 0,
+            after_cr: false,
+        })
     }
 
-    /// Takes the header, or a line above it. At the first row of data, it settles instead.
-    fn seek_header(&mut self, text: &[u8], line: &[u8], sieve: &mut Sieve) -> Step {
-        let separators = &self.search.parser.separators;
-        let has_values = line.iter().any(|byte| !separators.contains(byte));
-        let verdict = self.search.look_at(text, sieve.place.line);
-        match (verdict, self.header.as_ref()) {
-            (Verdict::Header(next), old) if old.is_none_or(|old| old.is_title_of(&next)) => {
-                return Ok(Some(self.header.insert(next).text.len()));
+    pub fn split(&mut self, text: &[u8], is_last: bool, sieve: &mut Sieve) -> Result<usize> {
+        let mut start = 0;
+        while let Some(length) = memchr2(b'\n', b'\r', &text[start..]) {
+            ensure_within_limit(length)?;
+            let end = start + length;
+            start += marks(&text[start..end]);
+            let Some(used) = self.take(text, start..end, sieve)? else {
+                break;
+            };
+            start += used + 1;
+            // LF, CR and CRLF are one line end each, wherever a read cut them.
+            self.after_cr &= length == 0;
+            for &byte in &text[end..start] {
+                sieve.place.line += u64::from(byte == b'\r' || byte == b'\n' && !self.after_cr);
+                self.after_cr = byte == b'\r';
             }
-            (Verdict::Unfinished, None) => return Ok(None),
-            (_, None) if sieve.place.line > MAX_LINES_ABOVE_HEADER => bail!(self.search.failure()),
-            (_, Some(header)) if has_values => {
-                self.check_header(header, sieve)?;
-                self.settled = true;
-            }
-            _ => {}
         }
-        Ok(Some(line.len()))
+        ensure!(!is_last || start == text.len(), UNCLOSED_QUOTE);
+        // A separator that no flag named may be a stray one, from a title or a single key.
+        let is_in_doubt = self.separator.is_none() || self.parser.separators.len() > 1;
+        if is_last && self.seeks_header() {
+            self.search.finish(sieve)?;
+        } else if is_last && self.header.is_none() && is_in_doubt && self.whole_rows > 0 {
+            sieve.hint(sieve.place.source, "most rows have no second field,", WHOLE);
+        }
+        Ok(start)
     }
 
-    /// In a table with no header, some row may hold the name by chance, as with `--column 2`.
-    fn check_header(&self, header: &Header, sieve: &mut Sieve) -> Result<()> {
-        let name = &self.search.parser.column;
-        let place = Place {
-            line: header.line,
-            ..sieve.place
-        };
-        if self.search.has_data_above(header) {
-            sieve.place = place;
-            bail!(
-                "this row has a cell {name:?}, but what is above it looks like data; --field N \
-                 reads a table with no header, and `tail -n +{}` drops the lines above this one",
-                header.line
-            );
-        }
-        if let Some(rival) = header.rival_cell {
-            sieve.place = place;
-            let (first, second) = (header.key_cell + 1, rival + 1);
-            bail!("columns {first} and {second} are both named {name:?}; rename one");
-        }
-        if (name.parse()).is_ok_and(|position: usize| (1..=header.cells).contains(&position)) {
-            let what = format!("this row is taken for the header; pass --field {name}");
-            sieve.hint(place, what, "for that column of a table with no header");
-        }
-        Ok(())
+    fn seeks_header(&self) -> bool {
+        self.header.is_none() && self.layout.column.is_some()
     }
-}
 
-impl RowReader for Table {
-    fn take(&mut self, text: &[u8], line: Range<usize>, sieve: &mut Sieve) -> Step {
+    /// Takes the row that starts with `line`.
+    fn take(&mut self, text: &[u8], line: Range<usize>, sieve: &mut Sieve) -> Result<Length> {
         let rest = &text[line.start..];
-        if !self.settled {
-            let step = self.seek_header(rest, &text[line.clone()], sieve)?;
-            if !self.settled {
-                return Ok(step);
+        if self.skips(&rest[..=line.len()], sieve.place.line)? {
+            return Ok(Some(line.len()));
+        }
+        if self.seeks_header() {
+            let header = match self.search.look_at(&self.parser, rest, sieve)? {
+                Verdict::Header(header) => self.header.insert(header),
+                Verdict::Title(length) => return Ok(Some(length)),
+                Verdict::Unfinished => return Ok(None),
+            };
+            self.separator = Some(header.separator);
+            self.wanted = header.key_cell..=header.key_cell;
+            if !header.is_comment {
+                return Ok(Some(header.text.len()));
             }
         }
-        let header = self.header.as_ref().expect("rows come after the header");
-        if header.named_cells == 1
-            && sieve.place.line <= MAX_LINES_ABOVE_HEADER
-            && let Verdict::Header(later) = self.search.look_at(rest, sieve.place.line)
-            && later.named_cells > 1
-        {
-            bail!("this looks like the header, but so did a line above it; delete one of them");
-        }
-        let wanted = header.key_cell..=header.key_cell;
-        let shape = (line.len(), Some(header.cells));
-        let Some(row) = (self.search.parser).pick(header.separator, rest, &wanted, shape)? else {
-            return Ok(None);
+        // `sha256sum` starts a line with a backslash if the file's name has one.
+        let is_escaped = rest[0] == b'\\' && sieve.rule.settings.key_type == KeyType::Hex;
+        let rest = &rest[usize::from(is_escaped && self.layout.delimiter == Some(b' '))..];
+        let row = match self.separator {
+            Some(separator) => self.parser.parse(separator, rest)?,
+            None => self.parser.settle(rest, |row| row.cells.len() > 1)?,
         };
-        let record = &rest[..row.length];
-        // Files joined by `cat` each bring the header. In a single column it could be a key.
-        let repeats_header = header.named_cells > 1 && record == header.text;
-        if row.filled_cells > 0 && !repeats_header {
-            // A comment may start with a word that names no column, such as "#fields".
-            let is_shifted = header.is_comment && row.cells < header.named_cells;
-            ensure!(
-                !row.keys.is_empty() && row.filled_cells <= header.cells && !is_shifted,
-                "the header has {} cells but this row has {}, so its {:?} is in doubt",
-                header.cells,
-                row.cells,
-                self.search.parser.column
-            );
-            ensure!(!header.is_reordered_in(&row, record), REORDERED);
-            let is_in_name = |&byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(&byte);
-            if row.has_name_elsewhere && row.keys[0].iter().all(is_in_name) {
-                sieve.hint(sieve.place, "if this is another table's header,", APART);
-            }
-            if sieve.found.header.is_empty() {
-                sieve.found.header.clone_from(&header.text);
-            }
-            sieve.take_fields(line.start..line.start + row.length, &row.keys)?;
+        let Some(row) = row else { return Ok(None) };
+        let record = line.start..text.len() - rest.len() + row.text.len();
+        ensure_within_limit(record.len())?;
+        if row.cells.len() > 1 {
+            self.separator = Some(row.separator);
         }
-        Ok(Some(row.length))
+        if row.width() > 0 && !(self.header.as_ref()).is_some_and(|it| it.is_repeated_by(&row)) {
+            self.check(&row, rest, record.end > line.end, sieve)?;
+            self.take_keys(&row, record.clone(), sieve)?;
+        }
+        Ok(Some(record.len()))
     }
 
-    fn see_comment(&mut self, line: &[u8], sieve: &Sieve) -> Result<()> {
-        let old = self.header.as_ref();
-        if old.is_none_or(|old| old.is_comment)
-            && let Some(next) = self.search.look_at_comment(line, sieve.place.line)
-            && old.is_none_or(|old| next.cells >= old.cells)
-        {
-            if self.settled {
-                let is_in_order = old.is_some_and(|old| old.key_cell == next.key_cell);
-                ensure!(is_in_order, REORDERED);
-            } else {
-                self.header = Some(next);
+    /// Whether a line, given with its end, is no row.
+    fn skips(&mut self, line: &[u8], number: u64) -> Result<bool> {
+        match (line, line.trim_ascii_start()) {
+            (_, []) => {}
+            // Excel's way to name the separator.
+            (&[b's', b'e', b'p', b'=', named, _], _) if number == 1 => {
+                self.parser.separators = vec![self.layout.delimiter.unwrap_or(named)];
             }
+            (_, [mark, after @ ..]) if Some(*mark) == self.layout.comment => {
+                if self.seeks_header() {
+                    self.search.look_at_comment(&self.parser, line, number);
+                } else if let Some(header) = self.header.as_ref().filter(|it| it.is_comment)
+                    && let Ok(Some(row)) = self.parser.parse(header.separator, after)
+                {
+                    header.check_order(&row)?;
+                }
+            }
+            _ => return Ok(false),
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn finish(&self, sieve: &mut Sieve) -> Result<()> {
-        match &self.header {
-            Some(header) if !self.settled => self.check_header(header, sieve),
-            None if self.search.saw_a_row() => {
-                sieve.place.line = 1;
-                Err(self.search.failure())
+    /// Refuses a row that can be read in two ways. It starts `text`.
+    fn check(&self, row: &Row, text: &[u8], spans_lines: bool, sieve: &mut Sieve) -> Result<()> {
+        let mut cells = row.cells.len();
+        if let Some(header) = &self.header {
+            // A title may have a cell with the name. The real header then does not fit under it.
+            let fits = cells > 1 && row.width() <= header.width;
+            if sieve.place.line <= MAX_LINES_ABOVE_HEADER && !fits {
+                let is_header = |row| self.search.is_named_in(&row) && row.values().count() > 1;
+                ensure!(!self.parser.readings(text).any(is_header), rival(header));
             }
-            _ => Ok(()),
+            cells = header.cells;
         }
+        let is_short = row.cells.len() < cells;
+        if (spans_lines || is_short) && self.layout.quotes.is_none() && row.has_lines_of(cells) {
+            // CSV has one standard, by which a full row is right. TSV has one without quotes too.
+            let is_tsv = row.separator == b'\t' && cells > 1;
+            ensure!(!is_short && !is_tsv, "{STRAY} {QUOTES}");
+            sieve.hint(sieve.place, STRAY, QUOTES);
+        }
+        (self.header.iter()).try_for_each(|it| it.check(row, self.layout.extra_cells, sieve))
+    }
+
+    fn take_keys(&mut self, row: &Row, record: Range<usize>, sieve: &mut Sieve) -> Result<()> {
+        let (first, last) = (*self.wanted.start(), *self.wanted.end());
+        ensure!(
+            first < row.cells.len(),
+            "{} has no field {}; check --delimiter, or skip such lines with --comment",
+            excerpt(row.text),
+            first + 1
+        );
+        let keys = &row.cells[first..=last.min(row.cells.len() - 1)];
+        keys.iter().try_for_each(|key| ensure_decoded(key))?;
+        let is_whole = row.cells.len() == 1 && row.text[0] != b'"';
+        self.whole_rows += if is_whole { 1 } else { -1 };
+        if let (Some(header), []) = (&self.header, &sieve.found.header[..]) {
+            sieve.found.header.clone_from(&header.text);
+        }
+        sieve.take_fields(record, keys)
     }
 }
