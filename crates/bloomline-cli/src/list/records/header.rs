@@ -64,15 +64,14 @@ impl Header {
                 self.cells
             );
         }
-        let (key, is_name) = (&row.cells[self.key_cell], |cell: &[u8]| {
-            cell.eq_ignore_ascii_case(&self.name)
-        });
+        let key = &row.cells[self.key_cell];
+        let is_name = |cell: &[u8]| cell.eq_ignore_ascii_case(&self.name);
+        let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(byte);
         let has_moved = row.values().any(is_name) && !is_name(key);
         if has_moved || row.text[0] == b'#' {
             self.check_order(row)?;
         }
-        if has_moved && (key.iter()).all(|byte| byte.is_ascii_alphabetic() || b"_ ".contains(byte))
-        {
+        if has_moved && key.iter().all(is_in_name) {
             sieve.hint(sieve.place, "if this is another table's header,", APART);
         }
         Ok(())

@@ -12,6 +12,9 @@ use crate::list::layout::{Layout, Quotes, SEPARATORS};
 pub const UNCLOSED_QUOTE: &str = "a quote opens in this row and does not close at a cell's end; \
                                   --quotes none reads quotes as text";
 
+/// A row's, before its line end, or `None` if the row is unfinished.
+pub type Length = Option<usize>;
+
 pub struct Row<'t> {
     /// Without its line end.
     pub text: &'t [u8],

@@ -3,7 +3,8 @@
 use anyhow::{Error, Result, anyhow, ensure};
 
 use super::header::{Header, cells_named, names};
-use super::row::{Parser, Row};
+use super::row::{Length, Parser, Row};
+use crate::list::batch::MAX_LINE_BYTES;
 use crate::list::key::Sieve;
 use crate::list::message::excerpt;
 use crate::list::text::ensure_decoded;
@@ -12,36 +13,23 @@ pub const MAX_LINES_ABOVE_HEADER: u64 = 100;
 const MAX_TITLES_WITH_CELLS: usize = 10;
 const MAX_NAMES_SHOWN: usize = 20;
 
-pub enum Verdict {
-    Header(Header),
-    /// A row of this many bytes.
-    Title(usize),
-    Unfinished,
-}
-
-struct Title {
-    line: u64,
-    separator: u8,
-    cells: usize,
-    values: usize,
-}
-
-#[derive(Default)]
 pub struct Search<'a> {
     column: &'a str,
+    /// Once it is found, it never changes.
+    pub header: Option<Header>,
     /// The last of the widest comments that name the column.
     comment: Option<Header>,
-    /// Each reading of each row above the header.
-    titles: Vec<Title>,
-    /// The fullest of them, to show if the column is never found.
-    likeliest: Vec<String>,
+    /// The rows above the header, each with its line number and its line end.
+    titles: Vec<(u64, Vec<u8>)>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(column: &'a str) -> Self {
         Self {
             column: column.trim(),
-            ..Self::default()
+            header: None,
+            comment: None,
+            titles: Vec::new(),
         }
     }
 
@@ -49,8 +37,8 @@ impl<'a> Search<'a> {
         !cells_named(row, self.column).is_empty()
     }
 
-    /// Judges the row that starts `text`. If a comment is the header, that row is data.
-    pub fn look_at(&mut self, parser: &Parser, text: &[u8], sieve: &mut Sieve) -> Result<Verdict> {
+    /// Takes the row that starts `text`, unless a comment turns out to be the header.
+    pub fn look_at(&mut self, parser: &Parser, text: &[u8], sieve: &mut Sieve) -> Result<Length> {
         let line = sieve.place.line;
         if let Some(comment) = &self.comment
             && let Ok(Some(row)) = parser.parse(comment.separator, text)
@@ -60,34 +48,28 @@ impl<'a> Search<'a> {
             ensure!(!is_named || names(&row) == comment.names, rival(comment));
             // In a single column the name is a key, and any other row could be a wider header.
             if is_named == (comment.cells == 1) {
-                return self.accept(None, sieve);
+                return self.accept(None, parser, sieve);
             }
         }
         let Some(row) = parser.settle(text, |row| self.is_named_in(row))? else {
-            return Ok(Verdict::Unfinished);
+            return Ok(None);
         };
         let header = Header::of(&row, self.column, line)?;
         if header.is_some() || self.comment.is_some() && row.width() > 0 {
-            return self.accept(header, sieve);
+            return self.accept(header, parser, sieve);
         }
         ensure_decoded(row.text)?;
-        ensure!(line <= MAX_LINES_ABOVE_HEADER, self.failure());
-        if row.text.starts_with(b"#") {
-            self.look_at_comment(parser, &text[..=row.text.len()], line);
+        let held: usize = self.titles.iter().map(|(_, text)| text.len()).sum();
+        let may_go_on = line <= MAX_LINES_ABOVE_HEADER && held <= MAX_LINE_BYTES;
+        ensure!(may_go_on, self.failure(parser));
+        let text = &text[..=row.text.len()];
+        if text.starts_with(b"#") {
+            self.look_at_comment(parser, text, line);
         }
-        for row in parser.readings(text).filter(|_| self.comment.is_none()) {
-            let values = row.values().count();
-            self.titles.push(Title {
-                line,
-                separator: row.separator,
-                cells: row.cells.len(),
-                values,
-            });
-            if values.min(MAX_NAMES_SHOWN) > self.likeliest.len() {
-                self.likeliest = row.values().take(MAX_NAMES_SHOWN).map(excerpt).collect();
-            }
+        if row.width() > 0 {
+            self.titles.push((line, text.to_vec()));
         }
-        Ok(Verdict::Title(row.text.len()))
+        Ok(Some(row.text.len()))
     }
 
     /// Sees a comment with its line end.
@@ -102,23 +84,31 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Takes `header`, or else the comment, unless it is a row that has the name by chance.
-    fn accept(&mut self, header: Option<Header>, sieve: &mut Sieve) -> Result<Verdict> {
-        let header = (header.or(self.comment.take())).expect("one of them names the column");
+    /// Takes the row's `own` header, or else the comment, unless it is a row that has the name by chance.
+    fn accept(
+        &mut self,
+        own: Option<Header>,
+        parser: &Parser,
+        sieve: &mut Sieve,
+    ) -> Result<Length> {
+        let header = (own.or(self.comment.take())).expect("one of them names the column");
         let (column, line) = (self.column, header.line);
-        self.titles
-            .retain(|title| title.separator == header.separator);
-        // In a single column only an empty line sets a title apart.
-        let is_data = |title: &Title| {
-            let is_full = title.cells >= header.cells && title.values >= header.names.len();
-            is_full && (title.values > 1 || title.line + 1 == line)
-        };
-        let with_cells = self.titles.iter().filter(|title| title.values > 1).count();
-        ensure!(
-            with_cells <= MAX_TITLES_WITH_CELLS && !self.titles.iter().any(is_data),
-            "line {line} has a cell {column:?}, but what is above it could be data; --field N \
-             reads a table with no header, and `tail -n +{line}` drops the lines above it"
-        );
+        let mut with_cells = 0;
+        for (above, text) in self.titles.iter().filter(|(above, _)| *above < line) {
+            let Ok(Some(row)) = parser.parse(header.separator, text) else {
+                continue;
+            };
+            let values = row.values().count();
+            let is_full = row.cells.len() >= header.cells && values >= header.names.len();
+            // In a single column only an empty line sets a title apart.
+            let is_data = is_full && (values > 1 || above + 1 == line);
+            with_cells += usize::from(values > 1);
+            ensure!(
+                !is_data && with_cells <= MAX_TITLES_WITH_CELLS,
+                "line {line} has a cell {column:?}, but what is above it could be data; --field N \
+                 reads a table with no header, and `tail -n +{line}` drops the lines above it"
+            );
+        }
         if with_cells > 1 {
             let what = format!("skipped {with_cells} rows above this header,");
             sieve.hint(sieve.place, what, "as they are narrower than it");
@@ -127,23 +117,26 @@ impl<'a> Search<'a> {
             let what = format!("this row is taken for the header; pass --field {column}");
             sieve.hint(sieve.place, what, "for a table with no header");
         }
-        Ok(Verdict::Header(header))
+        Ok(Some(self.header.insert(header).text.len()))
     }
 
     /// Checks a source that ended with no header. It may be empty.
-    pub fn finish(&self, sieve: &mut Sieve) -> Result<()> {
+    pub fn finish(&self, parser: &Parser, sieve: &mut Sieve) -> Result<()> {
         sieve.place.line = 1;
-        let is_empty = self.likeliest.is_empty() || self.comment.is_some();
-        ensure!(is_empty, self.failure());
+        let is_empty = self.titles.is_empty() || self.comment.is_some();
+        ensure!(is_empty, self.failure(parser));
         Ok(())
     }
 
-    fn failure(&self) -> Error {
+    fn failure(&self, parser: &Parser) -> Error {
+        let rows = (self.titles.iter().rev()).flat_map(|(_, text)| parser.readings(text));
+        let fullest = rows.max_by_key(|row| row.values().count());
+        let names = fullest.iter().flat_map(Row::values).take(MAX_NAMES_SHOWN);
         anyhow!(
             "no column is named {:?}; the likeliest header has {}; --field N reads a table with \
              no header, and --delimiter C names another separator",
             self.column,
-            self.likeliest.join(", ")
+            names.map(excerpt).collect::<Vec<_>>().join(", ")
         )
     }
 }

@@ -1,14 +1,13 @@
 //! Records that are rows of cells, which may span lines.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use bloomline::KeyType;
-use memchr::memchr2;
+use memchr::{memchr_iter, memchr2};
 
-use super::header::Header;
-use super::row::{Parser, Row, UNCLOSED_QUOTE};
-use super::search::{MAX_LINES_ABOVE_HEADER, Search, Verdict, rival};
+use super::row::{Length, Parser, Row, UNCLOSED_QUOTE};
+use super::search::{MAX_LINES_ABOVE_HEADER, Search, rival};
 use crate::list::batch::ensure_within_limit;
 use crate::list::key::Sieve;
 use crate::list::layout::Layout;
@@ -19,17 +18,12 @@ const STRAY: &str = "the quotes in this row enclose what could be other cells or
 const QUOTES: &str = "pass --quotes none if they are text, or --quotes csv if they are meant";
 const WHOLE: &str = "so whole rows are the keys; --delimiter C names what separates the fields";
 
-/// A row's, before its line end, or `None` if the row is unfinished.
-type Length = Option<usize>;
-
 pub struct Table<'a> {
     layout: &'a Layout,
     parser: Parser,
     search: Search<'a>,
-    header: Option<Header>,
     /// The header's, or that of the first row that splits. It never changes.
     separator: Option<u8>,
-    wanted: RangeInclusive<usize>,
     /// How many more rows are one cell with no quotes, which `--field` leaves whole, than are not.
     whole_rows: i64,
     after_cr: bool,
@@ -45,9 +39,7 @@ impl<'a> Table<'a> {
             layout,
             parser: Parser::new(layout),
             search: Search::new(layout.column.as_deref().unwrap_or_default()),
-            header: None,
             separator: None,
-            wanted: layout.field.clone().unwrap_or(0..=0),
             whole_rows: 0,
             after_cr: false,
         })
@@ -74,15 +66,15 @@ impl<'a> Table<'a> {
         // A separator that no flag named may be a stray one, from a title or a single key.
         let is_in_doubt = self.separator.is_none() || self.parser.separators.len() > 1;
         if is_last && self.seeks_header() {
-            self.search.finish(sieve)?;
-        } else if is_last && self.header.is_none() && is_in_doubt && self.whole_rows > 0 {
+            self.search.finish(&self.parser, sieve)?;
+        } else if is_last && self.layout.field.is_some() && is_in_doubt && self.whole_rows > 0 {
             sieve.hint(sieve.place.source, "most rows have no second field,", WHOLE);
         }
         Ok(start)
     }
 
     fn seeks_header(&self) -> bool {
-        self.header.is_none() && self.layout.column.is_some()
+        self.search.header.is_none() && self.layout.column.is_some()
     }
 
     /// Takes the row that starts with `line`.
@@ -92,15 +84,10 @@ impl<'a> Table<'a> {
             return Ok(Some(line.len()));
         }
         if self.seeks_header() {
-            let header = match self.search.look_at(&self.parser, rest, sieve)? {
-                Verdict::Header(header) => self.header.insert(header),
-                Verdict::Title(length) => return Ok(Some(length)),
-                Verdict::Unfinished => return Ok(None),
-            };
-            self.separator = Some(header.separator);
-            self.wanted = header.key_cell..=header.key_cell;
-            if !header.is_comment {
-                return Ok(Some(header.text.len()));
+            let length = self.search.look_at(&self.parser, rest, sieve)?;
+            self.separator = self.search.header.as_ref().map(|header| header.separator);
+            if !self.search.header.as_ref().is_some_and(|it| it.is_comment) {
+                return Ok(length);
             }
         }
         // `sha256sum` starts a line with a backslash if the file's name has one.
@@ -116,7 +103,8 @@ impl<'a> Table<'a> {
         if row.cells.len() > 1 {
             self.separator = Some(row.separator);
         }
-        if row.width() > 0 && !(self.header.as_ref()).is_some_and(|it| it.is_repeated_by(&row)) {
+        let is_repeat = (self.search.header.as_ref()).is_some_and(|it| it.is_repeated_by(&row));
+        if row.width() > 0 && !is_repeat {
             self.check(&row, rest, record.end > line.end, sieve)?;
             self.take_keys(&row, record.clone(), sieve)?;
         }
@@ -134,7 +122,7 @@ impl<'a> Table<'a> {
             (_, [mark, after @ ..]) if Some(*mark) == self.layout.comment => {
                 if self.seeks_header() {
                     self.search.look_at_comment(&self.parser, line, number);
-                } else if let Some(header) = self.header.as_ref().filter(|it| it.is_comment)
+                } else if let Some(header) = self.search.header.as_ref().filter(|it| it.is_comment)
                     && let Ok(Some(row)) = self.parser.parse(header.separator, after)
                 {
                     header.check_order(&row)?;
@@ -148,7 +136,7 @@ impl<'a> Table<'a> {
     /// Refuses a row that can be read in two ways. It starts `text`.
     fn check(&self, row: &Row, text: &[u8], spans_lines: bool, sieve: &mut Sieve) -> Result<()> {
         let mut cells = row.cells.len();
-        if let Some(header) = &self.header {
+        if let Some(header) = &self.search.header {
             // A title may have a cell with the name. The real header then does not fit under it.
             let fits = cells > 1 && row.width() <= header.width;
             if sieve.place.line <= MAX_LINES_ABOVE_HEADER && !fits {
@@ -160,15 +148,22 @@ impl<'a> Table<'a> {
         let is_short = row.cells.len() < cells;
         if (spans_lines || is_short) && self.layout.quotes.is_none() && row.has_lines_of(cells) {
             // CSV has one standard, by which a full row is right. TSV has one without quotes too.
-            let is_tsv = row.separator == b'\t' && cells > 1;
+            let quotes = memchr_iter(b'"', row.text).count();
+            let is_tsv = row.separator == b'\t' && cells > 1 && quotes == 2;
             ensure!(!is_short && !is_tsv, "{STRAY} {QUOTES}");
             sieve.hint(sieve.place, STRAY, QUOTES);
         }
-        (self.header.iter()).try_for_each(|it| it.check(row, self.layout.extra_cells, sieve))
+        let mut header = self.search.header.iter();
+        header.try_for_each(|header| header.check(row, self.layout.extra_cells, sieve))
     }
 
     fn take_keys(&mut self, row: &Row, record: Range<usize>, sieve: &mut Sieve) -> Result<()> {
-        let (first, last) = (*self.wanted.start(), *self.wanted.end());
+        let key_cell = self
+            .search
+            .header
+            .as_ref()
+            .map_or(0, |header| header.key_cell);
+        let (first, last) = (self.layout.field.clone().unwrap_or(key_cell..=key_cell)).into_inner();
         ensure!(
             first < row.cells.len(),
             "{} has no field {}; check --delimiter, or skip such lines with --comment",
@@ -179,7 +174,7 @@ impl<'a> Table<'a> {
         keys.iter().try_for_each(|key| ensure_decoded(key))?;
         let is_whole = row.cells.len() == 1 && row.text[0] != b'"';
         self.whole_rows += if is_whole { 1 } else { -1 };
-        if let (Some(header), []) = (&self.header, &sieve.found.header[..]) {
+        if let (Some(header), []) = (&self.search.header, &sieve.found.header[..]) {
             sieve.found.header.clone_from(&header.text);
         }
         sieve.take_fields(record, keys)
