@@ -250,7 +250,7 @@ fn no_row_replaces_the_header() {
         "email\tchannels\nada@x\tsms,email,push\nbob@x\tsms\n",
         "email,channels,\nada@x,sms|email|push\nbob@x,sms\n",
         "email,channels\nada@x,email,\nbob@x,sms,\n",
-        "email,channels,note\nada@x,sms|email|push\nbob@x\n",
+        "email,channels,note\nada@x,sms|email|push\nbob@x,sms\n",
         "# email,channels\nada@x,sms|email|push\nbob@x,sms\n",
     ] {
         sandbox.pipe(table, "build --column email -o f").ok();
@@ -320,4 +320,11 @@ fn a_cell_that_is_not_the_key_may_end_in_nul() {
         let printed = Sandbox::new().pipe(table, &format!("dedup -n 999 {flags}"));
         assert_eq!(printed.ok(), table);
     }
+}
+
+#[test]
+fn a_row_of_one_cell_is_pointed_out() {
+    let table = "email,name\nada@x,Ada\nbob@x;Bob\n";
+    let outcome = Sandbox::new().pipe(table, "dedup -n 999 --column email");
+    assert_eq!(outcome.warns(":3: this row has one cell"), table);
 }

@@ -64,6 +64,10 @@ impl Header {
                 self.cells
             );
         }
+        if cells == 1 && self.width > 1 {
+            let advice = "so all of it is the key; it may be a footer, or have another separator";
+            sieve.hint(sieve.place, "this row has one cell,", advice);
+        }
         let key = &row.cells[self.key_cell];
         let is_name = |cell: &[u8]| cell.eq_ignore_ascii_case(&self.name);
         let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(byte);
