@@ -1,6 +1,5 @@
 //! A filter's bits, and every change to them.
 
-use bloomline::plumbing::{check_removal, room_for_new_keys};
 use bloomline::{DynFilter, Error, FilterKind, Mapped, Prehashed, TimestampSorts};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -182,13 +181,9 @@ impl Contents {
     /// Appends an answer for each row. If the absent keys show a wrong list, none is removed.
     pub fn remove_many(&mut self, batches: &[Batch], answers: &mut Vec<bool>) -> PyResult<()> {
         self.check_timestamps(batches)?;
-        let (keys, absent) = (count_keys(batches), self.count_absent(batches));
         let filter = self.filter_mut()?;
         // A kind that cannot remove says so first.
         (filter.remove_many::<Prehashed>(&[], &mut [])).map_err(to_python)?;
-        if absent > 0 {
-            check_removal(filter.health().fpp, keys - absent, absent).map_err(to_python)?;
-        }
         batches.iter().try_for_each(|batch| {
             batch.answer(answers, |hashes, removed| {
                 filter.remove_many(hashes, removed).map_err(to_python)
@@ -220,7 +215,7 @@ impl Contents {
         let filter = self.filter_mut()?;
         // A kind that takes no keys says so first.
         (filter.try_insert_many::<Prehashed>(&[])).map_err(to_python)?;
-        self.room = room_for_new_keys(filter);
+        self.room = filter.room().unwrap_or(0);
         Ok(())
     }
 

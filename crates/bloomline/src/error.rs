@@ -4,9 +4,11 @@ use alloc::string::{String, ToString};
 use core::fmt;
 use core::str::FromStr;
 
-use crate::filter_kind::FilterKind;
+use crate::filter_kind::{Ability, FilterKind};
 
-/// Why a filter could not be planned, created, grown, merged, saved or loaded.
+/// Why a filter could not be planned, created, filled, asked, merged, saved or loaded.
+///
+/// Its message names nothing that is particular to Rust, and its [`code`](Self::code) is stable.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
@@ -19,6 +21,12 @@ pub enum Error {
         expected: &'static str,
         /// What it was.
         value: String,
+    },
+    /// A builder has no option of this name.
+    #[non_exhaustive]
+    UnknownOption {
+        /// The name.
+        name: String,
     },
     /// This kind of filter cannot deliver the rate, even with a whole block for each key.
     #[non_exhaustive]
@@ -62,6 +70,20 @@ pub enum Error {
         /// The distinct keys that they are sized for.
         capacity: u64,
     },
+    /// De-duplication would drop too many new keys. The call has added nothing.
+    #[non_exhaustive]
+    OverCapacity {
+        /// The filter's kind.
+        kind: FilterKind,
+        /// The distinct keys that it is sized for.
+        capacity: u64,
+    },
+    /// The keys could never match those that the filter holds.
+    #[non_exhaustive]
+    WrongKey {
+        /// How they differ, and what to do.
+        reason: String,
+    },
     /// So many keys of a list to remove are absent that the others may be false positives.
     #[non_exhaustive]
     WrongList {
@@ -70,6 +92,12 @@ pub enum Error {
         /// The keys that did not.
         absent: u64,
     },
+    /// A save would replace a file that is not a filter.
+    ForeignFile,
+    /// A save would replace a filter that has keys by a blank one.
+    WouldLoseKeys,
+    /// The filter is mapped from a file, so it cannot be changed.
+    ReadOnly,
     /// The data does not start as a bloomline file does.
     NotAFilter,
     /// The data ends before the filter does.
@@ -110,10 +138,66 @@ pub enum Error {
         kind: FilterKind,
         /// What it cannot do, such as `"remove keys"`.
         operation: &'static str,
+        /// A kind that can.
+        alternative: FilterKind,
     },
 }
 
+/// The class of an [`Error`]. Its numbers never change, so other languages can rely on them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorCode {
+    /// An argument is outside its range, or a rate is out of reach.
+    InvalidArgument = 1,
+    /// There is no memory for it, or its own limit allows no more.
+    OutOfMemory = 2,
+    /// This filter cannot do that, or has no such option.
+    Unsupported = 3,
+    /// Two filters cannot be merged.
+    Mismatch = 4,
+    /// The filter has no room for the keys.
+    Full = 5,
+    /// The keys could never match those that the filter holds.
+    WrongKey = 6,
+    /// A list of keys to remove looks like the wrong one.
+    WrongList = 7,
+    /// A save would destroy data.
+    Occupied = 8,
+    /// The data is foreign, cut short, damaged or of another kind.
+    BadData = 9,
+    /// The data needs a later release.
+    NewerFormat = 10,
+    /// Reading or writing failed.
+    Io = 11,
+}
+
 impl Error {
+    /// Its class.
+    pub fn code(&self) -> ErrorCode {
+        match self {
+            Self::InvalidArgument { .. } | Self::FppOutOfReach { .. } => ErrorCode::InvalidArgument,
+            Self::OutOfMemory { .. } | Self::MemoryLimit { .. } => ErrorCode::OutOfMemory,
+            Self::Unsupported { .. } | Self::UnknownOption { .. } | Self::ReadOnly => {
+                ErrorCode::Unsupported
+            }
+            Self::Mismatch { .. } | Self::MergeBreaksRate { .. } => ErrorCode::Mismatch,
+            Self::OverCapacity { .. } => ErrorCode::Full,
+            Self::WrongKey { .. } => ErrorCode::WrongKey,
+            Self::WrongList { .. } => ErrorCode::WrongList,
+            Self::ForeignFile | Self::WouldLoseKeys => ErrorCode::Occupied,
+            Self::NotAFilter | Self::Truncated | Self::Damaged { .. } => ErrorCode::BadData,
+            Self::WrongKind { .. } | Self::HashMismatch => ErrorCode::BadData,
+            Self::NewerFormat { .. } => ErrorCode::NewerFormat,
+            #[cfg(feature = "std")]
+            Self::Io(_) => ErrorCode::Io,
+        }
+    }
+
+    pub(crate) fn wrong_key(reason: impl ToString) -> Self {
+        let reason = reason.to_string();
+        Self::WrongKey { reason }
+    }
+
     pub(crate) fn invalid(
         name: &'static str,
         expected: &'static str,
@@ -143,10 +227,25 @@ impl Error {
 }
 
 impl FilterKind {
-    pub(crate) fn cannot(self, operation: &'static str) -> Error {
+    /// Passes if it [`can`](Self::can) do that.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`], which names a kind that can.
+    pub fn require(self, ability: Ability) -> Result<(), Error> {
+        match self.can(ability) {
+            true => Ok(()),
+            false => Err(self.cannot(ability)),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn cannot(self, ability: Ability) -> Error {
+        let able = Self::ALL.iter().find(|kind| kind.can(ability));
         Error::Unsupported {
             kind: self,
-            operation,
+            operation: ability.operation(),
+            alternative: *able.expect("some kind has each ability"),
         }
     }
 }
@@ -157,9 +256,8 @@ impl FromStr for FilterKind {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let is_named = |kind: &Self| kind.name().eq_ignore_ascii_case(text.trim());
-        let expected = "blocked, word, static, classic, compact, counting, scalable or rotating";
         let kind = Self::ALL.iter().copied().find(is_named);
-        kind.ok_or_else(|| Error::invalid("kind", expected, text))
+        kind.ok_or_else(|| Error::invalid("kind", Self::NAMES, text))
     }
 }
 
@@ -173,6 +271,7 @@ impl fmt::Display for Error {
             } => {
                 write!(f, "{name} must be {expected}, but is {value}")
             }
+            Self::UnknownOption { name } => write!(f, "a filter has no option {name:?}"),
             Self::FppOutOfReach {
                 kind,
                 lowest,
@@ -183,7 +282,10 @@ impl fmt::Display for Error {
                     "fpp is out of reach: this {kind} filter stops at {lowest:.1e}; "
                 )?;
                 match alternative {
-                    Some(other) => write!(f, "a {other} filter ({other:?}Filter) reaches it"),
+                    Some(other) if kind.can(Ability::Grow) => {
+                        write!(f, "the kind '{other}' reaches it, with a fixed capacity")
+                    }
+                    Some(other) => write!(f, "the kind '{other}' reaches it"),
                     None => f.write_str(
                         "no filter on a 64-bit hash gets below capacity / 2^64, \
                          so raise fpp or split the keys over several filters",
@@ -192,15 +294,20 @@ impl fmt::Display for Error {
             }
             Self::OutOfMemory { bytes } => write!(
                 f,
-                "cannot allocate {bytes} bytes for the filter: lower its capacity"
+                "cannot allocate {bytes} bytes for the filter: allow it more memory, or make a smaller one"
             ),
             Self::MemoryLimit { limit, needed } => write!(
                 f,
                 "the filter needs {needed} bytes to take more keys, but its memory limit is {limit}"
             ),
-            Self::Unsupported { kind, operation } => {
-                write!(f, "a {kind} filter cannot {operation}")
-            }
+            Self::Unsupported {
+                kind,
+                operation,
+                alternative,
+            } => write!(
+                f,
+                "a {kind} filter cannot {operation}; the kind '{alternative}' can"
+            ),
             Self::Mismatch {
                 property,
                 ours,
@@ -224,11 +331,34 @@ impl fmt::Display for Error {
                 "the merged filter would not keep its rate, with more keys than its capacity of \
                  {capacity}: build each filter with the capacity of the whole union"
             ),
+            Self::OverCapacity { kind, capacity } => write!(
+                f,
+                "this far over its capacity of {capacity} keys, the filter would take too many new \
+                 keys for repeats: use a larger capacity, or {}",
+                match kind.can(Ability::Expire) {
+                    true => "rotate sooner",
+                    false => "the kind 'scalable' if the number of keys is unknown",
+                }
+            ),
+            Self::WrongKey { reason } => f.write_str(reason),
+            Self::WrongList { present: 0, absent } => write!(
+                f,
+                "none of the {absent} keys is in the filter: remove only keys that were added"
+            ),
             Self::WrongList { present, absent } => write!(
                 f,
                 "{absent} of the keys are not in the filter, so the other {present} may include \
                  false positives, whose removal would lose real keys: remove only keys that were added"
             ),
+            Self::WouldLoseKeys => f.write_str(
+                "the new filter has no keys, and would replace one that has: save it elsewhere, \
+                 or delete the old one first",
+            ),
+            Self::ForeignFile => f.write_str(
+                "the file is not a bloomline filter, so it stays as it is: name another file, or \
+                 delete it first",
+            ),
+            Self::ReadOnly => f.write_str("a mapped filter is read-only: change a copy of it"),
             Self::NotAFilter => f.write_str("not a bloomline filter: the signature is missing"),
             Self::Truncated => f.write_str("the filter is truncated: the data ends too soon"),
             Self::Damaged { reason } => write!(f, "the filter is damaged: {reason}"),

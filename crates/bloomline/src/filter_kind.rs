@@ -1,60 +1,101 @@
-//! The kinds, as values.
+//! The kinds, as values, and what each can do.
 
 use core::fmt;
 
-/// A kind of filter, as files, errors and settings name it. A concurrent filter has that of its layout.
-///
-/// ```
-/// use bloomline::FilterKind;
-///
-/// assert_eq!("Compact".parse::<FilterKind>()?, FilterKind::Compact);
-/// assert_eq!(FilterKind::Compact.to_string(), "compact");
-/// # Ok::<(), bloomline::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FilterKind {
-    /// [`BlockedFilter`](crate::BlockedFilter) or `ConcurrentFilter`.
-    Blocked,
-    /// [`ClassicFilter`](crate::ClassicFilter).
-    Classic,
-    /// [`CompactFilter`](crate::CompactFilter).
-    Compact,
-    /// [`CountingFilter`](crate::CountingFilter).
-    Counting,
-    /// [`ScalableFilter`](crate::ScalableFilter).
-    Scalable,
-    /// `RotatingFilter`.
-    Rotating,
-    /// [`WordFilter`](crate::WordFilter) or `ConcurrentWordFilter`.
-    Word,
-    /// [`StaticFilter`](crate::StaticFilter).
-    Static,
+/// Declares [`FilterKind`] with all that lists its variants.
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident $name:literal: $($ability:ident)|+,)*) => {
+        /// A kind of filter, as files, errors and settings name it. A concurrent filter has that of its layout.
+        ///
+        /// ```
+        /// use bloomline::{Ability, FilterKind};
+        ///
+        /// assert_eq!("Compact".parse::<FilterKind>()?, FilterKind::Compact);
+        /// assert_eq!(FilterKind::Compact.to_string(), "compact");
+        /// assert!(FilterKind::Counting.can(Ability::Remove));
+        /// # Ok::<(), bloomline::Error>(())
+        /// ```
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum FilterKind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        impl FilterKind {
+            /// Every kind, in the order above, by which files number them from 1.
+            pub const ALL: &[Self] = &[$(Self::$kind),*];
+
+            pub(crate) const NAMES: &str = concat!("one of", $(" '", $name, "'"),*);
+
+            /// Whether a `DynFilter` of this kind has that ability.
+            pub fn can(self, ability: Ability) -> bool {
+                match self {
+                    $(Self::$kind => matches!(ability, $(Ability::$ability)|+),)*
+                }
+            }
+
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                }
+            }
+        }
+    };
 }
 
-impl FilterKind {
-    /// Every kind, in the order above, by which files number them from 1.
-    pub const ALL: &[Self] = &[
-        Self::Blocked,
-        Self::Classic,
-        Self::Compact,
-        Self::Counting,
-        Self::Scalable,
-        Self::Rotating,
-        Self::Word,
-        Self::Static,
-    ];
+kinds! {
+    /// [`BlockedFilter`](crate::BlockedFilter) or `ConcurrentFilter`.
+    Blocked "blocked": Insert | Map | Union | Intersect | Split,
+    /// [`ClassicFilter`](crate::ClassicFilter).
+    Classic "classic": Insert | Map | Union | Intersect,
+    /// [`CompactFilter`](crate::CompactFilter).
+    Compact "compact": Insert | Map | Union,
+    /// [`CountingFilter`](crate::CountingFilter).
+    Counting "counting": Insert | Map | Union | Intersect | Remove,
+    /// [`ScalableFilter`](crate::ScalableFilter).
+    Scalable "scalable": Insert | Map | Grow,
+    /// `RotatingFilter`.
+    Rotating "rotating": Insert | Expire,
+    /// [`WordFilter`](crate::WordFilter) or `ConcurrentWordFilter`.
+    Word "word": Insert | Map | Union | Intersect | Split,
+    /// [`StaticFilter`](crate::StaticFilter).
+    Static "static": Map,
+}
 
-    pub(crate) fn name(self) -> &'static str {
+/// Something that only some kinds [can](FilterKind::can) do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ability {
+    /// Take keys after it is built.
+    Insert,
+    /// Undo an insert.
+    Remove,
+    /// Take all the keys of another filter.
+    Union,
+    /// Keep the keys that another filter also has.
+    Intersect,
+    /// Keep its rate past its capacity.
+    Grow,
+    /// Forget old keys. A key that is inserted again starts anew.
+    Expire,
+    /// Be read in place, from a mapped file or a view.
+    Map,
+    /// Be built as separate runs of blocks.
+    Split,
+}
+
+impl Ability {
+    /// Follows "cannot".
+    pub(crate) fn operation(self) -> &'static str {
         match self {
-            Self::Blocked => "blocked",
-            Self::Classic => "classic",
-            Self::Compact => "compact",
-            Self::Counting => "counting",
-            Self::Scalable => "scalable",
-            Self::Rotating => "rotating",
-            Self::Word => "word",
-            Self::Static => "static",
+            Self::Insert => "take keys without a rebuild",
+            Self::Remove => "remove keys",
+            Self::Union => "be merged",
+            Self::Intersect => "be intersected",
+            Self::Grow => "grow, or have a memory limit",
+            Self::Expire => "rotate, or have buckets or a window",
+            Self::Map => "be read in place",
+            Self::Split => "be built in parts",
         }
     }
 }

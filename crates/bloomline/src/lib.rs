@@ -24,7 +24,8 @@
 //! | [`ClassicFilter`] | The lowest rates, and the least memory with inserts. |
 //! | [`StaticFilter`] | The least memory, for keys that are all known at the start. |
 //!
-//! [`DynFilter`] is any of them, chosen at run time, and a [`View`] reads a saved one in place.
+//! [`DynFilter`] is any of them, chosen at run time, and refuses calls that would lose keys. A
+//! [`View`] reads a saved filter in place.
 //!
 //! These are all one type, [`Filter`], whose page lists their methods. [`Key`] says what can be
 //! inserted, and [`Builder`] has the other ways to size a filter. [`TeachingFilter`] is for reading.
@@ -80,21 +81,21 @@ mod filter;
 
 mod format;
 
-pub use error::Error;
+pub use error::{Error, ErrorCode};
 pub use filter::{
     BlockedFilter, Builder, ClassicFilter, Collector, CompactFilter, CountingFilter, Filter,
     Location, Plan, ScalableFilter, StaticFilter, WordFilter,
 };
 #[cfg(feature = "std")]
 pub use filter::{ConcurrentFilter, ConcurrentWordFilter, DynFilter, RotatingFilter};
-pub use filter_kind::FilterKind;
+pub use filter_kind::{Ability, FilterKind};
 #[cfg(feature = "std")]
 pub use format::FileInfo;
-#[cfg(feature = "mmap")]
-pub use format::Mapped;
 pub use format::{BlockedView, View};
+#[cfg(feature = "mmap")]
+pub use format::{Mapped, MaybeMapped};
 pub use key::{
-    Decimal, Key, KeyHash, KeyHasher, KeySettings, KeyType, Prehashed, Sequence, StdHash,
+    Decimal, Key, KeyHash, KeyHasher, KeySettings, KeySorts, KeyType, Prehashed, Sequence, StdHash,
     Timestamp, TimestampSorts,
 };
 pub use kind::{health::Health, teaching::TeachingFilter};
@@ -106,9 +107,10 @@ pub use simd::Kernel;
 pub mod plumbing {
     pub use crate::batch::{assert_one_answer_each, prehash};
     pub use crate::filter::at_scale::{StaticParts, StaticSpool};
+    pub use crate::filter::guards::{over_capacity, room_in_plan};
     pub use crate::filter::plumbing::*;
-    pub use crate::format::{Lock, replace_file};
-    pub use crate::key::{Text, hash_tuple};
+    pub use crate::format::{Lock, check_replaceable, overwrite, replace_file};
+    pub use crate::key::{Text, hash_tuple, trim};
     pub use crate::kind::health::is_over_capacity;
     pub use crate::simd::prefetch;
     pub use crate::storage::AtomicBlocks;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::console;
-use crate::filter::{NewFileOptions, Recipe, ensure_vacant, lock};
+use crate::filter::{NewFileOptions, Recipe, lock};
 use crate::input::Input;
 
 /// Build a filter from a list of keys
@@ -44,14 +44,12 @@ impl Build {
         let _lock = lock(&self.output)?;
 
         let (filter, keys) = format.build(&self.recipe, &self.input)?;
-        if keys == 0 {
-            ensure_vacant(&self.output)?;
-            // A capacity and an empty standard input are the way to ask for an empty filter.
-            let is_piped = self.input.list.sources().all(|source| source.is_stdin());
-            if !is_piped || self.recipe.capacity.is_none() {
-                console::warn("the input has no keys, so the filter is empty");
-            }
+        filter.save(&self.output)?;
+        // A capacity and an empty standard input are the way to ask for an empty filter.
+        let is_piped = self.input.list.sources().all(|source| source.is_stdin());
+        if keys == 0 && (!is_piped || self.recipe.capacity.is_none()) {
+            console::warn("the input has no keys, so the filter is empty");
         }
-        filter.save(&self.output)
+        Ok(())
     }
 }

@@ -3,10 +3,9 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{Cli, console};
+use crate::console;
 
 /// Print a script that completes this command in a shell
 #[derive(clap::Args)]
@@ -21,10 +20,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command: clap::Command) -> Result<()> {
         // The generator panics if a write fails, so it must not meet a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "bloomline", &mut script);
+        clap_complete::generate(self.shell, &mut command, "bloomline", &mut script);
         console::write(|out| out.write_all(&script))
     }
 }

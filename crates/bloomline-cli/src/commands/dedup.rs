@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use bloomline::{DynFilter, FilterKind};
+use anyhow::{Context, Result};
+use bloomline::{Ability, DynFilter, FilterKind};
 
 use crate::dedup::{Local, ensure_rate, print_and_save, print_new_lines};
 use crate::filter::{
-    DEDUP_FPP, KeyOptions, Native, Purpose, has_content, kind_parser, lock, rule_for,
-    warn_if_growth_ends,
+    DEDUP_FPP, KeyOptions, Native, Purpose, kind_parser, lock, rule_for, warn_if_growth_ends,
 };
 use crate::input::Input;
 use crate::interrupt::Interrupt;
@@ -73,7 +72,7 @@ impl Dedup {
 
         self.input.ensure_distinct_from(state)?;
         let lock = lock(state)?;
-        let mut seen = if has_content(state) {
+        let mut seen = if state.metadata().is_ok_and(|about| about.len() > 0) {
             self.resume(state)?
         } else {
             self.new_filter()?
@@ -91,10 +90,7 @@ impl Dedup {
     }
 
     fn new_filter(&self) -> Result<Local<'_>> {
-        ensure!(
-            self.kind != Some(FilterKind::Static),
-            "a static filter takes no lines as they come; pass another --kind"
-        );
+        (self.kind).map_or(Ok(()), |kind| kind.require(Ability::Insert))?;
         let settings = self.keys.for_new_filter();
         let capacity = if self.capacity.is_none() && self.state.is_none() && self.should_count()? {
             let count = self.input.count_keys(rule_for(settings, Purpose::Write))?;
@@ -106,42 +102,33 @@ impl Dedup {
         let kind = self
             .kind
             .unwrap_or(capacity.map_or(FilterKind::Scalable, |_| FilterKind::Blocked));
-        let grows = kind == FilterKind::Scalable;
+        let grows = kind.can(Ability::Grow);
         let capacity = capacity.or(grows.then_some(STARTING_CAPACITY)).context(
             "the keys cannot be counted in advance; pass --capacity, or --kind scalable",
         )?;
         let fpp = self.fpp.unwrap_or(DEDUP_FPP);
         let builder = DynFilter::builder(capacity.max(1)).kind(kind).fpp(fpp);
         let plan = builder.key_settings(settings).plan()?;
-        if grows {
-            warn_if_growth_ends(&plan);
-        }
-        Local::create(plan, self.state.as_deref())
+        warn_if_growth_ends(&plan);
+        Ok(Local::new(Native::create(plan)?, self.state.as_deref()))
     }
 
     /// Counting unpacks a compressed file a second time, so only a `--kind` that needs it does that.
     fn should_count(&self) -> Result<bool> {
         match self.kind {
-            None | Some(FilterKind::Scalable) => self.input.list.is_plain_files(),
-            Some(_) => Ok(self.input.list.total_bytes()?.is_some()),
+            Some(kind) if !kind.can(Ability::Grow) => Ok(self.input.list.total_bytes()?.is_some()),
+            _ => self.input.list.is_plain_files(),
         }
     }
 
     fn resume<'a>(&self, state: &'a Path) -> Result<Local<'a>> {
         let filter = Native::load(state, &self.keys)?;
         let (kind, capacity) = (filter.store.kind(), filter.store.capacity());
-        ensure!(
-            kind != FilterKind::Static,
-            "{}: a static filter takes no more lines; rebuild it with --kind scalable",
-            state.display()
-        );
-        ensure_rate(filter.store.target_fpp(), self.fpp)
-            .with_context(|| state.display().to_string())?;
-        let grows = kind == FilterKind::Scalable;
-        if grows {
-            warn_if_growth_ends(&filter.store.plan());
-        }
-        if (!grows && self.capacity.is_some_and(|wanted| wanted > capacity))
+        let name = || state.display().to_string();
+        kind.require(Ability::Insert).with_context(name)?;
+        ensure_rate(filter.store.target_fpp(), self.fpp).with_context(name)?;
+        warn_if_growth_ends(&filter.store.plan());
+        if (!kind.can(Ability::Grow) && self.capacity.is_some_and(|wanted| wanted > capacity))
             || self.kind.is_some_and(|wanted| wanted != kind)
         {
             console::warn(format_args!(
@@ -150,6 +137,6 @@ impl Dedup {
                 quantity::count(capacity),
             ));
         }
-        Ok(Local::resume(filter, state))
+        Ok(Local::new(filter, Some(state)))
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::filter::{FileOptions, Merging, ensure_vacant, lock};
+use crate::filter::{FileOptions, Merging, lock};
 
 /// Combine filters into one
 ///
@@ -46,9 +46,6 @@ impl Merge {
             others: &self.others,
             intersect: self.intersect,
         })?;
-        if merged.is_empty() {
-            ensure_vacant(&self.output)?;
-        }
         merged.save(&self.output)
     }
 }

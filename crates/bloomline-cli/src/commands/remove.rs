@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use bloomline::FilterKind;
-use bloomline::plumbing::check_removal;
+use anyhow::{Context, Result};
+use bloomline::Ability;
 
 use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose, lock};
 use crate::input::Input;
@@ -35,25 +34,17 @@ impl Remove {
         self.input.ensure_distinct_from(&self.file)?;
         let _lock = lock(&self.file)?;
         let mut filter = Native::load(&self.file, &self.keys)?;
-        let kind = filter.store.kind();
-        ensure!(
-            kind == FilterKind::Counting,
-            "{}: a {kind} filter cannot remove keys; rebuild it with --kind counting",
-            self.file.display()
-        );
+        let unchanged = || format!("{} stays as it is", self.file.display());
+        (filter.store.kind().require(Ability::Remove)).with_context(unchanged)?;
 
-        let fpp = filter.store.health().fpp;
-        let (mut removed, mut keys, mut absent) = (Vec::new(), 0, 0);
-        self.input
-            .for_each_batch("Removing", filter.rule(Purpose::Write), |batch| {
-                removed.resize(batch.len(), false);
-                filter.remove(batch, &mut removed)?;
-                keys += batch.len() as u64;
-                absent += removed.iter().filter(|&&removed| !removed).count() as u64;
-                Ok(())
-            })?;
-        check_removal(fpp, keys - absent, absent)
-            .with_context(|| format!("{} stays as it is", self.file.display()))?;
+        // Whether it is the wrong list shows only in the whole of it.
+        let mut hashes = Vec::new();
+        let collect = |batch: &_| filter.hash_to_remove(batch, &mut hashes);
+        (self.input).for_each_batch("Removing", filter.rule(Purpose::Write), collect)?;
+        let mut removed = vec![false; hashes.len()];
+        (filter.store.get_mut()?.remove_many(&hashes, &mut removed)).with_context(unchanged)?;
+
+        let absent = removed.iter().filter(|&&removed| !removed).count() as u64;
         if absent > 0 {
             let absent = quantity::count(absent);
             console::warn(format_args!(

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use bloomline::plumbing::{keep_time, room_for_new_keys, room_in_plan};
-use bloomline::{DynFilter, FilterKind, Plan};
+use bloomline::plumbing::keep_time;
+use bloomline::{Ability, Error};
 
-use super::{Seen, count_true};
+use super::Seen;
 use crate::filter::{LineFilter, Native, Purpose};
 use crate::input::{Batch, KeyRule};
 use crate::quantity;
@@ -15,26 +15,11 @@ use crate::quantity;
 pub struct Local<'a> {
     pub filter: Native,
     state: Option<&'a Path>,
-    /// What is left of the last measure of its room. Measuring reads the whole filter.
-    room: u64,
 }
 
 impl<'a> Local<'a> {
-    pub fn create(plan: Plan<DynFilter>, state: Option<&'a Path>) -> Result<Self> {
-        Ok(Self {
-            // The line that finds it just at capacity still has the planned rate.
-            room: room_in_plan(&plan, 0).max(plan.capacity().saturating_add(1)),
-            filter: Native::create(plan)?,
-            state,
-        })
-    }
-
-    pub fn resume(filter: Native, state: &'a Path) -> Self {
-        Self {
-            filter,
-            state: Some(state),
-            room: 0,
-        }
+    pub fn new(filter: Native, state: Option<&'a Path>) -> Self {
+        Self { filter, state }
     }
 
     fn refuse<T>(&self) -> Result<T> {
@@ -66,19 +51,15 @@ impl Seen for Local<'_> {
     }
 
     fn room(&mut self) -> Result<u64> {
-        if self.room == 0 {
-            keep_time(&self.filter.store);
-            self.room = room_for_new_keys(&self.filter.store).div_ceil(self.filter.keys_a_line());
-        }
-        // Repeats are refused too, as an overfull filter takes new lines for repeats.
-        match self.room {
-            0 => self.refuse(),
-            room => Ok(room),
+        keep_time(&self.filter.store);
+        match self.filter.store.get_mut()?.room() {
+            Err(Error::OverCapacity { .. }) => self.refuse(),
+            room => Ok(room?.div_ceil(self.filter.keys_a_line())),
         }
     }
 
     fn renews_lines(&self) -> bool {
-        self.filter.store.kind() == FilterKind::Rotating
+        self.filter.store.kind().can(Ability::Expire)
     }
 
     fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
@@ -86,12 +67,6 @@ impl Seen for Local<'_> {
     }
 
     fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()> {
-        self.filter.insert_if_new_in(batch, lines, is_new)?;
-        let taken = match self.renews_lines() {
-            true => is_new.len() as u64,
-            false => count_true(is_new),
-        };
-        self.room = self.room.saturating_sub(taken);
-        Ok(())
+        self.filter.insert_if_new_in(batch, lines, is_new)
     }
 }

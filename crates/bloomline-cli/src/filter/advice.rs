@@ -1,7 +1,6 @@
-//! The library's limits, told in the command's own flags.
+//! Where a growing filter will stop.
 
-use anyhow::Error;
-use bloomline::{DynFilter, FilterKind, Plan};
+use bloomline::{Ability, DynFilter, Plan};
 
 use crate::{console, quantity};
 
@@ -10,34 +9,10 @@ const ENDLESS: u64 = 10_000_000_000;
 /// Layers for fewer keys have uneven rates, as their sizes are rounded to whole blocks.
 const FEW: u64 = 1000;
 
-/// An error and its causes on one line.
-pub fn explain(error: &Error) -> String {
-    let causes = error.chain().map(|cause| match cause.downcast_ref() {
-        Some(&bloomline::Error::FppOutOfReach {
-            kind,
-            lowest,
-            alternative: Some(other),
-            ..
-        }) => {
-            let capacity = if kind == FilterKind::Scalable {
-                " with a --capacity"
-            } else {
-                ""
-            };
-            format!(
-                "--fpp is out of reach: this {kind} filter stops at about {lowest:.1e}; \
-                 --kind {other}{capacity} reaches it"
-            )
-        }
-        _ => cause.to_string(),
-    });
-    causes.collect::<Vec<_>>().join(": ")
-}
-
 /// Each layer of a scalable filter needs a lower rate than the last, until one is out of reach.
 pub fn warn_if_growth_ends(plan: &Plan<DynFilter>) {
     // The search takes half a second. All layers together keep within ten times the first one's rate.
-    if plan.fpp_at(16 * ENDLESS) <= 10.0 * plan.fpp() {
+    if !plan.kind().can(Ability::Grow) || plan.fpp_at(16 * ENDLESS) <= 10.0 * plan.fpp() {
         return;
     }
     let capacity = plan.capacity();

@@ -3,11 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use bloomline::plumbing::Lock;
-use bloomline::{Error, FileInfo};
+use anyhow::{Context, Result, ensure};
+use bloomline::Error;
+use bloomline::plumbing::{Lock, check_replaceable};
+use bloomline_guava::{ByteArrayFunnel, GuavaFilter, is_guava_file};
 
-use super::format::other_format;
 use crate::console;
 
 /// Waits for any other program that is writing `target`, which must be a filter, empty or missing.
@@ -23,27 +23,19 @@ pub fn lock(target: &Path) -> Result<Lock> {
     };
     let lock = Lock::acquire(target, announce)
         .with_context(|| format!("cannot write {}", target.display()))?;
-    // A damaged filter may be rebuilt.
-    match has_content(target).then(|| FileInfo::read(target)) {
-        Some(Err(Error::NotAFilter)) if other_format(target).is_none() => bail!(
-            "{}: this is not a filter, so it stays as it is; name another file, or delete it first",
-            target.display()
-        ),
-        Some(Err(error @ Error::Io(_))) => Err(error.into()),
-        _ => Ok(lock),
-    }
+    check_target(target, || false).map(|()| lock)
 }
 
-/// Refuses to put a filter without keys in the place of another, as a failed download would.
-pub fn ensure_vacant(target: &Path) -> Result<()> {
-    ensure!(
-        !has_content(target),
-        "there are no keys, so {} stays as it is; for an empty filter, delete it first",
-        target.display()
-    );
-    Ok(())
-}
-
-pub fn has_content(path: &Path) -> bool {
-    path.metadata().is_ok_and(|about| about.len() > 0)
+/// The library's rule of what a save may replace, with Guava's files as filters too.
+pub(super) fn check_target(target: &Path, is_blank: impl Fn() -> bool) -> Result<()> {
+    let checked = match check_replaceable(target, &is_blank) {
+        Err(Error::ForeignFile) if is_guava_file(target) => {
+            let old = || GuavaFilter::load(ByteArrayFunnel, target);
+            let loses_keys = is_blank() && old()?.health().fill_ratio > 0.0;
+            (!loses_keys).then_some(()).ok_or(Error::WouldLoseKeys)
+        }
+        Err(error @ Error::Io(_)) => return Err(error.into()),
+        checked => checked,
+    };
+    checked.with_context(|| target.display().to_string())
 }

@@ -1,99 +1,22 @@
-//! The formats of filter files, and the flags that choose one.
+//! What the commands ask of a format of filter files.
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::guava::{Funnel, GuavaFormat, Strategy};
-use super::interface::Format;
-use super::keys::KeyOptions;
-use super::native::NativeFormat;
+use super::interface::{Built, FilterFile, LineFilter};
+use super::merging::Merging;
+use super::sizing::Recipe;
+use crate::input::Input;
+use crate::report::Report;
 
-#[derive(clap::ValueEnum, Clone, Copy)]
-enum FormatName {
-    Bloomline,
-    /// The bytes of Guava's BloomFilter.writeTo
-    Guava,
-}
-
-#[derive(clap::Args)]
-pub struct FormatOptions {
-    /// The format of the filter files
-    #[arg(long, value_enum, default_value_t = FormatName::Bloomline, ignore_case = true, help_heading = "Guava")]
-    format: FormatName,
-
-    /// The funnel that Java uses for this filter, wherever keys are read; the file does not record it
-    #[arg(long, value_enum, ignore_case = true, help_heading = "Guava")]
-    funnel: Option<Funnel>,
-}
-
-impl FormatOptions {
-    pub fn format<'a>(&self, keys: &'a KeyOptions) -> Result<Box<dyn Format + 'a>> {
-        self.format_with(keys, None)
-    }
-
-    fn format_with<'a>(
-        &self,
-        keys: &'a KeyOptions,
-        strategy: Option<Strategy>,
-    ) -> Result<Box<dyn Format + 'a>> {
-        let funnel = self.funnel;
-        Ok(match self.format {
-            FormatName::Bloomline => {
-                ensure!(funnel.is_none(), "--funnel needs --format guava");
-                Box::new(NativeFormat(keys))
-            }
-            FormatName::Guava => {
-                keys.reconcile(Default::default())?;
-                Box::new(GuavaFormat { funnel, strategy })
-            }
-        })
-    }
-}
-
-/// A file's format, and how lines become its keys.
-#[derive(clap::Args)]
-#[command(mut_arg("funnel", |funnel| funnel.conflicts_with("KeyOptions")))]
-pub struct FileOptions {
-    #[command(flatten)]
-    keys: KeyOptions,
-
-    #[command(flatten)]
-    format: FormatOptions,
-}
-
-impl FileOptions {
-    pub fn format(&self) -> Result<Box<dyn Format + '_>> {
-        self.format.format(&self.keys)
-    }
-}
-
-/// [`FileOptions`], and those that only a new file takes.
-#[derive(clap::Args)]
-pub struct NewFileOptions {
-    #[command(flatten)]
-    file: FileOptions,
-
-    /// Guava's hashing strategy [default: mitz64]
-    #[arg(
-        long,
-        value_enum,
-        ignore_case = true,
-        requires = "funnel",
-        help_heading = "Guava"
-    )]
-    strategy: Option<Strategy>,
-}
-
-impl NewFileOptions {
-    pub fn format(&self) -> Result<Box<dyn Format + '_>> {
-        self.file.format.format_with(&self.file.keys, self.strategy)
-    }
-}
-
-/// What to tell a user who opened `path` as a bloomline filter, if it is in another format.
-pub(super) fn other_format(path: &Path) -> Option<&'static str> {
-    GuavaFormat::recognizes(path).then_some(
-        "this is a Guava filter; build, add, query, merge and info take it with --format guava",
-    )
+/// A format of filter files, with the flags that say how lines become its keys.
+pub trait Format {
+    fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>>;
+    /// Opens a filter for queries that read only the pages they need.
+    fn map(&self, path: &Path) -> Result<Box<dyn LineFilter>>;
+    /// Checks the file, and reports its parameters and health.
+    fn describe(&self, path: &Path, report: &mut Report) -> Result<()>;
+    fn build(&self, recipe: &Recipe, input: &Input) -> Result<Built>;
+    fn merge(&self, files: &Merging) -> Result<Box<dyn FilterFile>>;
 }

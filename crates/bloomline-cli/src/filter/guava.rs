@@ -11,7 +11,9 @@ use bloomline_guava::{
     UnencodedCharsFunnel,
 };
 
-use super::interface::{Built, FilterFile, Format, LineFilter, Purpose};
+use super::destination::check_target;
+use super::format::Format;
+use super::interface::{Built, FilterFile, LineFilter, Purpose};
 use super::merging::{Merging, WrongSize};
 use super::sizing::Recipe;
 use super::state::warn_of_overfill;
@@ -26,10 +28,6 @@ pub struct GuavaFormat {
 }
 
 impl GuavaFormat {
-    pub fn recognizes(path: &Path) -> bool {
-        bloomline_guava::is_guava_file(path)
-    }
-
     fn funnel(&self) -> Result<Funnel> {
         (self.funnel).context("--format guava needs the --funnel that Java uses for this filter")
     }
@@ -217,12 +215,11 @@ impl Guava {
     }
 
     fn union(&mut self, other: &Self) -> Result<()> {
-        let was_overfull = self.is_overfull();
         match self.filter.union(&other.filter) {
             Err(error) if self.capacity != other.capacity => bail!(WrongSize(error.to_string())),
             united => united?,
         }
-        ensure!(was_overfull || !self.is_overfull(), WrongSize::overfull());
+        ensure!(!self.is_overfull(), WrongSize::overfull());
         Ok(())
     }
 
@@ -272,6 +269,7 @@ impl LineFilter for Guava {
 
 impl FilterFile for Guava {
     fn save(&self, path: &Path) -> Result<()> {
+        check_target(path, || self.keys() == Some(0))?;
         self.filter
             .save(path)
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -285,7 +283,8 @@ impl FilterFile for Guava {
         self.capacity
     }
 
-    fn is_empty(&self) -> bool {
-        self.filter.health().fill_ratio == 0.0
+    fn keys(&self) -> Option<u64> {
+        let health = self.filter.health();
+        health.estimated_keys.filter(|_| health.fill_ratio < 0.99)
     }
 }

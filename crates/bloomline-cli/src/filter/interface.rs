@@ -1,13 +1,10 @@
-//! What the commands ask of a filter, and of the format of its file.
+//! What the commands ask of a filter.
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::merging::Merging;
-use super::sizing::Recipe;
 use crate::input::{Batch, Input, KeyRule};
-use crate::report::Report;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -37,19 +34,9 @@ pub trait FilterFile: LineFilter {
     /// Replaces the file in one step, and warns if it is overfull. The caller holds its lock.
     fn save(&self, path: &Path) -> Result<()>;
     fn capacity(&self) -> u64;
-    fn is_empty(&self) -> bool;
+    /// About how many keys it holds, unless it is too full to tell.
+    fn keys(&self) -> Option<u64>;
 }
 
 /// A new filter, and how many keys its list had.
 pub type Built = (Box<dyn FilterFile>, u64);
-
-/// A format of filter files, with the flags that say how lines become its keys.
-pub trait Format {
-    fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>>;
-    /// Opens a filter for queries that read only the pages they need.
-    fn map(&self, path: &Path) -> Result<Box<dyn LineFilter>>;
-    /// Checks the file, and reports its parameters and health.
-    fn describe(&self, path: &Path, report: &mut Report) -> Result<()>;
-    fn build(&self, recipe: &Recipe, input: &Input) -> Result<Built>;
-    fn merge(&self, files: &Merging) -> Result<Box<dyn FilterFile>>;
-}

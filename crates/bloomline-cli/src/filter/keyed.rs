@@ -3,11 +3,14 @@
 //! A filter that has a key type reads lines by it. A service may have left the type open, and then
 //! `42` or `10.0.0.1` may be in the filter as text or as a value, which hash differently.
 
+use std::mem;
 use std::net::IpAddr;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use bloomline::{Decimal, Key, KeyHasher, KeySettings, KeyType, Prehashed, TimestampSorts};
+use bloomline::{
+    Decimal, Key, KeyHasher, KeySettings, KeySorts, KeyType, Prehashed, TimestampSorts,
+};
 use uuid::Uuid;
 
 use super::interface::{LineFilter, Purpose};
@@ -21,15 +24,20 @@ pub enum Operation {
     /// Gives no answers.
     Insert,
     InsertIfNew,
-    Remove,
 }
 
 /// Where the bits are.
 pub trait Store {
-    /// Whether keys may be hashed ahead. In Redis a push can change the hasher at any time.
-    const KEEPS_ITS_HASHER: bool = true;
+    /// Whether other processes change it too. A push can then change even its hasher.
+    const IS_SHARED: bool = false;
 
     fn hasher(&self) -> KeyHasher;
+
+    /// Passes unless it was filled from columns that keys of these sorts never match.
+    fn check(&self, _: KeySorts) -> Result<()> {
+        Ok(())
+    }
+
     fn apply(
         &mut self,
         operation: Operation,
@@ -81,6 +89,13 @@ impl Key for Value {
             Self::Decimal(number) => number.hash_key(hasher),
         }
     }
+
+    fn sorts(&self) -> KeySorts {
+        match self {
+            Self::Integer(_) | Self::Decimal(_) => KeySorts::NUMBER,
+            Self::Ip(_) | Self::Uuid(_) => KeySorts::OTHER,
+        }
+    }
 }
 
 pub struct Keyed<S> {
@@ -110,7 +125,13 @@ impl<S: Store> Keyed<S> {
         lines: Range<usize>,
         is_new: &mut [bool],
     ) -> Result<()> {
-        self.apply(Operation::InsertIfNew, &Lines(batch, lines), is_new)
+        let first = lines.start;
+        let recorded = self.apply(Operation::InsertIfNew, &Lines(batch, lines.clone()), is_new);
+        for loose in batch.loose_keys().filter(|key| lines.contains(key)) {
+            // Racing processes could each find one of the two spellings new, and lose the line.
+            is_new[loose + 1 - first] &= mem::take(&mut is_new[loose - first]) || S::IS_SHARED;
+        }
+        recorded
     }
 
     /// The most keys that one line can add.
@@ -118,8 +139,29 @@ impl<S: Store> Keyed<S> {
         1 + u64::from(self.settings.key_type == KeyType::Unspecified)
     }
 
-    pub fn remove(&mut self, batch: &Batch, removed: &mut [bool]) -> Result<()> {
-        self.apply(Operation::Remove, &Lines::all(batch), removed)
+    /// Appends the hash of each line's key, as a removal must have them.
+    pub fn hash_to_remove(&self, batch: &Batch, hashes: &mut Vec<Prehashed>) -> Result<()> {
+        let (hasher, lines) = (self.store.hasher(), Lines::all(batch));
+        if self.key_type() == KeyType::Unspecified {
+            self.ensure_no_timestamps()?;
+            // Removing the form that was never added could take other keys with it.
+            ensure!(
+                (self.values(&lines, &[KeyType::Ip, KeyType::Uuid]).1).is_empty(),
+                "the filter does not say whether it holds addresses and UUIDs as text or by value; \
+                 pass --key-type text, ip or uuid"
+            );
+        }
+        if self.takes_values() {
+            let values = self.values(&lines, &[self.key_type()]).1;
+            hashes.extend(values.iter().map(|key| Prehashed(key.hash_key(&hasher))));
+        } else {
+            hashes.extend(
+                batch
+                    .keys_iter()
+                    .map(|key| Prehashed(key.hash_key(&hasher))),
+            );
+        }
+        Ok(())
     }
 
     /// Inserts keys that were hashed with the store's hasher.
@@ -131,14 +173,47 @@ impl<S: Store> Keyed<S> {
         self.store.hasher().key_settings().key_type == KeyType::Unspecified
     }
 
-    fn apply(&mut self, operation: Operation, batch: &Lines, answers: &mut [bool]) -> Result<()> {
+    /// What a line stands for.
+    fn key_type(&self) -> KeyType {
         match self.settings.key_type {
-            KeyType::Unspecified => self.apply_both_ways(operation, batch, answers),
-            key_type if key_type != KeyType::Text && self.is_untyped() => {
-                let (_, values) = self.values(batch, &[key_type]);
-                self.pass_on(operation, &values, answers)
+            KeyType::Unspecified if self.holds(KeySorts::TEXT) && !self.holds(KeySorts::NUMBER) => {
+                KeyType::Text
             }
-            _ => self.apply_to_lines(operation, batch, answers),
+            key_type => key_type,
+        }
+    }
+
+    fn holds(&self, sorts: KeySorts) -> bool {
+        self.store.check(sorts).is_ok()
+    }
+
+    /// Whether lines must be read as values here, as the filter stores no type to read them by.
+    fn takes_values(&self) -> bool {
+        self.is_untyped() && ![KeyType::Unspecified, KeyType::Text].contains(&self.key_type())
+    }
+
+    fn ensure_no_timestamps(&self) -> Result<()> {
+        ensure!(
+            self.store.hasher().key_settings().timestamps == TimestampSorts::default(),
+            "the filter holds dates or timestamps, which no line of text spells; use it from \
+             Python or Rust, or pass --key-type for its other keys"
+        );
+        Ok(())
+    }
+
+    fn apply(&mut self, operation: Operation, batch: &Lines, answers: &mut [bool]) -> Result<()> {
+        ensure!(
+            self.holds(KeySorts::BYTES),
+            "the filter holds rows of several columns, which no line of text spells; use it from \
+             Python or Rust"
+        );
+        if self.key_type() == KeyType::Unspecified {
+            self.apply_both_ways(operation, batch, answers)
+        } else if self.takes_values() {
+            let (_, values) = self.values(batch, &[self.key_type()]);
+            self.pass_on(operation, &values, answers)
+        } else {
+            self.apply_to_lines(operation, batch, answers)
         }
     }
 
@@ -163,26 +238,22 @@ impl<S: Store> Keyed<S> {
     ) -> Result<()> {
         use KeyType::{Integer, Ip, Unspecified};
 
-        ensure!(
-            self.store.hasher().key_settings().timestamps == TimestampSorts::default(),
-            "the filter holds dates or timestamps, which no line of text spells; use it from \
-             Python or Rust, or pass --key-type for its other keys"
-        );
+        self.ensure_no_timestamps()?;
         let types: &[_] = match operation {
             Operation::Contains => &[Integer, Ip, KeyType::Uuid, Unspecified],
             _ => &[Integer, Ip, KeyType::Uuid],
         };
         let (lines, values) = self.values(batch, types);
+        if operation == Operation::Contains && !self.holds(KeySorts::TEXT) {
+            answers.fill(false);
+            let is_held = |(_, value): &(_, Value)| self.holds(value.sorts());
+            let held = lines.into_iter().zip(values).filter(is_held).collect();
+            return self.settle_by_value(operation, held, answers);
+        }
         if values.is_empty() {
             return self.apply_to_lines(operation, batch, answers);
         }
-        // Removing the form that was never added could take other keys with it.
-        ensure!(
-            operation != Operation::Remove,
-            "the filter does not say whether it holds addresses and UUIDs as text or by value; \
-             pass --key-type text, ip or uuid"
-        );
-        if !std::mem::replace(&mut self.warned_of_both_ways, true) {
+        if !mem::replace(&mut self.warned_of_both_ways, true) {
             console::warn(
                 "the filter does not say what type its keys are, so numbers, addresses and UUIDs \
                  are taken both ways, as text and by value, which raises the rate of false \
@@ -193,10 +264,20 @@ impl<S: Store> Keyed<S> {
         if operation == Operation::Insert {
             return self.pass_on(operation, &values, answers);
         }
+        self.settle_by_value(operation, lines.into_iter().zip(values).collect(), answers)
+    }
+
+    /// Corrects the answers for lines as text by those for their values.
+    fn settle_by_value(
+        &mut self,
+        operation: Operation,
+        values: Vec<(usize, Value)>,
+        answers: &mut [bool],
+    ) -> Result<()> {
         // Only a line that was unknown as text is in doubt. So of several processes that meet a
         // line at once, the one that found it new is the one that tries its value.
         let unknown = operation == Operation::InsertIfNew;
-        let (lines, values): (Vec<_>, Vec<_>) = (lines.into_iter().zip(values))
+        let (lines, values): (Vec<_>, Vec<_>) = (values.into_iter())
             .filter(|&(line, _)| answers[line] == unknown)
             .unzip();
         let mut by_value = vec![false; values.len()];
@@ -241,10 +322,12 @@ impl<S: Store> Keyed<S> {
 
 impl<S: Store> LineFilter for Keyed<S> {
     fn rule(&self, purpose: Purpose) -> KeyRule {
-        let mut rule = rule_for(self.settings, purpose);
-        rule.hasher = S::KEEPS_ITS_HASHER.then(|| self.store.hasher());
-        // The filter stores no type by which the library would read the same text.
-        if rule.expect.is_value() && self.is_untyped() {
+        let mut settings = self.settings;
+        settings.key_type = self.key_type();
+        let mut rule = rule_for(settings, purpose);
+        // A hash does not show that its key was text, which the filter must then check or record.
+        rule.hasher = (!S::IS_SHARED && self.holds(KeySorts::TEXT)).then(|| self.store.hasher());
+        if self.takes_values() {
             rule.expect = Expect::LooseValue;
         }
         rule

@@ -51,19 +51,11 @@ impl KeyOptions {
 
     /// The stored settings, with the key type declared if it was open. Flags may not contradict them.
     pub fn reconcile(&self, mut stored: KeySettings) -> Result<KeySettings> {
-        for (flag, given, stored) in [
-            ("--ignore-case", self.ignore_case, stored.ignore_case),
-            ("--trim", self.trim, stored.trim),
-            ("--normalize", self.normalize, stored.normalize),
-            (
-                "--quick-integers",
-                self.quick_integers,
-                stored.quick_integers,
-            ),
-        ] {
+        for ((flag, given), (_, stored)) in self.for_new_filter().flags().zip(stored.flags()) {
             ensure!(
                 stored || !given,
-                "the filter was built without {flag}; leave the flag out, or rebuild it"
+                "the filter was built without --{}; leave the flag out, or rebuild it",
+                flag.replace('_', "-")
             );
         }
         if let Some(given) = self.key_type {
@@ -97,19 +89,16 @@ fn name_of(key_type: KeyType) -> &'static str {
 
 pub fn describe_settings(settings: KeySettings, report: &mut Report) {
     report.text("key_type", name_of(settings.key_type));
-    report.flag("ignore_case", settings.ignore_case);
-    report.flag("trim", settings.trim);
-    report.flag("normalize", settings.normalize);
-    report.flag("quick_integers", settings.quick_integers);
+    for (name, is_on) in settings.flags() {
+        report.flag(name, is_on);
+    }
 }
 
 pub fn rule_for(settings: KeySettings, purpose: Purpose) -> KeyRule {
     let expect = match (settings.key_type, purpose) {
         (KeyType::Unspecified, Purpose::Write) => Expect::NoInteger,
         (KeyType::Unspecified | KeyType::Text, _) => Expect::Bytes,
-        // Saved filters hold " 42" or "1001.0" as the value or as that text, by who put it in.
-        (KeyType::Integer | KeyType::Ip | KeyType::Uuid, Purpose::Read) => Expect::ValueOrText,
-        _ => Expect::Value,
+        _ => Expect::ValueOrText,
     };
     KeyRule {
         expect,

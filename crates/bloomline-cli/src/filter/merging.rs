@@ -1,6 +1,7 @@
 //! Merging files one by one, in any format.
 
 use std::fmt::{self, Display};
+use std::iter;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -38,20 +39,13 @@ impl Merging<'_> {
         merge: impl Fn(&mut F, &mut F) -> Result<()>,
     ) -> Result<Box<dyn FilterFile>> {
         let mut merged = load(self.first)?;
-        let mut capacities = vec![merged.capacity()];
-        let mut unread = self.others.iter();
-        while let Some(path) = unread.next() {
-            let mut other = load(path)?;
-            capacities.push(other.capacity());
-            if let Err(mut error) = merge(&mut merged, &mut other) {
+        for path in self.others {
+            if let Err(mut error) = load(path).map(|mut other| merge(&mut merged, &mut other))? {
                 if error.is::<WrongSize>() {
-                    drop((merged, other));
-                    for path in unread {
-                        capacities.push(load(path)?.capacity());
-                    }
-                    let enough = self.common_capacity(capacities);
+                    drop(merged);
                     error = anyhow!(
-                        "{error}; build each with --capacity {enough} and the same --fpp and key flags, and they will merge"
+                        "{error}; build each with {} and the same --fpp and key flags, and they will merge",
+                        self.common_capacity(load)?
                     );
                 }
                 let pair = format!("{} and {}", self.first.display(), path.display());
@@ -62,12 +56,26 @@ impl Merging<'_> {
     }
 
     /// A capacity that holds each of the filters' keys, and those of the result.
-    fn common_capacity(&self, capacities: Vec<u64>) -> u64 {
-        let combine = if self.intersect {
-            u64::max
-        } else {
-            u64::saturating_add
-        };
-        capacities.into_iter().fold(0, combine)
+    fn common_capacity<F: FilterFile>(&self, load: impl Fn(&Path) -> Result<F>) -> Result<String> {
+        let mut enough = 0_u64;
+        for path in iter::once(self.first).chain(self.others.iter().map(PathBuf::as_path)) {
+            let filter = load(path)?;
+            let needed = match filter.keys() {
+                Some(keys) if keys <= filter.capacity() => filter.capacity(),
+                // The count is less sure in an overfull filter.
+                Some(keys) => keys + keys / 10,
+                None => {
+                    let why = format!("{} is too full to count", path.display());
+                    return Ok(format!(
+                        "a --capacity for the keys of all the lists ({why})"
+                    ));
+                }
+            };
+            enough = match self.intersect {
+                true => enough.max(needed),
+                false => enough.saturating_add(needed),
+            };
+        }
+        Ok(format!("--capacity {enough}"))
     }
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod destination;
+mod flags;
 mod format;
 mod guava;
 mod interface;
@@ -13,9 +14,9 @@ mod remote;
 mod sizing;
 mod state;
 
-pub use advice::{explain, warn_if_growth_ends};
-pub use destination::{ensure_vacant, has_content, lock};
-pub use format::{FileOptions, FormatOptions, NewFileOptions};
+pub use advice::warn_if_growth_ends;
+pub use destination::lock;
+pub use flags::{FileOptions, FormatOptions, NewFileOptions};
 pub use interface::{FilterFile, LineFilter, Purpose};
 pub use keys::{KeyOptions, rule_for};
 pub use merging::Merging;

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use bloomline::{Key, KeyHasher};
 use bloomline_redis::{RedisFilter, plumbing};
 
@@ -48,7 +48,7 @@ impl Remote {
 }
 
 impl Store for InRedis {
-    const KEEPS_ITS_HASHER: bool = false;
+    const IS_SHARED: bool = true;
 
     fn hasher(&self) -> KeyHasher {
         self.filter.plan().hasher()
@@ -71,7 +71,6 @@ impl Store for InRedis {
                 in_doubt.resize(first + keys.len(), false);
                 plumbing::insert_many_if_new(filter, keys, answers, &mut in_doubt[first..])
             }
-            Operation::Remove => bail!("a filter in Redis cannot remove keys"),
         }?;
         // The lines were read as keys of the old type, so the answers could be false negatives.
         ensure!(

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 
 use anyhow::{Result, ensure};
-use bloomline::FilterKind;
+use bloomline::{Ability, FilterKind};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::interface::{Built, FilterFile};
@@ -61,7 +61,7 @@ impl Recipe {
 
 /// Takes every kind but the rotating one, whose window only a program can set.
 pub fn kind_parser() -> impl TypedValueParser<Value = FilterKind> {
-    let kinds = (FilterKind::ALL.iter()).filter(|&&kind| kind != FilterKind::Rotating);
+    let kinds = (FilterKind::ALL.iter()).filter(|&&kind| !kind.can(Ability::Expire));
     let values = kinds.map(|&kind| PossibleValue::new(kind.to_string()).help(purpose(kind)));
     PossibleValuesParser::new(values).try_map(|name| name.parse::<FilterKind>())
 }

@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use std::ptr;
 
 use anyhow::{Error, Result, anyhow, ensure};
+use bloomline::plumbing::trim;
 use bloomline::{KeyHasher, KeySettings, KeyType};
 
 use super::batch::Found;
@@ -24,11 +25,9 @@ pub enum Expect {
     Utf8,
     /// An integer, perhaps loosely spelt.
     Integer(RangeInclusive<i128>),
-    /// A value of the key type, as the library reads it.
-    Value,
     /// A value of the key type, perhaps loosely spelt.
     LooseValue,
-    /// The same, but a loose spelling gives two keys, as a saved filter may hold it either way.
+    /// The same, but a loose spelling gives two keys, as other programs may hold it or ask for it either way.
     ValueOrText,
     /// Anything but an integer, which a filter of unknown key type could hash in two ways.
     NoInteger,
@@ -54,19 +53,14 @@ pub struct KeyRule {
 impl KeyRule {
     /// `key` without the spaces that the filter ignores.
     pub fn trimmed<'k>(&self, key: &'k [u8]) -> &'k [u8] {
-        if self.settings.trim {
-            str::from_utf8(key).map_or(key, |text| text.trim().as_bytes())
-        } else {
-            key
-        }
+        if self.settings.trim { trim(key) } else { key }
     }
 
     /// The key as the filter should get it, or `None` if it is empty.
     #[inline(always)]
     fn admit<'k>(&self, key: &'k [u8]) -> Result<Option<Cow<'k, [u8]>>> {
-        let is_blank = || str::from_utf8(key).is_ok_and(|text| text.trim().is_empty());
         let may_be_blank = (self.settings.trim || self.expect.is_value()) && !has_plain_ends(key);
-        if key.is_empty() || may_be_blank && is_blank() {
+        if key.is_empty() || may_be_blank && trim(key).is_empty() {
             return Ok(None);
         }
         match &self.expect {
@@ -103,25 +97,13 @@ impl KeyRule {
     #[cold]
     fn admit_loose<'k>(&self, key: &'k [u8]) -> Result<Cow<'k, [u8]>> {
         let bare = self.trimmed(key.trim_ascii());
-        let (value, way_on) = match self.settings.key_type {
-            _ if self.settings.accepts(bare) => {
-                (bare.into(), "drop the spaces, or build with --trim")
-            }
-            KeyType::Integer => (
-                restore_integer(bare)?.1,
-                "export the numbers as plain digits",
-            ),
-            KeyType::Ip => return Err(refuse(key, "an IP address")),
-            KeyType::Uuid => return Err(refuse(key, "a UUID")),
-            _ => return Err(refuse(key, "an even number of hexadecimal digits")),
-        };
-        ensure!(
-            self.expect != Expect::Value,
-            "{} is not the key {} to the library or to Python; {way_on}",
-            excerpt(key),
-            excerpt(&value)
-        );
-        Ok(value)
+        match self.settings.key_type {
+            _ if self.settings.accepts(bare) => Ok(bare.into()),
+            KeyType::Integer => Ok(restore_integer(bare)?.1),
+            KeyType::Ip => Err(refuse(key, "an IP address")),
+            KeyType::Uuid => Err(refuse(key, "a UUID")),
+            _ => Err(refuse(key, "an even number of hexadecimal digits")),
+        }
     }
 }
 
@@ -168,7 +150,7 @@ impl<'a> Sieve<'a> {
         if !self.rule.expect.is_value() {
             self.look_for_spaces(text);
         } else if !ptr::eq(&*key, text) && self.rule.expect == Expect::ValueOrText {
-            self.found.push_row(record.clone(), text);
+            self.found.push_loose_key(record.clone(), text);
         }
         self.found.push_row(record, &key);
         Ok(true)

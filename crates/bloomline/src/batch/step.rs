@@ -99,6 +99,8 @@ pub(crate) trait Answer {
     const WANTED: bool;
 
     fn keep(is_new: bool) -> Self;
+
+    fn may_be_new(&self) -> bool;
 }
 
 impl Answer for bool {
@@ -108,6 +110,11 @@ impl Answer for bool {
     fn keep(is_new: bool) -> bool {
         is_new
     }
+
+    #[inline(always)]
+    fn may_be_new(&self) -> bool {
+        *self
+    }
 }
 
 impl Answer for () {
@@ -115,6 +122,11 @@ impl Answer for () {
 
     #[inline(always)]
     fn keep(_: bool) {}
+
+    #[inline(always)]
+    fn may_be_new(&self) -> bool {
+        true
+    }
 }
 
 /// Room for `count` answers that nobody wants. It takes no memory.

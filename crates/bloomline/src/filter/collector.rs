@@ -5,7 +5,7 @@ use core::fmt;
 
 use super::plan::Planned;
 use crate::kind::{AnyKind, Collected, checked_fpp};
-use crate::{Builder, Error, Filter, Key, Prehashed, batch};
+use crate::{Builder, Error, Filter, Key, KeySorts, Prehashed, batch};
 
 /// Gathers keys, and then builds a filter that fits them. Get one from [`Builder::collector`].
 ///
@@ -26,6 +26,7 @@ use crate::{Builder, Error, Filter, Key, Prehashed, batch};
 pub struct Collector<F: Planned> {
     builder: Builder<F>,
     hashes: Vec<Prehashed>,
+    sorts: KeySorts,
     /// The bytes that the hashes would have needed, once memory has run out.
     lacking: Option<u64>,
 }
@@ -37,6 +38,7 @@ impl<K: AnyKind> Builder<Filter<K>> {
         Collector {
             builder: self,
             hashes: Vec::new(),
+            sorts: KeySorts::default(),
             lacking: None,
         }
     }
@@ -46,6 +48,7 @@ impl<K: AnyKind> Collector<Filter<K>> {
     /// Adds `key` to the filter to come.
     #[inline]
     pub fn insert<Q: Key + ?Sized>(&mut self, key: &Q) {
+        self.sorts = self.sorts.or(key.sorts());
         let hash = Prehashed(key.hash_key(&self.builder.hasher));
         if let Some(slots) = self.grow(1) {
             slots[0] = hash;
@@ -69,7 +72,8 @@ impl<K: AnyKind> Collector<Filter<K>> {
             kernel,
         };
         let bits = K::collect(keys, self.builder.options)?;
-        Ok(Filter::of(bits, self.builder.hasher, kernel))
+        let mut filter = Filter::of(bits, self.builder.hasher, kernel);
+        filter.record_sorts(self.sorts).map(|()| filter)
     }
 
     /// Adds `more` slots, and lends them. The room grows by an eighth, where a `Vec`'s would double.
@@ -91,12 +95,16 @@ impl<K: AnyKind> Collector<Filter<K>> {
 
 impl<K: AnyKind, Q: Key> Extend<Q> for Collector<Filter<K>> {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
-        let hasher = self.builder.hasher;
+        let (hasher, mut sorts) = (self.builder.hasher, self.sorts);
+        let keys = keys
+            .into_iter()
+            .inspect(|key| sorts = sorts.or(key.sorts()));
         batch::in_batches!(hasher, keys, |keys| {
             if let Some(slots) = self.grow(keys.len()) {
                 batch::prehash(&hasher, keys, slots);
             }
         });
+        self.sorts = sorts;
     }
 }
 

@@ -3,15 +3,27 @@
 use core::time::Duration;
 use std::time::SystemTime;
 
+use super::guards::{check_removal, sorts_of};
 use crate::batch::Batch;
 use crate::kind::dynamic::{OneOf, Variant};
 use crate::kind::{AnyKind, Atomic, Build, Dynamic, Fixed, Layout, Rotating, Shared, SharedInsert};
-use crate::{Builder, Error, Filter, FilterKind, Key};
+use crate::{Ability, Error, Filter, FilterKind, Key, KeySorts, TimestampSorts};
 
-/// A filter whose kind is known only at run time, from a setting or from the file that it is in.
+/// The checked filter: of a kind that a setting or a file names at run time, and with every guard.
+/// The command and the other languages are thin layers over it.
 ///
 /// It has all the methods that every [`Filter`] has, and picks the kind's code once for each batch.
-/// What its kind cannot do, such as `remove` or `rotate`, is an [`Error::Unsupported`].
+/// It refuses these calls, and is then unchanged:
+///
+/// | Call | Error |
+/// |---|---|
+/// | What its kind [cannot](FilterKind::can) do | [`Error::Unsupported`] |
+/// | De-duplicating far past the capacity, with `try_insert_if_new` or its batch | [`Error::OverCapacity`] |
+/// | Asking for keys of other [sorts](KeySorts) than it holds | [`Error::WrongKey`] |
+/// | [`remove_many`](Self::remove_many) with the wrong list | [`Error::WrongList`] |
+/// | A [`union`](Self::union) that would break the rate | [`Error::MergeBreaksRate`] |
+/// | A [`save`](Filter::save) over a file that is not a filter | [`Error::ForeignFile`] |
+/// | A save of a [blank](Self::is_blank) filter over one with keys | [`Error::WouldLoseKeys`] |
 ///
 /// `From` and `TryFrom` convert from and to the typed filters without a copy; a failed conversion
 /// drops the filter, so ask [`kind`](Filter::kind) first if you would keep it.
@@ -29,9 +41,9 @@ use crate::{Builder, Error, Filter, FilterKind, Key};
 /// ```
 pub type DynFilter = Filter<Dynamic>;
 
-impl<K: Variant> From<Filter<K>> for DynFilter {
+impl<K: Variant + AnyKind> From<Filter<K>> for DynFilter {
     fn from(filter: Filter<K>) -> Self {
-        filter.convert(|bits| Dynamic(bits.wrap()))
+        filter.convert(Dynamic::new)
     }
 }
 
@@ -66,42 +78,6 @@ where
     }
 }
 
-impl Builder<DynFilter> {
-    /// Sets the kind; the default is blocked.
-    ///
-    /// ```
-    /// use bloomline::{DynFilter, FilterKind};
-    ///
-    /// let plan = DynFilter::builder(1_000_000).kind(FilterKind::Compact).fpp(1e-4).plan()?;
-    /// assert!(plan.bits_per_key() < 20.0);
-    /// assert_eq!(plan.build()?.kind(), FilterKind::Compact);
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    pub fn kind(mut self, kind: FilterKind) -> Self {
-        self.options.kind = Some(kind);
-        self
-    }
-
-    /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse any
-    /// number but the default.
-    pub fn buckets(mut self, buckets: u32) -> Self {
-        self.options.window.buckets = buckets;
-        self
-    }
-
-    /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse it.
-    pub fn window(mut self, window: Duration) -> Self {
-        self.options.window.length = Some(window);
-        self
-    }
-
-    /// As a [`ScalableFilter`](crate::ScalableFilter)'s builder has it. Other kinds refuse it.
-    pub fn memory_limit(mut self, bytes: u64) -> Self {
-        self.options.growth.memory_limit = Some(bytes);
-        self
-    }
-}
-
 impl DynFilter {
     /// An empty filter of this kind, as that kind's own `new` makes it. A rotating one has two buckets.
     ///
@@ -112,8 +88,83 @@ impl DynFilter {
         Self::builder(capacity).kind(kind).fpp(fpp).build()
     }
 
-    /// Forgets every key.
+    /// [`contains`](Filter::contains), unless the key could never match those that it holds.
+    ///
+    /// # Errors
+    ///
+    /// As [`check`](Self::check).
+    #[inline(always)]
+    pub fn try_contains<Q: Key + ?Sized>(&self, key: &Q) -> Result<bool, Error> {
+        self.check(key.sorts()).map(|()| self.contains(key))
+    }
+
+    /// Passes if it can answer for keys of these sorts. Call it before you ask with a batch, or with
+    /// hashes of your own.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongKey`] if it holds timestamps of the other sort, or was filled from columns of
+    /// another number or sort.
+    #[inline(always)]
+    pub fn check(&self, sorts: KeySorts) -> Result<(), Error> {
+        self.check_sorts(sorts)
+    }
+
+    /// Notes the sorts of keys that are about to go in as hashes. The first keys of an empty filter
+    /// start its record, if they are a [column](KeySorts::of_column). Later ones only widen it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongKey`] for timestamps of the other sort, or a column that its key type excludes.
+    #[inline(always)]
+    pub fn record(&mut self, sorts: KeySorts) -> Result<(), Error> {
+        self.record_sorts(sorts)
+    }
+
+    /// As [`record`](Self::record), for a filter that was just built from hashes of such keys alone.
+    ///
+    /// # Errors
+    ///
+    /// As [`record`](Self::record).
+    pub fn declare(&mut self, sorts: KeySorts) -> Result<(), Error> {
+        self.change_record(sorts, true)
+    }
+
+    /// Its record of the sorts of key that it holds.
+    pub fn sorts(&self) -> KeySorts {
+        self.bits.1.sorts
+    }
+
+    /// How many more new keys de-duplication is sure to take, which is at least 1. If
+    /// [`known_room`](Self::known_room) is 0, this reads all of its bits.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OverCapacity`], or [`Error::Unsupported`] if it takes no keys.
+    pub fn room(&mut self) -> Result<u64, Error> {
+        match self.known_room() {
+            0 => self.recount(),
+            room => Ok(room),
+        }
+    }
+
+    /// What is left of its last count of its [`room`](Self::room).
+    #[inline(always)]
+    pub fn known_room(&self) -> u64 {
+        self.bits.1.room
+    }
+
+    /// Whether it has no keys, though none were cleared, removed or rotated out. That is what a failed
+    /// download gives, so such a filter may not replace one that has keys.
+    pub fn is_blank(&self) -> bool {
+        !self.bits.1.was_emptied && self.holds_no_keys()
+    }
+
+    /// Forgets every key, and their sorts.
     pub fn clear(&mut self) {
+        self.hasher.settings.timestamps = TimestampSorts::default();
+        let guard = &mut self.bits.1;
+        (guard.sorts, guard.has_keys, guard.was_emptied) = (KeySorts::ANY, Some(false), true);
         match &mut self.bits.0 {
             OneOf::Blocked(array) => array.clear(),
             OneOf::Classic(array) => array.clear(),
@@ -135,6 +186,11 @@ impl DynFilter {
     /// `self` is then unchanged.
     pub fn union(&mut self, other: &Self) -> Result<(), Error> {
         let kind = self.kind();
+        let sorts = match (self.holds_no_keys(), other.holds_no_keys()) {
+            (_, true) => self.sorts(),
+            (true, false) => other.sorts(),
+            (false, false) => self.sorts().or(other.sorts()).as_record(),
+        };
         self.merge(other, |ours, theirs| match &mut ours.0 {
             OneOf::Blocked(ours) => ours.unite(theirs.as_kind()),
             OneOf::Classic(ours) => ours.unite(theirs.as_kind()),
@@ -142,27 +198,34 @@ impl DynFilter {
             OneOf::Counting(ours) => ours.unite(theirs.as_kind()),
             OneOf::Word(ours) => ours.unite(theirs.as_kind()),
             OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {
-                Err(kind.cannot("be merged"))
+                Err(kind.cannot(Ability::Union))
             }
-        })
+        })?;
+        self.bits.1.sorts = sorts;
+        self.bits.1.forget_count();
+        Ok(())
     }
 
     /// Keeps the keys that are also in `other`.
     ///
     /// # Errors
     ///
-    /// As [`union`](Self::union), and [`Error::Unsupported`] if they are compact.
+    /// As [`union`](Self::union), [`Error::Unsupported`] if they are compact, and
+    /// [`Error::WrongKey`] if they were filled from columns that never match.
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
         let kind = self.kind();
+        self.check(other.sorts().known())?;
         self.merge(other, |ours, theirs| match &mut ours.0 {
             OneOf::Blocked(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Classic(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Counting(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Word(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Compact(_) | OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {
-                Err(kind.cannot("be intersected"))
+                Err(kind.cannot(Ability::Intersect))
             }
-        })
+        })?;
+        self.bits.1.forget_count();
+        Ok(())
     }
 
     /// Undoes one insert of `key`, as a [`CountingFilter`](crate::CountingFilter) does. Remove only
@@ -170,27 +233,52 @@ impl DynFilter {
     ///
     /// # Errors
     ///
-    /// [`Error::Unsupported`] unless it is a counting filter.
+    /// [`Error::Unsupported`] unless its kind can remove keys, and as [`check`](Self::check).
     pub fn remove<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<bool, Error> {
         let mut removed = [false];
-        self.remove_many(&[key], &mut removed).map(|()| removed[0])
+        self.take_out(&[key], &mut removed).map(|()| removed[0])
     }
 
-    /// Sets `out[i]` to whether `keys[i]` was removed, in order.
+    /// Sets `out[i]` to whether `keys[i]` was removed, in order. If any is absent, it reads all the
+    /// bits to learn its rate.
     ///
     /// # Errors
     ///
-    /// As [`remove`](Self::remove), even with no keys.
+    /// As [`remove`](Self::remove), even with no keys. [`Error::WrongList`] if so many are absent
+    /// that the list is the wrong one, or has false positives, whose removal would lose other keys.
+    /// None is then removed.
     ///
     /// # Panics
     ///
     /// If `keys` and `out` differ in length.
     #[track_caller]
     pub fn remove_many<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) -> Result<(), Error> {
-        let OneOf::Counting(array) = &mut self.bits.0 else {
-            return Err(self.kind().cannot("remove keys"));
-        };
-        array.remove_batch(self.kernel, Batch::new(&self.hasher, keys, out));
+        // Only removing them shows the keys that the list has more often than the filter.
+        self.take_out(keys, out)?;
+        let absent = out.iter().filter(|&&removed| !removed).count() as u64;
+        if absent == 0 {
+            return Ok(());
+        }
+        let removed = keys.iter().zip(&*out).filter(|&(_, &removed)| removed);
+        for (key, _) in removed.rev() {
+            self.write::<()>(key)?;
+        }
+        out.fill(false);
+        check_removal(self.health().fpp, keys.len() as u64 - absent, absent)?;
+        self.take_out(keys, out)
+    }
+
+    #[track_caller]
+    fn take_out<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) -> Result<(), Error> {
+        self.kind().require(Ability::Remove)?;
+        self.check(sorts_of(keys))?;
+        let batch = Batch::new(&self.hasher, keys, out);
+        match &mut self.bits.0 {
+            OneOf::Counting(array) => array.remove_batch(self.kernel, batch),
+            OneOf::Blocked(_) | OneOf::Classic(_) | OneOf::Compact(_) | OneOf::Word(_) => {}
+            OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {}
+        }
+        self.bits.1.was_emptied |= out.contains(&true);
         Ok(())
     }
 
@@ -221,7 +309,7 @@ impl DynFilter {
     fn ring(&self) -> Result<&Rotating, Error> {
         match &self.bits.0 {
             OneOf::Rotating(Shared(ring)) => Ok(ring),
-            _ => Err(self.kind().cannot("rotate")),
+            _ => Err(self.kind().cannot(Ability::Expire)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The write path. Each kind's own `insert` methods are thin calls to it, except those that take
 //! `&self`, which are in `shared.rs`.
 
-use crate::batch::{Answer, Batch, unwanted};
+use crate::batch::{Answer, Batch, assert_one_answer_each, unwanted};
 use crate::kind::Kind;
 use crate::{Error, Filter, Key};
 
@@ -23,12 +23,13 @@ impl<K: Kind> Filter<K> {
     ///
     /// # Errors
     ///
-    /// Only a scalable filter fails, when it cannot grow: with [`Error::MemoryLimit`] or
+    /// A scalable filter fails when it cannot grow: with [`Error::MemoryLimit`] or
     /// [`Error::OutOfMemory`], or with [`Error::FppOutOfReach`] if the next layer's rate would be
-    /// below a blocked filter's reach. The key is not added, and the filter keeps all it had.
+    /// below a blocked filter's reach. A `DynFilter` also has [`Error::WrongKey`] and
+    /// [`Error::Unsupported`]. The key is not added, and the filter keeps all it had.
     #[inline(always)]
     pub fn try_insert<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<(), Error> {
-        self.write(key).map_err(Into::into)
+        self.write_checked(key)
     }
 
     /// Adds `key`, and returns whether it tested absent before. `true` is certain; a new key gets
@@ -36,10 +37,11 @@ impl<K: Kind> Filter<K> {
     ///
     /// # Errors
     ///
-    /// As [`try_insert`](Self::try_insert).
-    #[inline]
+    /// As [`try_insert`](Self::try_insert). Past its capacity, a `DynFilter` gives
+    /// [`Error::OverCapacity`] before that rate has tripled.
+    #[inline(always)]
     pub fn try_insert_if_new<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<bool, Error> {
-        self.write(key).map_err(Into::into)
+        self.write_checked(key)
     }
 
     /// Adds all of `keys`, overlapping their cache misses.
@@ -49,8 +51,7 @@ impl<K: Kind> Filter<K> {
     /// As [`try_insert`](Self::try_insert). The keys before the first that found no room are added.
     #[inline(always)]
     pub fn try_insert_many<Q: Key>(&mut self, keys: &[Q]) -> Result<(), Error> {
-        self.write_many(keys, unwanted(keys.len()))
-            .map_err(Into::into)
+        self.write_many_checked(keys, unwanted(keys.len()))
     }
 
     /// Sets `out[i]` to whether `keys[i]` was new and added, in order.
@@ -58,6 +59,9 @@ impl<K: Kind> Filter<K> {
     /// # Errors
     ///
     /// As [`try_insert_many`](Self::try_insert_many). `out` is `false` for the keys that found no room.
+    ///
+    /// A `DynFilter` gives [`Error::OverCapacity`], and adds none, unless all the new keys fit its
+    /// budget. It tries a batch that may not fit on a copy of itself.
     ///
     /// # Panics
     ///
@@ -69,7 +73,28 @@ impl<K: Kind> Filter<K> {
         keys: &[Q],
         out: &mut [bool],
     ) -> Result<(), Error> {
-        self.write_many(keys, out).map_err(Into::into)
+        assert_one_answer_each(keys, out);
+        self.write_many_checked(keys, out)
+    }
+
+    #[inline(always)]
+    fn write_checked<A: Answer>(&mut self, key: &(impl Key + ?Sized)) -> Result<A, Error> {
+        self.admit::<A>(&[key])?;
+        let answer = self.write(key).map_err(Into::into)?;
+        self.spend(core::slice::from_ref(&answer));
+        Ok(answer)
+    }
+
+    #[inline(always)]
+    fn write_many_checked<A: Answer>(
+        &mut self,
+        keys: &[impl Key],
+        out: &mut [A],
+    ) -> Result<(), Error> {
+        (self.admit::<A>(keys)).inspect_err(|_| out.fill_with(|| A::keep(false)))?;
+        let written = self.write_many(keys, out);
+        self.spend(out);
+        written.map_err(Into::into)
     }
 
     #[inline(always)]

@@ -5,20 +5,19 @@ use alloc::string::ToString;
 use libm::round;
 
 use crate::kind::{AnyKind, Fixed, Intersecting, Layout};
-use crate::{Error, Filter, FilterKind, Plan};
+use crate::{Ability, Error, Filter, Plan};
 
 /// Passes if filters of these plans give every key the same bits, as merging needs.
 ///
 /// # Errors
 ///
-/// [`Error::Mismatch`], or [`Error::Unsupported`] if either is static.
+/// [`Error::Mismatch`], or [`Error::Unsupported`] if either cannot be merged.
 pub fn check_same_placement<A: AnyKind, B: AnyKind>(
     ours: &Plan<Filter<A>>,
     theirs: &Plan<Filter<B>>,
 ) -> Result<(), Error> {
-    if [ours.kind(), theirs.kind()].contains(&FilterKind::Static) {
-        return Err(FilterKind::Static.cannot("be merged: rebuild it from all the keys"));
-    }
+    ours.kind().require(Ability::Union)?;
+    theirs.kind().require(Ability::Union)?;
     alike("kind", ours.kind(), theirs.kind())?;
     alike("size", ours.size_in_bytes(), theirs.size_in_bytes())?;
     alike("k", ours.k(), theirs.k())?;

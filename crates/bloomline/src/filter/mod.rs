@@ -7,8 +7,11 @@ mod collector;
 #[cfg(feature = "std")]
 mod dynamic;
 mod fixed;
+pub(crate) mod guards;
 mod insert;
 mod merge;
+#[cfg(feature = "std")]
+mod options;
 #[cfg(feature = "rayon")]
 mod parallel;
 mod plan;

@@ -1,7 +1,10 @@
 //! The read path: every way to ask about keys.
 
+use core::cell::Cell;
+
 use arrayvec::ArrayVec;
 
+use super::guards::sorts_of;
 use crate::batch::{self, Batch, HELD};
 use crate::kind::AnyKind;
 use crate::simd::prefetch;
@@ -9,7 +12,8 @@ use crate::{Filter, Key, KeyHash};
 
 impl<K: AnyKind> Filter<K> {
     /// Whether `key` may have been inserted. `false` is certain, short of the few
-    /// [ways to lose a key](crate#false-negatives).
+    /// [ways to lose a key](crate#false-negatives). So a `DynFilter` gives `true` for a key that
+    /// its `try_contains` refuses.
     ///
     /// ```
     /// # let mut filter = bloomline::BlockedFilter::new(1000, 0.001)?;
@@ -21,8 +25,8 @@ impl<K: AnyKind> Filter<K> {
     #[inline(always)]
     #[must_use]
     pub fn contains<Q: Key + ?Sized>(&self, key: &Q) -> bool {
-        self.bits
-            .contains_one(self.kernel, key.hash_key(&self.hasher))
+        let hash = key.hash_key(&self.hasher);
+        self.bits.contains_one(self.kernel, hash) | self.cannot_answer(key.sorts())
     }
 
     /// Sets `out[i]` to `contains(&keys[i])`. It hashes keys together and overlaps their cache
@@ -51,6 +55,11 @@ impl<K: AnyKind> Filter<K> {
             );
         } else {
             self.bits.contains_batch(self.kernel, batch);
+        }
+        if self.bits.guard().is_some() && self.cannot_answer(sorts_of(keys)) {
+            for (found, key) in out.iter_mut().zip(keys) {
+                *found |= self.cannot_answer(key.sorts());
+            }
         }
     }
 
@@ -131,9 +140,16 @@ impl<K: AnyKind> Filter<K> {
         };
         // It starts with the answers that did not yet fill a byte.
         let (mut found, mut left) = ([false; HELD + 8], 0);
-        batch::in_batches!(self.hasher, keys.by_ref().take(bits), |batch| {
+        // A batch may be of hashes, which no longer show their keys' sorts.
+        let is_refused = Cell::new(false);
+        let taken = (keys.by_ref().take(bits))
+            .inspect(|key| is_refused.set(is_refused.get() | self.cannot_answer(key.sorts())));
+        batch::in_batches!(self.hasher, taken, |batch| {
             let end = left + batch.len();
-            self.contains_many(batch, &mut found[left..end]);
+            match is_refused.take() {
+                true => found[left..end].fill(true),
+                false => self.contains_many(batch, &mut found[left..end]),
+            }
             write(found[..end].as_chunks().0);
             left = end % 8;
             found.copy_within(end - left..end, 0);
@@ -200,7 +216,8 @@ impl<K: AnyKind> Filter<K> {
                 filter.bits.prefetch(*hash);
             }
             for (found, &(filter, hash)) in out.iter_mut().zip(&started) {
-                *found = filter.bits.contains_one(filter.kernel, hash);
+                *found = filter.bits.contains_one(filter.kernel, hash)
+                    | filter.cannot_answer(key.sorts());
             }
         }
         assert!(

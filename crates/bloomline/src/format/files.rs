@@ -10,7 +10,7 @@ use super::replace::replace;
 use super::stream::{read_checksum, read_header};
 use super::{CHECKSUM_BYTES, Lock};
 use crate::kind::AnyKind;
-use crate::{Error, Filter, FilterKind};
+use crate::{DynFilter, Error, Filter, FilterKind};
 
 impl<K: AnyKind> Filter<K> {
     /// Reads a file that [`save`](Self::save) wrote, in this release or an earlier one, and checks
@@ -58,17 +58,13 @@ impl<K: AnyKind> Filter<K> {
     /// # Errors
     ///
     /// [`Error::Io`], also if `path` is write-protected or something other than a regular file, or
-    /// if keeping its users would take a group, mode or ACL that the caller may not set.
+    /// if keeping its users would take a group, mode or ACL that the caller may not set. A
+    /// [`DynFilter`] gives [`Error::ForeignFile`] or [`Error::WouldLoseKeys`] rather than destroy data.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        at_path(path.as_ref(), |path| {
-            let write = |file: &mut File| {
-                self.write_to(file).map_err(|error| match error {
-                    Error::Io(error) => error,
-                    other => io::Error::other(other),
-                })
-            };
-            Ok(replace(path, self.seed() != 0, write)?)
-        })
+        if let Some(guard) = self.bits.guard() {
+            check_replaceable(path.as_ref(), || !guard.was_emptied && self.holds_no_keys())?;
+        }
+        overwrite(self, path.as_ref())
     }
 
     /// Loads the filter at `path`, lets `change` work on it, and saves it. If `change` fails, the
@@ -103,6 +99,42 @@ impl<K: AnyKind> Filter<K> {
         filter.save(path)?;
         Ok(result)
     }
+}
+
+/// Passes if a new filter may take the place of what is at `path`: nothing, an empty file, or a filter,
+/// even a damaged one. One that `is_blank` may replace only a filter that has no keys either.
+///
+/// # Errors
+///
+/// [`Error::ForeignFile`], [`Error::WouldLoseKeys`] or [`Error::Io`].
+pub fn check_replaceable(path: &Path, is_blank: impl FnOnce() -> bool) -> Result<(), Error> {
+    // Reading a pipe could wait for good. The save itself refuses one.
+    if !(path.metadata()).is_ok_and(|about| about.is_file() && about.len() > 0) {
+        return Ok(());
+    }
+    match FileInfo::read(path) {
+        Err(Error::NotAFilter) => Err(Error::ForeignFile),
+        Err(error @ Error::Io(_)) => Err(error),
+        _ if is_blank() && !DynFilter::load(path).is_ok_and(|old| old.is_blank()) => {
+            Err(Error::WouldLoseKeys)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Saves `filter` over whatever is at `path`.
+///
+/// # Errors
+///
+/// [`Error::Io`].
+pub fn overwrite<K: AnyKind>(filter: &Filter<K>, path: &Path) -> Result<(), Error> {
+    let write = |file: &mut File| {
+        filter.write_to(file).map_err(|error| match error {
+            Error::Io(error) => error,
+            other => io::Error::other(other),
+        })
+    };
+    at_path(path, |path| Ok(replace(path, filter.seed() != 0, write)?))
 }
 
 /// What a file holds, without loading it.

@@ -6,7 +6,7 @@ use alloc::{format, vec};
 use super::CHECKSUM_BYTES;
 use crate::kind::{Saved, Shape, State};
 use crate::simd::Block;
-use crate::{Error, FilterKind, KeyHasher, KeySettings};
+use crate::{Error, FilterKind, KeyHasher, KeySettings, KeySorts};
 
 const MAGIC: [u8; 8] = *b"\x89BLMLN\r\n";
 pub(super) const VERSION: u32 = 1;
@@ -23,6 +23,7 @@ const FIXED_WORDS: usize = 12;
 /// A header that is well formed, read in place.
 pub(super) struct Header<'a> {
     pub(super) hasher: KeyHasher,
+    pub(super) sorts: KeySorts,
     pub(super) saved: Saved<'a>,
 }
 
@@ -80,7 +81,9 @@ impl<'a> Header<'a> {
         if layout != LAYOUT {
             return Err(newer("layout", layout.into()));
         }
-        let settings = KeySettings::from_bits(settings).ok_or(newer("key setting", settings))?;
+        let (settings, sorts) = KeySettings::from_bits(settings & !KeySorts::STORED)
+            .zip(KeySorts::from_bits(settings))
+            .ok_or(newer("key setting", settings))?;
         let mut hasher = KeyHasher::stored(seed, fingerprint).ok_or(Error::HashMismatch)?;
         hasher.settings = settings;
 
@@ -102,7 +105,11 @@ impl<'a> Header<'a> {
             #[cfg(feature = "std")]
             modified: None,
         };
-        Ok(Self { hasher, saved })
+        Ok(Self {
+            hasher,
+            sorts,
+            saved,
+        })
     }
 
     pub(super) fn size(&self) -> usize {
@@ -123,6 +130,7 @@ impl<'a> Header<'a> {
 pub(super) fn encode(
     kind: FilterKind,
     hasher: &KeyHasher,
+    sorts: KeySorts,
     state: State,
     shapes: &[Shape],
 ) -> Vec<u8> {
@@ -131,7 +139,7 @@ pub(super) fn encode(
         u64::from_le_bytes(MAGIC),
         u64::from(VERSION) | (size as u64) << 32,
         (kind as u64 + 1) | u64::from(LAYOUT) << 32,
-        hasher.settings.to_bits(),
+        hasher.settings.to_bits() | sorts.to_bits(),
         hasher.seed(),
         hasher.fingerprint(),
     ];

@@ -1,5 +1,7 @@
 //! Filters that are read straight from a file's pages.
 
+use core::ops::Deref;
+use std::boxed::Box;
 use std::fs::File;
 use std::path::Path;
 
@@ -8,7 +10,7 @@ use memmap2::Mmap;
 use super::files::at_path;
 use super::view::View;
 use crate::kind::{AnyKind, Viewable};
-use crate::{Error, Filter};
+use crate::{DynFilter, Error, Filter};
 
 /// A [`View`] of a memory-mapped file. It derefs to the filter, for every `&self` method.
 pub type Mapped<F> = View<'static, F>;
@@ -49,5 +51,87 @@ impl<K: AnyKind + Viewable> Filter<K> {
             Ok(unsafe { Mmap::map(&File::open(path)?)? })
         })?;
         View::from_owner_unverified(map, ..)
+    }
+}
+
+/// A [`DynFilter`] that is owned or mapped, for code that serves both. It derefs to the filter.
+#[derive(Debug)]
+pub struct MaybeMapped(Bits);
+
+#[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one")]
+enum Bits {
+    Owned(DynFilter),
+    /// Boxed, so that telling the two apart is a branch, which a lookup need not wait for.
+    Mapped(Box<Mapped<DynFilter>>),
+}
+
+impl MaybeMapped {
+    /// Maps a saved filter, and checks its bits if asked to `verify`. It loads a pipe, or a kind
+    /// that cannot be mapped.
+    ///
+    /// # Safety
+    ///
+    /// As [`Filter::map`].
+    ///
+    /// # Errors
+    ///
+    /// As [`Filter::load`].
+    pub unsafe fn map(path: impl AsRef<Path>, verify: bool) -> Result<Self, Error> {
+        let path = path.as_ref();
+        // SAFETY: the caller promises that the file does not change.
+        let mapped = match path.is_file().then(|| unsafe { DynFilter::map(path) }) {
+            None | Some(Err(Error::Unsupported { .. })) => {
+                return DynFilter::load(path).map(Self::from);
+            }
+            Some(mapped) => mapped?,
+        };
+        if verify {
+            mapped.verify()?;
+        }
+        Ok(Self(Bits::Mapped(Box::new(mapped))))
+    }
+
+    /// The filter, to change it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ReadOnly`] if it is mapped.
+    #[inline(always)]
+    pub fn get_mut(&mut self) -> Result<&mut DynFilter, Error> {
+        match &mut self.0 {
+            Bits::Owned(filter) => Ok(filter),
+            Bits::Mapped(_) => Err(Error::ReadOnly),
+        }
+    }
+
+    /// The filter, which is a copy if it was mapped.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`].
+    pub fn into_owned(self) -> Result<DynFilter, Error> {
+        match self.0 {
+            Bits::Owned(filter) => Ok(filter),
+            Bits::Mapped(filter) => filter.try_clone(),
+        }
+    }
+}
+
+impl From<DynFilter> for MaybeMapped {
+    fn from(filter: DynFilter) -> Self {
+        Self(Bits::Owned(filter))
+    }
+}
+
+impl Deref for MaybeMapped {
+    type Target = DynFilter;
+
+    #[inline(always)]
+    fn deref(&self) -> &DynFilter {
+        match &self.0 {
+            Bits::Owned(filter) => filter,
+            Bits::Mapped(filter) => filter,
+        }
     }
 }

@@ -26,9 +26,13 @@ mod view;
 mod write;
 
 #[cfg(feature = "mmap")]
-pub use map::Mapped;
+pub use map::{Mapped, MaybeMapped};
 pub use view::{BlockedView, View};
 #[cfg(feature = "std")]
-pub use {files::FileInfo, lock::Lock, replace::replace_file};
+pub use {
+    files::{FileInfo, check_replaceable, overwrite},
+    lock::Lock,
+    replace::replace_file,
+};
 
 const CHECKSUM_BYTES: usize = 4;

@@ -47,7 +47,11 @@ impl<K: AnyKind> Filter<K> {
             (size.take()).map_or(Ok(()), |size| header.check_file_size(size))?;
             next_array(count)
         };
-        let bits = K::restore(&header.saved, &mut checked_array)?;
+        let mut bits = K::restore(&header.saved, &mut checked_array)?;
+        // A typed filter drops the record, as its inserts would not keep it true.
+        if let Some(guard) = bits.guard_mut() {
+            guard.sorts = header.sorts;
+        }
         Ok(Self::of(bits, header.hasher, Kernel::detect()))
     }
 }

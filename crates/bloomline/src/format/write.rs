@@ -6,7 +6,7 @@ use super::header;
 use crate::kind::{AnyKind, Shape, Sink, State};
 use crate::simd::Block;
 use crate::storage::STEP;
-use crate::{Error, Filter, FilterKind, KeyHasher};
+use crate::{Error, Filter, FilterKind, KeyHasher, KeySorts};
 
 impl<K: AnyKind> Filter<K> {
     /// The filter in the file format, for [`from_bytes`](Self::from_bytes) or a [`View`](crate::View).
@@ -27,6 +27,7 @@ impl<K: AnyKind> Filter<K> {
         let mut encoder = Encoder {
             kind: self.kind(),
             hasher: &self.hasher,
+            sorts: (self.bits.guard()).map_or(KeySorts::ANY, |guard| guard.sorts),
             checksum: crc32fast::Hasher::new(),
             emit,
         };
@@ -40,13 +41,20 @@ type Emit<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
 struct Encoder<'a, 'b> {
     kind: FilterKind,
     hasher: &'a KeyHasher,
+    sorts: KeySorts,
     checksum: crc32fast::Hasher,
     emit: Emit<'b>,
 }
 
 impl Sink for Encoder<'_, '_> {
     fn header(&mut self, state: State, shapes: &[Shape]) -> Result<(), Error> {
-        (self.emit)(&header::encode(self.kind, self.hasher, state, shapes))
+        (self.emit)(&header::encode(
+            self.kind,
+            self.hasher,
+            self.sorts,
+            state,
+            shapes,
+        ))
     }
 
     fn blocks(&mut self, blocks: &[Block]) -> Result<(), Error> {

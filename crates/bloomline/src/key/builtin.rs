@@ -4,9 +4,11 @@ use alloc::borrow::{Cow, ToOwned};
 use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
 use core::num::NonZero;
 
-use super::{Form, Key, KeyHasher, KeyType, Tag, Text, text};
+use super::{Form, Key, KeyHasher, KeySorts, KeyType, Tag, Text, of_sort, text};
 
 impl Key for [u8] {
+    of_sort!(BYTES);
+
     #[inline(always)]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         if hasher.settings.alters_text() {
@@ -22,6 +24,8 @@ impl Key for [u8] {
 }
 
 impl<const N: usize> Key for [u8; N] {
+    of_sort!(BYTES);
+
     #[inline(always)]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         self.as_slice().hash_key(hasher)
@@ -29,6 +33,8 @@ impl<const N: usize> Key for [u8; N] {
 }
 
 impl Key for str {
+    of_sort!(TEXT);
+
     #[inline(always)]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         Text(self.as_bytes()).hash_key(hasher)
@@ -41,6 +47,8 @@ impl Key for str {
 }
 
 impl Key for char {
+    of_sort!(TEXT);
+
     #[inline]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         self.encode_utf8(&mut [0; 4]).hash_key(hasher)
@@ -48,6 +56,8 @@ impl Key for char {
 }
 
 impl Key for bool {
+    of_sort!(OTHER);
+
     #[inline]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         if hasher.settings.key_type == KeyType::Text {
@@ -60,6 +70,8 @@ impl Key for bool {
 macro_rules! integer_keys {
     ($($integer:ty),*) => {$(
         impl Key for $integer {
+            of_sort!(NUMBER);
+
             #[inline(always)]
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
                 if hasher.settings.key_type == KeyType::Text {
@@ -75,6 +87,8 @@ macro_rules! integer_keys {
         }
 
         impl Key for NonZero<$integer> {
+            of_sort!(NUMBER);
+
             #[inline(always)]
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
                 self.get().hash_key(hasher)
@@ -97,6 +111,11 @@ macro_rules! pointer_keys {
             #[inline(always)]
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
                 (**self).hash_key(hasher)
+            }
+
+            #[inline(always)]
+            fn sorts(&self) -> KeySorts {
+                (**self).sorts()
             }
 
             #[inline(always)]

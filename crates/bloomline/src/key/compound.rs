@@ -1,6 +1,6 @@
 //! Keys made of other keys.
 
-use super::{Key, KeyHasher, Tag};
+use super::{Key, KeyHasher, KeySorts, Tag};
 
 /// The hash of a tuple, from the little-endian hashes of its parts.
 #[inline(always)]
@@ -14,6 +14,11 @@ macro_rules! tuple_keys {
             #[inline]
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
                 hash_tuple(hasher, &[$(self.$index.hash_key(hasher).to_le_bytes()),*])
+            }
+
+            #[inline(always)]
+            fn sorts(&self) -> KeySorts {
+                KeySorts::row(&[$(self.$index.sorts()),*])
             }
         }
     )*};
@@ -44,6 +49,11 @@ impl<T: Key> Key for Option<T> {
             let hash = key.hash_key(hasher);
             hash.wrapping_add(u64::from(hash.wrapping_sub(none) < DEEPEST_NONE))
         })
+    }
+
+    #[inline(always)]
+    fn sorts(&self) -> KeySorts {
+        self.as_ref().map(T::sorts).unwrap_or_default()
     }
 }
 

@@ -183,6 +183,8 @@ impl fmt::Display for Decimal {
 }
 
 impl Key for Decimal {
+    super::of_sort!(NUMBER);
+
     #[inline]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         if hasher.settings.key_type == KeyType::Text {

@@ -3,9 +3,11 @@
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
 
 use super::text::hash_as_text;
-use super::{Key, KeyHasher, KeyType};
+use super::{Key, KeyHasher, KeyType, of_sort};
 
 impl Key for IpAddr {
+    of_sort!(OTHER);
+
     #[inline]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         // A dual-stack socket reports IPv4 peers as mapped IPv6 addresses.
@@ -39,6 +41,11 @@ macro_rules! variant_keys {
             fn hash_key(&self, hasher: &KeyHasher) -> u64 {
                 <$general>::from(*self).hash_key(hasher)
             }
+
+            #[inline]
+            fn sorts(&self) -> super::KeySorts {
+                <$general>::from(*self).sorts()
+            }
         }
     )*};
 }
@@ -51,6 +58,8 @@ variant_keys!(
 
 #[cfg(feature = "uuid")]
 impl Key for uuid::Uuid {
+    of_sort!(OTHER);
+
     #[inline]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         if hasher.settings.key_type == KeyType::Text {

@@ -14,6 +14,7 @@ mod text;
 mod timestamp;
 mod unicode;
 mod unicode_tables;
+mod zones;
 
 pub use adapters::{KeyHash, Prehashed, StdHash};
 pub use compound::{Sequence, hash_tuple};
@@ -22,9 +23,22 @@ pub use hash::KeyHasher;
 pub(crate) use hash::{QUICK, fits_a_word};
 pub(crate) use secret::folded_product;
 pub use settings::{KeySettings, KeyType};
-pub use sorts::TimestampSorts;
+pub use sorts::KeySorts;
 pub use text::Text;
 pub use timestamp::Timestamp;
+pub use unicode::trim;
+pub use zones::TimestampSorts;
+
+/// [`Key::sorts`], for a type whose values all have the same.
+macro_rules! of_sort {
+    ($sorts:ident) => {
+        #[inline(always)]
+        fn sorts(&self) -> $crate::key::KeySorts {
+            $crate::key::KeySorts::$sorts
+        }
+    };
+}
+use of_sort;
 
 /// A value that hashes the same in every process, on every platform and in every release.
 /// [`StdHash`] is the one exception.
@@ -82,6 +96,12 @@ pub trait Key {
     /// It must not change while a call holds the key, as it could through a `Cell` or a reused
     /// buffer: `contains_each` draws many keys before it hashes the first.
     fn hash_key(&self, hasher: &KeyHasher) -> u64;
+
+    /// What it is made of, which a `DynFilter` checks. By default nothing is known, and nothing checked.
+    #[inline(always)]
+    fn sorts(&self) -> KeySorts {
+        KeySorts::default()
+    }
 
     /// Lets batch calls hash built-in keys together. No other crate can name what it returns, so
     /// none can give a form that disagrees with its hash.

@@ -135,6 +135,20 @@ impl FromStr for KeyType {
 }
 
 impl KeySettings {
+    /// Each setting that is on or off, with its name.
+    pub fn flags(mut self) -> impl Iterator<Item = (&'static str, bool)> {
+        self.flags_mut().map(|(name, on)| (name, *on)).into_iter()
+    }
+
+    pub(crate) fn flags_mut(&mut self) -> [(&'static str, &mut bool); 4] {
+        [
+            ("ignore_case", &mut self.ignore_case),
+            ("trim", &mut self.trim),
+            ("normalize", &mut self.normalize),
+            ("quick_integers", &mut self.quick_integers),
+        ]
+    }
+
     /// The settings as the file format stores them.
     #[inline]
     pub fn to_bits(self) -> u64 {

@@ -4,15 +4,18 @@
 //! its settings anew for every key.
 
 use alloc::borrow::Cow;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 
-use super::{Form, Key, KeyHasher, KeySettings, KeyType, parse, unicode};
+use super::{Form, Key, KeyHasher, KeySettings, KeyType, of_sort, parse, unicode};
+use crate::error::Error;
 
 /// Bytes that are read as a `str` is, whether or not they are UTF-8.
 #[derive(Clone, Copy, Debug)]
 pub struct Text<'a>(pub &'a [u8]);
 
 impl Key for Text<'_> {
+    of_sort!(TEXT);
+
     #[inline(always)]
     fn hash_key(&self, hasher: &KeyHasher) -> u64 {
         if hasher.settings.alters_text() {
@@ -48,6 +51,22 @@ impl KeySettings {
             KeyType::Uuid => Self::parse_uuid(&rewritten()).is_some(),
             KeyType::Hex => parse::is_hex(&rewritten()),
         }
+    }
+
+    /// Checks text from outside. Under the other key types, stored filters hold text that they do not
+    /// [accept](Self::accepts) as keys of its own, so that must pass.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidArgument`] if the key type is hex, and `text` does not spell bytes.
+    #[inline]
+    pub fn check_text(self, text: &[u8]) -> Result<(), Error> {
+        if self.key_type == KeyType::Hex && !self.accepts(text) {
+            let expected = "an even number of hexadecimal digits, with no prefix or space";
+            let shown = String::from_utf8_lossy(&text[..text.len().min(80)]);
+            return Err(Error::invalid("text for this filter", expected, shown));
+        }
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::format;
 use core::fmt;
 
 use super::text::hash_as_text;
-use super::{Key, KeyHasher, KeyType, Tag};
+use super::{Key, KeyHasher, KeySettings, KeySorts, KeyType, Tag};
 use crate::error::Error;
 
 const SECOND: i128 = 1_000_000_000;
@@ -131,5 +131,31 @@ impl Key for Timestamp {
         let mut bytes = [u8::from(self.is_zoned); 17];
         bytes[..16].copy_from_slice(&self.nanoseconds.to_le_bytes());
         Tag::Timestamp.hash(hasher, &bytes)
+    }
+
+    #[inline]
+    fn sorts(&self) -> KeySorts {
+        match self.is_zoned {
+            true => KeySorts::ZONED_TIME,
+            false => KeySorts::LOCAL_TIME,
+        }
+    }
+}
+
+impl KeySettings {
+    /// Checks a timestamp from outside, whose owner may not know how it prints.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongKey`] if the key type is text, unless it is a date.
+    #[inline]
+    pub fn check_timestamp(self, timestamp: Timestamp) -> Result<(), Error> {
+        if self.key_type == KeyType::Text && !timestamp.is_date() {
+            return Err(Error::wrong_key(
+                "this filter holds text, and a timestamp can be written in many ways: format it \
+                 as the filter's keys were, or build the filter with no key type",
+            ));
+        }
+        Ok(())
     }
 }

@@ -9,7 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::unicode_tables::{FOLDS_TO_ONE, FOLDS_TO_SEVERAL, NORMALIZABLE};
 
-pub(super) fn trim(text: &[u8]) -> &[u8] {
+/// `text` without the white space that the setting `trim` drops.
+pub fn trim(text: &[u8]) -> &[u8] {
     match str::from_utf8(text) {
         Ok(text) => text.trim_matches(is_white_space).as_bytes(),
         Err(_) => text.trim_ascii(),

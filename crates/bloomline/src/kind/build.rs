@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt::Debug;
 
-use super::{Request, Shape};
+use super::{Guard, Request, Shape};
 use crate::{Error, FilterKind, Health, Kernel, Prehashed};
 
 /// All the keys of a filter to come. The request's capacity is the least that it gets.
@@ -46,4 +46,24 @@ pub(crate) trait Build: Clone + Send + Sync + 'static {
     }
 
     fn health(&self) -> Health;
+
+    /// That of the array which limits how many more keys it can take.
+    fn health_of_fullest_array(&self) -> Health {
+        self.health()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.health().estimated_keys == 0
+    }
+
+    /// Only the checked filter has one.
+    #[inline(always)]
+    fn guard(&self) -> Option<&Guard> {
+        None
+    }
+
+    #[inline(always)]
+    fn guard_mut(&mut self) -> Option<&mut Guard> {
+        None
+    }
 }

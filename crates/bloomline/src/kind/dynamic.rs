@@ -4,16 +4,16 @@ use super::ribbon::Width;
 use super::rotating::Window;
 use super::scalable::Growth;
 use super::{
-    Blocked, Build, Classic, Collected, Compact, Counting, Fixed, Insert, NextArray, Probe,
+    Blocked, Build, Classic, Collected, Compact, Counting, Fixed, Guard, Insert, NextArray, Probe,
     Request, Rotating, Saved, Scalable, Shape, Shared, Sink, Static, Stored, Viewable, Word,
 };
 use crate::batch::{Answer, Batch, Prefetch};
 use crate::simd::Simd;
-use crate::{Error, FilterKind, Health, Kernel, Key};
+use crate::{Ability, Error, FilterKind, Health, Kernel, Key, KeySorts};
 
 /// The bits of a [`DynFilter`](crate::DynFilter).
 #[derive(Clone)]
-pub struct Dynamic(pub(crate) OneOf);
+pub struct Dynamic(pub(crate) OneOf, pub(crate) Guard);
 
 /// A kind that a [`OneOf`] can hold.
 pub(crate) trait Variant: Sized {
@@ -34,7 +34,7 @@ macro_rules! kinds {
             ($d one_of:expr, $d name:ident => $d body:expr) => {
                 match $d one_of {
                     $(OneOf::$kind($d name) => $d body.map_err(Error::from),)*
-                    $(OneOf::$frozen(_) => Err(FilterKind::$frozen.cannot("take keys: rebuild it from all of them")),)*
+                    $(OneOf::$frozen(_) => Err(FilterKind::$frozen.cannot(Ability::Insert)),)*
                 }
             };
         }
@@ -98,6 +98,20 @@ kinds!($
 );
 
 impl Dynamic {
+    /// Takes bits of which it knows nothing.
+    pub(crate) fn new<K: Variant + Build>(bits: K) -> Self {
+        let expires = K::kind(bits.parameters().1).can(Ability::Expire);
+        let guard = Guard {
+            sorts: KeySorts::ANY,
+            room: 0,
+            repeats_take_room: expires,
+            // Later, its bits would not tell whether it had keys and forgot them.
+            has_keys: expires.then(|| !bits.is_empty()),
+            was_emptied: false,
+        };
+        Self(bits.wrap(), guard)
+    }
+
     #[inline(never)]
     fn other_contains_one(&self, kernel: Kernel, hash: u64) -> bool {
         with_bits!(&self.0, bits => bits.contains_one(kernel, hash))
@@ -169,11 +183,11 @@ impl Choice {
     /// The kind, unless another kind's options are set.
     fn checked_kind(self) -> Result<FilterKind, Error> {
         let kind = Dynamic::kind(self);
-        if kind != FilterKind::Rotating && self.window != Window::default() {
-            return Err(kind.cannot("have buckets or a window"));
+        if self.window != Window::default() {
+            kind.require(Ability::Expire)?;
         }
-        if kind != FilterKind::Scalable && self.growth.memory_limit.is_some() {
-            return Err(kind.cannot("have a memory limit"));
+        if self.growth.memory_limit.is_some() {
+            kind.require(Ability::Grow)?;
         }
         Ok(kind)
     }
@@ -259,13 +273,16 @@ impl Build for Dynamic {
     }
 
     fn create(shape: Shape, choice: Choice) -> Result<Self, Error> {
-        with_type!(Self::kind(choice), K => Ok(Self(K::create(shape, choice.get())?.wrap())))
+        let mut new =
+            with_type!(Self::kind(choice), K => Self::new(K::create(shape, choice.get())?));
+        // The key that finds it just at capacity still has the planned rate.
+        (new.1.room, new.1.has_keys) = (shape.capacity.saturating_add(1), Some(false));
+        Ok(new)
     }
 
     fn collect(keys: Collected, choice: Choice) -> Result<Self, Error> {
         let kind = choice.checked_kind()?;
-        let bits = with_type!(kind, K => K::collect(keys, choice.get())?.wrap());
-        Ok(Self(bits))
+        with_type!(kind, K => K::collect(keys, choice.get()).map(Self::new))
     }
 
     fn parameters(&self) -> (Shape, Choice) {
@@ -282,6 +299,24 @@ impl Build for Dynamic {
     fn health(&self) -> Health {
         with_bits!(&self.0, bits => bits.health())
     }
+
+    fn health_of_fullest_array(&self) -> Health {
+        with_bits!(&self.0, bits => bits.health_of_fullest_array())
+    }
+
+    fn is_empty(&self) -> bool {
+        with_bits!(&self.0, bits => bits.is_empty())
+    }
+
+    #[inline(always)]
+    fn guard(&self) -> Option<&Guard> {
+        Some(&self.1)
+    }
+
+    #[inline(always)]
+    fn guard_mut(&mut self) -> Option<&mut Guard> {
+        Some(&mut self.1)
+    }
 }
 
 impl Stored for Dynamic {
@@ -290,7 +325,7 @@ impl Stored for Dynamic {
     }
 
     fn restore(saved: &Saved<'_>, next_array: NextArray<'_>) -> Result<Self, Error> {
-        with_type!(saved.kind, K => Ok(Self(K::restore(saved, next_array)?.wrap())))
+        with_type!(saved.kind, K => K::restore(saved, next_array).map(Self::new))
     }
 }
 

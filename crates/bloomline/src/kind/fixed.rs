@@ -104,7 +104,7 @@ impl<L: Layout> Fixed<L> {
         Ok(())
     }
 
-    /// Passes unless adding its keys to an array that keeps its rate would break that rate.
+    /// Passes if its union with an array of these blocks would keep their rate.
     pub(crate) fn check_union(
         &self,
         mut shape: Shape,
@@ -112,7 +112,7 @@ impl<L: Layout> Fixed<L> {
     ) -> Result<(), Error> {
         shape.capacity = shape.capacity.max(self.shape.capacity);
         let united = |index: usize| block(index).zip_with(&self.blocks[index], |a, b| a | b);
-        if L::breaks_rate(shape, united) && !L::breaks_rate(shape, &block) {
+        if L::breaks_rate(shape, united) {
             let (kind, capacity) = (L::MODEL.kind, shape.capacity);
             return Err(Error::MergeBreaksRate { kind, capacity });
         }
@@ -163,6 +163,10 @@ impl<L: Layout> Build for Fixed<L> {
 
     fn health(&self) -> Health {
         L::health(self.shape, |index| self.blocks[index])
+    }
+
+    fn is_empty(&self) -> bool {
+        self.blocks.iter().all(|block| block.0 == [0; _])
     }
 }
 

@@ -29,6 +29,7 @@ mod counting;
 #[cfg(feature = "std")]
 pub(crate) mod dynamic;
 mod fixed;
+mod guard;
 pub(crate) mod health;
 mod lanes;
 mod probe;
@@ -60,6 +61,7 @@ pub use {
 
 pub(crate) use build::{Build, Collected};
 pub(crate) use fixed::{Cells, FillRun, InOneBlock, Intersecting, Run, fill_run};
+pub(crate) use guard::Guard;
 pub(crate) use health::{Census, either, is_over_capacity};
 pub(crate) use probe::{Insert, Probe};
 pub(crate) use sizing::{Model, Request, Shape, Target, checked_fpp, equal_hash_rate};

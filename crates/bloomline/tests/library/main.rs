@@ -34,6 +34,7 @@ mod rotating;
 mod saving;
 mod scalable;
 mod sizing;
+mod sorts;
 mod static_filter;
 mod threads;
 mod updates;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bloomline::{FilterKind, Kernel};
 
-use super::Sizing;
+use super::sizing::Sizing;
 use crate::quantity;
 
 /// What a word filter takes for a rate of about 0.1%. Beyond it a blocked filter is far smaller.

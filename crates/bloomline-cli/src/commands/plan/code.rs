@@ -1,6 +1,6 @@
 //! The line of shell, Rust or Python that makes a planned filter.
 
-use bloomline::FilterKind;
+use bloomline::{Ability, FilterKind};
 
 use super::choice::Needs;
 
@@ -38,9 +38,9 @@ impl Code<'_> {
             ..
         } = self;
         let capacity = match kind {
-            FilterKind::Rotating => return None,
-            FilterKind::Static => String::new(),
-            _ => format!(" --capacity {capacity}"),
+            _ if kind.can(Ability::Expire) => return None,
+            _ if kind.can(Ability::Insert) => format!(" --capacity {capacity}"),
+            _ => String::new(),
         };
         Some(format!(
             "bloomline build keys.txt --kind {kind}{capacity} --fpp {fpp:?} -o keys.bloom"
@@ -56,8 +56,8 @@ impl Code<'_> {
         } = self;
         let new = |name: &str| format!("bloomline::{name}Filter::new({capacity}, {fpp:?})?");
         let filter = match (kind, needs.expire) {
-            (FilterKind::Static, _) => {
-                format!("bloomline::StaticFilter::from_keys(keys, {fpp:?})?")
+            _ if !kind.can(Ability::Insert) => {
+                format!("bloomline::{kind:?}Filter::from_keys(keys, {fpp:?})?")
             }
             (_, Some(window)) => format!(
                 "bloomline::RotatingFilter::builder({capacity}).fpp({fpp:?})\
@@ -79,9 +79,9 @@ impl Code<'_> {
             fpp,
             needs,
         } = self;
-        let start = match kind {
-            FilterKind::Static => ".from_keys(keys".to_string(),
-            _ => format!("({capacity}"),
+        let start = match kind.can(Ability::Insert) {
+            true => format!("({capacity}"),
+            false => ".from_keys(keys".to_string(),
         };
         let window = needs.expire.map_or(String::new(), |window| {
             format!(", window=datetime.timedelta(seconds={})", window.as_secs())

@@ -3,19 +3,21 @@
 mod choice;
 mod code;
 mod plot;
+mod sizing;
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
-use bloomline::{DynFilter, FilterKind, Kernel};
+use bloomline::{Ability, DynFilter, FilterKind, Kernel};
 use clap::ArgGroup;
 use serde_json::{Value, json};
 
-use crate::filter::{DEFAULT_FPP, explain};
+use crate::filter::DEFAULT_FPP;
 use crate::{console, quantity};
 use choice::Needs;
 use code::{Code, Language};
+use sizing::{Row, Sizing, fill, in_memory, rate_that_fits};
 
 /// Recommend a kind of filter, and compare it with the others
 ///
@@ -60,14 +62,10 @@ pub struct Plan {
     needs: Needs,
 }
 
-type Sizing = bloomline::Plan<DynFilter>;
-/// A kind with its plan, or with the reason that it has none.
-type Row = (FilterKind, Result<Sizing>);
-
 impl Plan {
     pub fn run(self) -> Result<()> {
         let is_listed =
-            |kind: &FilterKind| *kind != FilterKind::Rotating || self.needs.expire.is_some();
+            |kind: &FilterKind| !kind.can(Ability::Expire) || self.needs.expire.is_some();
         let kinds = FilterKind::ALL.iter().copied().filter(is_listed);
         let rows: Vec<Row> = kinds.map(|kind| (kind, self.size(kind))).collect();
         let plan_of = |kind| {
@@ -119,8 +117,8 @@ impl Plan {
             (Some(capacity), None, _) => {
                 Ok(DynFilter::builder(capacity).kind(kind).fpp(fpp).plan()?)
             }
-            (Some(_), Some(_), None) if kind == FilterKind::Scalable => {
-                bail!("a scalable filter is sized by --fpp only")
+            (Some(_), Some(_), None) if kind.can(Ability::Grow) => {
+                bail!("a {kind} filter is sized by --fpp only")
             }
             (Some(capacity), Some(bytes), None) => Ok(in_memory(kind, capacity, bytes)?),
             (None, Some(bytes), _) => fill(kind, bytes, fpp).with_context(|| {
@@ -133,37 +131,6 @@ impl Plan {
             _ => bail!("give two of --capacity, --fpp and --memory; the third follows from them"),
         }
     }
-}
-
-/// The lowest rate of three digits whose filter fits the memory of `sizing`. Planning for a rate
-/// leaves a margin and has a floor, so it is above that of `sizing`.
-fn rate_that_fits(sizing: Sizing) -> Result<f64> {
-    let fits = |&fpp: &f64| {
-        let builder = DynFilter::builder(sizing.capacity()).kind(sizing.kind());
-        (builder.fpp(fpp).plan()).is_ok_and(|plan| plan.size_in_bytes() <= sizing.size_in_bytes())
-    };
-    (0..)
-        .map(|step| quantity::three_digits(sizing.fpp() * 1.01_f64.powi(step)))
-        .take_while(|&fpp| fpp < 1.0)
-        .find(fits)
-        .context("so little --memory would pass every key; give more, or a lower --capacity")
-}
-
-fn in_memory(kind: FilterKind, capacity: u64, bytes: u64) -> Result<Sizing, bloomline::Error> {
-    DynFilter::builder(capacity).kind(kind).memory(bytes).plan()
-}
-
-/// The plan with the largest capacity that keeps `fpp` within `bytes`, if any does.
-fn fill(kind: FilterKind, bytes: u64, fpp: f64) -> Option<Sizing> {
-    let (mut fits, mut too_many, mut best) = (0, u64::MAX, None);
-    while too_many - fits > 1 {
-        let capacity = u64::midpoint(fits, too_many);
-        match DynFilter::builder(capacity).kind(kind).fpp(fpp).plan() {
-            Ok(plan) if plan.size_in_bytes() <= bytes => (fits, best) = (capacity, Some(plan)),
-            _ => too_many = capacity,
-        }
-    }
-    best
 }
 
 fn print_table(rows: &[Row]) -> Result<()> {
@@ -199,7 +166,7 @@ fn print_table(rows: &[Row]) -> Result<()> {
                 Some(bloomline::Error::FppOutOfReach { lowest, .. }) => {
                     writeln!(out, "{kind:<8} (stops at a rate of about {lowest:.1e})")
                 }
-                _ => writeln!(out, "{kind:<8} ({})", explain(reason)),
+                _ => writeln!(out, "{kind:<8} ({reason:#})"),
             },
         })
     })
@@ -215,7 +182,7 @@ fn as_json(rows: &[Row]) -> Value {
             "k": sizing.k(),
             "fpp": sizing.fpp(),
         }),
-        Err(reason) => json!({ "kind": kind.to_string(), "error": explain(reason) }),
+        Err(reason) => json!({ "kind": kind.to_string(), "error": format!("{reason:#}") }),
     });
     kinds.collect()
 }

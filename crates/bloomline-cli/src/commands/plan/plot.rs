@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bloomline::FilterKind;
+use bloomline::Ability;
 use plotters::prelude::*;
 
-use super::{Row, Sizing, in_memory};
+use super::sizing::{Row, Sizing, in_memory};
 use crate::quantity;
 
 const POINTS_PER_CURVE: u128 = 32;
@@ -47,7 +47,7 @@ fn draw(backend: SVGBackend, chosen: Sizing, rows: &[Row]) -> Result<()> {
             .map(|step| (u128::from(max_bytes) * step / POINTS_PER_CURVE) as u64)
             .filter_map(move |bytes| in_memory(kind, capacity, bytes).ok().map(point))
     };
-    let is_fixed = |(kind, _): &&Row| ![FilterKind::Scalable, FilterKind::Rotating].contains(kind);
+    let is_fixed = |(kind, _): &&Row| !kind.can(Ability::Grow) && !kind.can(Ability::Expire);
     let curves = Vec::from_iter(
         rows.iter()
             .filter(is_fixed)

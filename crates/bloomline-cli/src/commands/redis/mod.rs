@@ -14,7 +14,7 @@ use bloomline_redis::RedisFilter;
 
 use super::query::Selection;
 use crate::console;
-use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Remote, ensure_vacant, lock};
+use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Remote, lock};
 use crate::input::Input;
 use crate::report::Report;
 use address::Address;
@@ -92,11 +92,7 @@ impl Redis {
             Action::Push(command) => command.run(address)?,
             Action::Pull { output } => {
                 let _lock = lock(&output)?;
-                let filter = address.open()?.pull()?;
-                if filter.health().fill_ratio == 0.0 {
-                    ensure_vacant(&output)?;
-                }
-                Native::new(filter.into(), &KeyOptions::default())?.save(&output)?;
+                Native::of(address.open()?.pull()?.into())?.save(&output)?;
             }
             Action::Add { input, keys } => {
                 let mut filter = Remote::over(address.open()?, &keys)?;

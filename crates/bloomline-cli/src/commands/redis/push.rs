@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use bloomline::{BlockedFilter, FilterKind};
+use anyhow::{Context, Result, bail, ensure};
+use bloomline::BlockedFilter;
 use bloomline_redis::{Error, RedisFilter};
 
 use super::address::Address;
@@ -38,18 +38,14 @@ pub struct Push {
 impl Push {
     pub fn run(self, address: &Address) -> Result<()> {
         let mut local = Native::load(&self.file, &self.keys)?;
-        let kind = local.store.kind();
-        ensure!(
-            kind == FilterKind::Blocked,
-            "{}: this is a {kind} filter; build it with --kind blocked",
-            self.file.display()
-        );
-        local.store_key_type("the filter in Redis");
-        let blocked = &BlockedFilter::try_from(local.store)?;
+        local.store_key_type("the filter in Redis")?;
+        let is_blank = local.store.is_blank();
+        let blocked = &BlockedFilter::try_from(local.store.into_owned()?)
+            .with_context(|| self.file.display().to_string())?;
         if self.merge {
             self.merge(address, blocked)
         } else {
-            self.replace(address, blocked)
+            self.replace(address, blocked, is_blank)
         }
     }
 
@@ -67,20 +63,14 @@ impl Push {
         }
     }
 
-    fn replace(&self, address: &Address, local: &BlockedFilter) -> Result<()> {
+    fn replace(&self, address: &Address, local: &BlockedFilter, is_blank: bool) -> Result<()> {
         let (server, name) = (&address.server()?, address.name()?);
-        // An empty filter is what a failed download leaves.
-        if local.health().fill_ratio == 0.0 {
+        if is_blank {
             match RedisFilter::open(server, name).and_then(|shared| shared.health()) {
                 Err(Error::NotFound { .. }) => {
                     return create::create(address, local.plan(), self.ttl).map(drop);
                 }
-                health => ensure!(
-                    health?.fill_ratio == 0.0,
-                    "{} holds no keys, and would replace a filter that does; to empty that one, \
-                     `redis delete` it first",
-                    self.file.display()
-                ),
+                health => ensure!(health?.fill_ratio == 0.0, bloomline::Error::WouldLoseKeys),
             }
         }
         match self.ttl {

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use bloomline::plumbing::{StaticSpool, prehash};
-use bloomline::{Builder, DynFilter, Error, FileInfo, FilterKind, Key, Prehashed};
+use bloomline::{Builder, DynFilter, Error, FileInfo, FilterKind, Key, MaybeMapped, Prehashed};
 
-use super::{Native, opened};
+use super::Native;
 use crate::console::Progress;
-use crate::filter::interface::{Built, FilterFile, Format, LineFilter, Purpose};
+use crate::filter::format::Format;
+use crate::filter::interface::{Built, FilterFile, LineFilter, Purpose};
 use crate::filter::keys::{KeyOptions, rule_for};
 use crate::filter::merging::Merging;
 use crate::filter::sizing::Recipe;
@@ -25,15 +26,12 @@ impl Format for NativeFormat<'_> {
         Ok(Box::new(Native::load(path, self.0)?))
     }
 
-    /// A filter that cannot be mapped is loaded.
     #[allow(unsafe_code)]
     fn map(&self, path: &Path) -> Result<Box<dyn LineFilter>> {
         // SAFETY: bloomline replaces a file and never writes into it. `--mmap` says that its user
         // must keep other programs from doing so.
-        match path.is_file().then(|| unsafe { DynFilter::map(path) }) {
-            None | Some(Err(Error::Unsupported { .. })) => Ok(self.load(path)?),
-            Some(mapped) => Ok(Box::new(opened(path, mapped, self.0)?)),
-        }
+        let mapped = unsafe { MaybeMapped::map(path, false) };
+        Ok(Box::new(Native::opened(path, mapped, self.0)?))
     }
 
     fn describe(&self, path: &Path, report: &mut Report) -> Result<()> {
@@ -103,7 +101,7 @@ impl NativeFormat<'_> {
         })?;
         let progress = Progress::of_work("Building");
         let filter = (spool.build(|done, total| progress.set(done, total))).map_err(advise)?;
-        Ok((Box::new(Native::new(filter.into(), self.0)?), keys))
+        Ok((Box::new(Native::of(filter.into())?), keys))
     }
 
     fn rule(&self) -> KeyRule {

@@ -5,10 +5,12 @@ mod format;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bloomline::plumbing::keep_time;
-use bloomline::{DynFilter, Error, FilterKind, Key, KeyHasher, KeyType, Mapped};
+use bloomline::plumbing::{keep_time, overwrite};
+use bloomline::{
+    Ability, DynFilter, Error, FilterKind, Key, KeyHasher, KeySorts, KeyType, MaybeMapped,
+};
 
-use super::format::other_format;
+use super::destination::check_target;
 use super::interface::FilterFile;
 use super::keyed::{Keyed, Operation, Store};
 use super::keys::KeyOptions;
@@ -18,35 +20,58 @@ use crate::console;
 
 pub use format::NativeFormat;
 
-pub type Native = Keyed<DynFilter>;
+pub type Native = Keyed<MaybeMapped>;
 
 impl Native {
+    pub fn of(filter: DynFilter) -> Result<Self> {
+        Self::new(filter.into(), &KeyOptions::default())
+    }
+
     pub fn create(plan: bloomline::Plan<DynFilter>) -> Result<Self> {
-        let mut filter = Self::new(plan.build()?, &KeyOptions::default())?;
+        let mut filter = Self::of(plan.build()?)?;
         filter.keys_at_most = 0;
         Ok(filter)
     }
 
     pub fn load(path: &Path, options: &KeyOptions) -> Result<Self> {
-        opened(path, DynFilter::load(path), options)
+        Self::opened(path, DynFilter::load(path).map(Into::into), options)
+    }
+
+    /// Has any error name `path` once.
+    fn opened(
+        path: &Path,
+        store: Result<MaybeMapped, Error>,
+        options: &KeyOptions,
+    ) -> Result<Self> {
+        let filter = match store {
+            Ok(store) => Self::new(store, options),
+            Err(error @ Error::Io(_)) => return Err(error.into()),
+            Err(_) if bloomline_guava::is_guava_file(path) => Err(anyhow!(
+                "this is a Guava filter; build, add, query, merge and info take it with --format guava"
+            )),
+            Err(error) => Err(error.into()),
+        };
+        filter.with_context(|| path.display().to_string())
     }
 
     /// Saves without looking at its health.
     pub fn write(&self, path: &Path) -> Result<()> {
+        check_target(path, || self.store.is_blank())?;
         // The error starts with the path.
-        (self.store.save(path)).map_err(|error| anyhow!("cannot write {error}"))
+        overwrite(&self.store, path).map_err(|error| anyhow!("cannot write {error}"))
     }
 
     /// Stores `--key-type` in a filter that has no type, on its way to `destination`.
-    pub fn store_key_type(&mut self, destination: &str) {
+    pub fn store_key_type(&mut self, destination: &str) -> Result<()> {
         if self.store.key_settings() != self.settings {
-            self.store.set_key_settings(self.settings);
+            self.store.get_mut()?.set_key_settings(self.settings);
             console::warn(format_args!(
                 "{destination} will hold {}; any key that a service inserted as another type \
                  will not be found in it",
                 self.settings
             ));
         }
+        Ok(())
     }
 
     fn merge(&mut self, other: &mut Self, intersect: bool) -> Result<()> {
@@ -57,13 +82,13 @@ impl Native {
                     .any(|s| s.key_type == KeyType::Unspecified),
                 "only one of them says what type its keys are; pass --key-type to declare it for both"
             );
-            self.store_key_type("the result");
-            other.store_key_type("the result");
+            self.store_key_type("the result")?;
+            other.store_key_type("the result")?;
         }
         let merged = if intersect {
-            self.store.intersect(&other.store)
+            self.store.get_mut()?.intersect(&other.store)
         } else {
-            self.store.union(&other.store)
+            self.store.get_mut()?.union(&other.store)
         };
         merged.map_err(|error| match error {
             Error::Mismatch {
@@ -78,29 +103,19 @@ impl Native {
     }
 
     pub fn warn_if_overfull(&self) {
-        if self.store.kind() != FilterKind::Scalable && self.keys_at_most > self.capacity() {
+        if !self.store.kind().can(Ability::Grow) && self.keys_at_most > self.capacity() {
             warn_if_over(self.store.health(), self.capacity());
         }
     }
 }
 
-/// Has any error name `path` once.
-fn opened<S: Store>(
-    path: &Path,
-    store: Result<S, Error>,
-    options: &KeyOptions,
-) -> Result<Keyed<S>> {
-    let filter = match store {
-        Ok(store) => Keyed::new(store, options),
-        Err(error @ Error::Io(_)) => return Err(error.into()),
-        Err(error) => Err(other_format(path).map_or(error.into(), anyhow::Error::msg)),
-    };
-    filter.with_context(|| path.display().to_string())
-}
-
-impl Store for DynFilter {
+impl Store for MaybeMapped {
     fn hasher(&self) -> KeyHasher {
-        self.hasher()
+        DynFilter::hasher(self)
+    }
+
+    fn check(&self, sorts: KeySorts) -> Result<()> {
+        Ok(DynFilter::check(self, sorts)?)
     }
 
     fn apply(
@@ -112,31 +127,13 @@ impl Store for DynFilter {
         // A key's age counts from the filter's clock, which stood still while it lay in its file.
         keep_time(self);
         match operation {
-            Operation::Contains => self.contains_many(keys, answers),
-            Operation::Insert => self.try_insert_many(keys)?,
-            Operation::InsertIfNew => self.try_insert_many_if_new(keys, answers)?,
-            Operation::Remove => self.remove_many(keys, answers)?,
+            Operation::Contains => {
+                self.check(keys.first().map(Key::sorts).unwrap_or_default())?;
+                self.contains_many(keys, answers);
+            }
+            Operation::Insert => self.get_mut()?.try_insert_many(keys)?,
+            Operation::InsertIfNew => self.get_mut()?.try_insert_many_if_new(keys, answers)?,
         }
-        Ok(())
-    }
-}
-
-impl Store for Mapped<DynFilter> {
-    fn hasher(&self) -> KeyHasher {
-        DynFilter::hasher(self)
-    }
-
-    fn apply(
-        &mut self,
-        operation: Operation,
-        keys: &[impl Key],
-        answers: &mut [bool],
-    ) -> Result<()> {
-        ensure!(
-            operation == Operation::Contains,
-            "a mapped filter cannot be changed"
-        );
-        self.contains_many(keys, answers);
         Ok(())
     }
 }
@@ -152,7 +149,8 @@ impl FilterFile for Native {
         self.store.capacity()
     }
 
-    fn is_empty(&self) -> bool {
-        self.store.health().fill_ratio == 0.0
+    fn keys(&self) -> Option<u64> {
+        let health = self.store.health();
+        (!health.saturated).then_some(health.estimated_keys)
     }
 }

@@ -56,8 +56,7 @@ impl Build for Static {
     }
 
     fn create(_: Shape, _: Width) -> Result<Self, Error> {
-        Err(FilterKind::Static
-            .cannot("start empty and take keys: build or rebuild it from all of them"))
+        Err(FilterKind::Static.cannot(crate::Ability::Insert))
     }
 
     fn collect(keys: Collected, _: Width) -> Result<Self, Error> {

@@ -59,7 +59,11 @@ impl Width {
             blocks: 1,
         })?;
         if k.is_some() {
-            return Err(FilterKind::Static.cannot("have a fixed k: give it an fpp"));
+            return Err(Error::Unsupported {
+                kind: FilterKind::Static,
+                operation: "have a fixed k, only an fpp",
+                alternative: FilterKind::Blocked,
+            });
         }
         match target {
             Target::Fpp(fpp) => {

@@ -29,7 +29,7 @@ use super::{
 use crate::batch::{Answer, Prefetch};
 use crate::simd::{BIT, Block, CHUNK, Chunk, ChunkSimd, Lanes, Simd, prefetch};
 use crate::storage::{AtomicBlocks, Blocks, CACHED_BYTES};
-use crate::{Error, FilterKind, Health};
+use crate::{Ability, Error, FilterKind, Health};
 
 impl Prefetch for Shared<Rotating> {
     #[inline(always)]
@@ -175,13 +175,23 @@ impl Build for Shared<Rotating> {
     fn health(&self) -> Health {
         self.0.paused(estimates::health)
     }
+
+    fn health_of_fullest_array(&self) -> Health {
+        let each = self.0.buckets.iter().map(|bucket| bucket.keys.health());
+        (each.max_by_key(|health| health.estimated_keys)).expect("it has a bucket")
+    }
+
+    fn is_empty(&self) -> bool {
+        let mut words = (self.0.buckets.iter()).flat_map(|bucket| bucket.keys.blocks.words());
+        words.all(|word| word.load(Relaxed) == 0)
+    }
 }
 
 fn buckets_of(shape: Shape, window: Window, array: NextArray<'_>) -> Result<Vec<Bucket>, Error> {
     let bucket = |_| {
         let keys = array(shape.blocks)?;
         if !keys.is_owned() {
-            return Err(FilterKind::Rotating.cannot("be read in place"));
+            return Err(FilterKind::Rotating.cannot(Ability::Map));
         }
         let keys = Atomic::new(Fixed::new(shape, keys));
         let shape = Tally::shape_beside(shape, window.buckets);

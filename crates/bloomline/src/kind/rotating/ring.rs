@@ -9,9 +9,9 @@ use std::vec::Vec;
 use super::tally::Tally;
 use super::window::{Window, is_system_time, system_time};
 use super::wipes::Wipes;
+use crate::Error;
 use crate::kind::blocked::shared::Concurrent;
 use crate::simd::Simd;
-use crate::{Error, Health};
 
 /// The buckets of a [`RotatingFilter`](crate::RotatingFilter).
 pub struct Rotating {
@@ -130,11 +130,6 @@ impl Rotating {
         if self.is_stale.load(Acquire) && self.follows_system.load(Relaxed) {
             system_time().inspect(|&now| self.keep_time(now));
         }
-    }
-
-    pub(crate) fn health_of_fullest_bucket(&self) -> Health {
-        let each = self.buckets.iter().map(|bucket| bucket.keys.health());
-        (each.max_by_key(|health| health.estimated_keys)).expect("it has a bucket")
     }
 
     pub(super) fn reset(&self) {

@@ -1,0 +1,41 @@
+//! Plans that fit a given memory.
+
+use anyhow::{Context, Result};
+use bloomline::{DynFilter, FilterKind};
+
+use crate::quantity;
+
+pub type Sizing = bloomline::Plan<DynFilter>;
+/// A kind with its plan, or with the reason that it has none.
+pub type Row = (FilterKind, Result<Sizing>);
+
+/// The lowest rate of three digits whose filter fits the memory of `sizing`. Planning for a rate
+/// leaves a margin and has a floor, so it is above that of `sizing`.
+pub fn rate_that_fits(sizing: Sizing) -> Result<f64> {
+    let fits = |&fpp: &f64| {
+        let builder = DynFilter::builder(sizing.capacity()).kind(sizing.kind());
+        (builder.fpp(fpp).plan()).is_ok_and(|plan| plan.size_in_bytes() <= sizing.size_in_bytes())
+    };
+    (0..)
+        .map(|step| quantity::three_digits(sizing.fpp() * 1.01_f64.powi(step)))
+        .take_while(|&fpp| fpp < 1.0)
+        .find(fits)
+        .context("so little --memory would pass every key; give more, or a lower --capacity")
+}
+
+pub fn in_memory(kind: FilterKind, capacity: u64, bytes: u64) -> Result<Sizing, bloomline::Error> {
+    DynFilter::builder(capacity).kind(kind).memory(bytes).plan()
+}
+
+/// The plan with the largest capacity that keeps `fpp` within `bytes`, if any does.
+pub fn fill(kind: FilterKind, bytes: u64, fpp: f64) -> Option<Sizing> {
+    let (mut fits, mut too_many, mut best) = (0, u64::MAX, None);
+    while too_many - fits > 1 {
+        let capacity = u64::midpoint(fits, too_many);
+        match DynFilter::builder(capacity).kind(kind).fpp(fpp).plan() {
+            Ok(plan) if plan.size_in_bytes() <= bytes => (fits, best) = (capacity, Some(plan)),
+            _ => too_many = capacity,
+        }
+    }
+    best
+}
