@@ -10,7 +10,7 @@ use crate::input::Input;
 
 /// Build a filter from a list of keys
 ///
-/// It replaces only a filter or an empty file, and no filter if the list has no keys.
+/// It replaces only a filter or an empty file. A list with no keys replaces no filter that has some.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -18,7 +18,7 @@ use crate::input::Input;
 Examples:
   bloomline build banned.txt -o banned.bloom
   bloomline build users.csv --column email --ignore-case --trim -o users.bloom
-  bloomline build hashes.txt.gz --delimiter : --field 1 -o hashes.bloom
+  bloomline build hashes.txt.gz --delimiter : --field 1 --key-type hex -o hashes.bloom
   seq 1000000 | bloomline build --fpp 0.1% --key-type int -o ids.bloom
   bloomline build ids.txt --format guava --funnel long -o ids.bin"
 )]

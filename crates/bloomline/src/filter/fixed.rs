@@ -100,15 +100,8 @@ impl<L: Layout> Filter<Fixed<L>> {
     /// Adds `key`, and returns whether it tested absent before. `true` is certain; a new key gets
     /// `false` at the false-positive rate.
     ///
-    /// Past the capacity that rate climbs, and nothing here says so. To de-duplicate an unknown
-    /// number of keys, use a [`ScalableFilter`](crate::ScalableFilter).
-    ///
-    /// ```
-    /// let mut seen = bloomline::BlockedFilter::new(1000, 0.001)?;
-    /// assert!(seen.insert_if_new("/index.html"));
-    /// assert!(!seen.insert_if_new("/index.html"));
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
+    /// Past the capacity that rate climbs, and nothing here says so. To de-duplicate, use a
+    /// `DynFilter`, which stops there, or a [`ScalableFilter`](crate::ScalableFilter), which grows.
     #[inline]
     pub fn insert_if_new<Q: Key + ?Sized>(&mut self, key: &Q) -> bool {
         let Ok(is_new) = self.write(key);

@@ -51,8 +51,8 @@ where
     /// Except in a word filter, a key that looks absent takes a brief lock, which queries and plain
     /// inserts never wait for.
     ///
-    /// Past the capacity ever more new keys get `false`. To de-duplicate an unknown number of keys,
-    /// use a [`ScalableFilter`](crate::ScalableFilter).
+    /// Past the capacity ever more new keys get `false`. Unless their number is known, de-duplicate
+    /// with a [`DynFilter`](crate::DynFilter) or a [`ScalableFilter`](crate::ScalableFilter).
     #[inline]
     pub fn insert_if_new<Q: Key + ?Sized>(&self, key: &Q) -> bool {
         self.bits
