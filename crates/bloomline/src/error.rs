@@ -257,7 +257,7 @@ impl FromStr for FilterKind {
     fn from_str(text: &str) -> Result<Self, Error> {
         let is_named = |kind: &Self| kind.name().eq_ignore_ascii_case(text.trim());
         let kind = Self::ALL.iter().copied().find(is_named);
-        kind.ok_or_else(|| Error::invalid("kind", Self::NAMES, text))
+        kind.ok_or_else(|| Error::invalid("kind", Self::NAMES.trim_end_matches(", "), text))
     }
 }
 
@@ -306,7 +306,7 @@ impl fmt::Display for Error {
                 alternative,
             } => write!(
                 f,
-                "a {kind} filter cannot {operation}; the kind '{alternative}' can"
+                "a {kind} filter cannot {operation}; rebuild it with a kind that can, such as '{alternative}'"
             ),
             Self::Mismatch {
                 property,

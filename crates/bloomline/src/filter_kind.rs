@@ -25,7 +25,7 @@ macro_rules! kinds {
             /// Every kind, in the order above, by which files number them from 1.
             pub const ALL: &[Self] = &[$(Self::$kind),*];
 
-            pub(crate) const NAMES: &str = concat!("one of", $(" '", $name, "'"),*);
+            pub(crate) const NAMES: &str = concat!("one of ", $($name, ", "),*);
 
             /// Whether a `DynFilter` of this kind has that ability.
             pub fn can(self, ability: Ability) -> bool {
@@ -88,11 +88,11 @@ impl Ability {
     /// Follows "cannot".
     pub(crate) fn operation(self) -> &'static str {
         match self {
-            Self::Insert => "take keys without a rebuild",
+            Self::Insert => "take keys",
             Self::Remove => "remove keys",
             Self::Union => "be merged",
             Self::Intersect => "be intersected",
-            Self::Grow => "grow, or have a memory limit",
+            Self::Grow => "have a memory limit",
             Self::Expire => "rotate, or have buckets or a window",
             Self::Map => "be read in place",
             Self::Split => "be built in parts",

@@ -110,7 +110,7 @@ pub mod plumbing {
     pub use crate::filter::guards::{over_capacity, room_in_plan};
     pub use crate::filter::plumbing::*;
     pub use crate::format::{Lock, check_replaceable, overwrite, replace_file};
-    pub use crate::key::{Text, hash_tuple, trim};
+    pub use crate::key::{Text, hash_tuple, plain_spelling, rewritten_integer, trim};
     pub use crate::kind::health::is_over_capacity;
     pub use crate::simd::prefetch;
     pub use crate::storage::AtomicBlocks;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use bloomline::plumbing::is_over_capacity;
-use bloomline::{FileInfo, KeySettings};
+use bloomline::{FileInfo, KeySettings, KeyType};
 use bloomline_guava::{
     ByteArrayFunnel, Digest, Funnel as _, GuavaFilter, IntegerFunnel, LongFunnel, Plan,
     UnencodedCharsFunnel,
@@ -101,8 +101,13 @@ impl Funnel {
             Self::Int => Expect::Integer(i32::MIN.into()..=i32::MAX.into()),
             Self::Bytes => Expect::Bytes,
         };
+        let mut settings = KeySettings::default();
+        if expect.is_value() {
+            settings.key_type = KeyType::Integer;
+        }
         KeyRule {
             expect,
+            settings,
             ..KeyRule::default()
         }
     }

@@ -8,6 +8,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use bloomline::plumbing::trim;
 use bloomline::{
     Decimal, Key, KeyHasher, KeySettings, KeySorts, KeyType, Prehashed, TimestampSorts,
 };
@@ -292,13 +293,12 @@ impl<S: Store> Keyed<S> {
 
     /// Each line that spells a value of one of `types`, and that value.
     fn values(&self, batch: &Lines, types: &[KeyType]) -> (Vec<usize>, Vec<Value>) {
-        let rule = self.rule(Purpose::Read);
         let Lines(batch, lines) = batch;
         (batch
             .keys_iter()
             .skip(lines.start)
             .take(lines.len())
-            .map(|key| rule.trimmed(key.0.trim_ascii()))
+            .map(|key| trim(key.0))
             .enumerate())
         .flat_map(|(line, key)| {
             let values = types

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use bloomline::plumbing::Text;
+use bloomline::plumbing::{Text, rewritten_integer};
 use encoding_rs::Encoding;
 use memchr::{memchr_iter, memchr2, memmem};
 use unicode_normalization::is_nfc;
@@ -11,7 +11,6 @@ use super::batch::Batch;
 use super::key::Sieve;
 use super::layout::{Layout, SEPARATORS};
 use super::message::excerpt;
-use super::number;
 use super::source::Place;
 use super::text::MARK;
 
@@ -83,7 +82,7 @@ impl Hints {
                 hint(all_if(has_accent(bytes)), NOT_NFC, &is_loose);
             }
         }
-        let is_rewritten = |key: &[u8]| number::parse(key).is_some();
+        let is_rewritten = |key: &[u8]| rewritten_integer(key).is_some();
         let keys = sample.max(all_if(layout.column.is_some()));
         hint(keys, REWRITTEN, &is_rewritten);
 

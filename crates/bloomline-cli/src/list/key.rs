@@ -6,12 +6,11 @@ use std::ops::{Range, RangeInclusive};
 use std::ptr;
 
 use anyhow::{Error, Result, anyhow, ensure};
-use bloomline::plumbing::trim;
-use bloomline::{KeyHasher, KeySettings, KeyType};
+use bloomline::plumbing::{plain_spelling, trim};
+use bloomline::{KeyHasher, KeySettings};
 
 use super::batch::Found;
 use super::message::excerpt;
-use super::number;
 use super::source::Place;
 
 const SPACES: &str = "are part of the key; a bloomline filter built with --trim ignores them";
@@ -23,7 +22,7 @@ pub enum Expect {
     #[default]
     Bytes,
     Utf8,
-    /// An integer, perhaps loosely spelt.
+    /// An integer, perhaps loosely spelt. The settings must have that key type.
     Integer(RangeInclusive<i128>),
     /// A value of the key type, perhaps loosely spelt.
     LooseValue,
@@ -51,11 +50,6 @@ pub struct KeyRule {
 }
 
 impl KeyRule {
-    /// `key` without the spaces that the filter ignores.
-    pub fn trimmed<'k>(&self, key: &'k [u8]) -> &'k [u8] {
-        if self.settings.trim { trim(key) } else { key }
-    }
-
     /// The key as the filter should get it, or `None` if it is empty.
     #[inline(always)]
     fn admit<'k>(&self, key: &'k [u8]) -> Result<Option<Cow<'k, [u8]>>> {
@@ -63,6 +57,7 @@ impl KeyRule {
         if key.is_empty() || may_be_blank && trim(key).is_empty() {
             return Ok(None);
         }
+        let trimmed = || if self.settings.trim { trim(key) } else { key };
         match &self.expect {
             Expect::Bytes => {}
             Expect::Utf8 => ensure!(
@@ -71,39 +66,27 @@ impl KeyRule {
                 excerpt(key)
             ),
             Expect::NoInteger => ensure!(
-                KeySettings::parse_integer(self.trimmed(key)).is_none(),
+                KeySettings::parse_integer(trimmed()).is_none(),
                 "{} could be text or an integer, and the filter does not say which it holds; \
                  pass --key-type text or --key-type int",
                 excerpt(key)
             ),
-            Expect::Integer(range) => {
-                let (key, first, last) = (key.trim_ascii(), range.start(), range.end());
-                let (integer, key) = match KeySettings::parse_integer(key) {
-                    Some(integer) => (integer, key.into()),
-                    None => restore_integer(key)?,
-                };
-                ensure!(
-                    range.contains(&integer),
-                    "{integer} is not from {first} to {last}"
-                );
-                return Ok(Some(key));
+            expect => {
+                let plain = plain_spelling(self.settings, key).map_err(|why| refuse(key, why))?;
+                if let Expect::Integer(range) = expect {
+                    let (first, last) = (range.start(), range.end());
+                    let fits =
+                        KeySettings::parse_integer(&plain).is_some_and(|n| range.contains(&n));
+                    ensure!(
+                        fits,
+                        "{} is not from {first} to {last}",
+                        plain.escape_ascii()
+                    );
+                }
+                return Ok(Some(plain));
             }
-            _ if self.settings.accepts(key) => {}
-            _ => return self.admit_loose(key).map(Some),
         }
         Ok(Some(key.into()))
-    }
-
-    #[cold]
-    fn admit_loose<'k>(&self, key: &'k [u8]) -> Result<Cow<'k, [u8]>> {
-        let bare = self.trimmed(key.trim_ascii());
-        match self.settings.key_type {
-            _ if self.settings.accepts(bare) => Ok(bare.into()),
-            KeyType::Integer => Ok(restore_integer(bare)?.1),
-            KeyType::Ip => Err(refuse(key, "an IP address")),
-            KeyType::Uuid => Err(refuse(key, "a UUID")),
-            _ => Err(refuse(key, "an even number of hexadecimal digits")),
-        }
     }
 }
 
@@ -206,20 +189,8 @@ pub fn has_plain_ends(key: &[u8]) -> bool {
     matches!(key, [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'])
 }
 
-/// The integer that a spreadsheet wrote as `key`, and its plain digits.
-#[cold]
-fn restore_integer(key: &[u8]) -> Result<(i128, Cow<'_, [u8]>)> {
-    let number = number::parse(key).ok_or_else(|| refuse(key, "an integer"))?;
-    ensure!(
-        !number.may_be_rounded,
-        "{} may have lost its last digits in a spreadsheet; export the column as text",
-        excerpt(key)
-    );
-    Ok((number.value, number.value.to_string().into_bytes().into()))
-}
-
-/// Says that `key` is not `what` the filter holds, and names the flag that would likely help.
-fn refuse(key: &[u8], what: &str) -> Error {
+/// Says `why` the filter cannot take `key`, and names the flag that would likely help.
+fn refuse(key: &[u8], why: &str) -> Error {
     let hint = match key {
         [b'{', b'"', ..] => "; --json-field takes the keys from JSON Lines",
         _ if key.contains(&b'#') => "; --comment '#' skips comments",
@@ -228,8 +199,5 @@ fn refuse(key: &[u8], what: &str) -> Error {
         }
         _ => "",
     };
-    anyhow!(
-        "{} is not {what}, as this filter's keys are{hint}",
-        excerpt(key)
-    )
+    anyhow!("{} {why}{hint}", excerpt(key))
 }

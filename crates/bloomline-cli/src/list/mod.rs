@@ -13,7 +13,6 @@ mod hints;
 mod key;
 mod layout;
 mod message;
-mod number;
 mod reader;
 mod records;
 mod source;

@@ -163,8 +163,8 @@ fn a_rate_that_cannot_last_is_told_at_the_start_in_flags() {
     sandbox.run("dedup -n 1 --kind scalable").ok();
     sandbox
         .run("dedup -p 1e-12")
-        .fails("--kind classic with a --capacity reaches it");
+        .fails("'classic' reaches it, with a fixed capacity");
     sandbox
         .run("build -p 1e-12 -o f")
-        .fails("--kind classic reaches it");
+        .fails("'classic' reaches it");
 }

@@ -45,26 +45,40 @@ fn integers_match_by_value() {
 }
 
 #[test]
-fn text_that_the_library_would_not_find_is_not_stored() {
+fn a_loose_spelling_is_found_as_its_value_and_as_that_text() {
     let sandbox = Sandbox::new();
-    for (key_type, line, way_on) in [
-        ("int", "1001.0", "plain digits"),
-        ("int", "1.001E+03", "plain digits"),
-        ("int", " 42", "--trim"),
-        ("ip", "10.0.0.1 ", "--trim"),
-        ("uuid", "\t67e5504410b1426f9247bb680e5fe0c8", "--trim"),
-        ("hex", "c0 ", "--trim"),
+    let uuid = "67e5504410b1426f9247bb680e5fe0c8";
+    for (key_type, loose, plain) in [
+        ("int", "1001.0", "1001"),
+        ("int", "1.001E+03", "1001"),
+        ("int", "1001 ", "1001"),
+        ("ip", "10.0.0.1 ", "10.0.0.1"),
+        ("uuid", &format!("\t{uuid}"), uuid),
+        ("hex", "c0 ", "c0"),
     ] {
-        let name = format!("{key_type}.bloom");
-        let build = format!("build -n 99 -p 1e-4 --kind counting --key-type {key_type} -o {name}");
-        sandbox.pipe(line, &build).fails(way_on);
-        sandbox.run(&build).ok();
-        for command in ["add", "remove", "dedup --state"] {
-            sandbox
-                .pipe(line, &format!("{command} {name}"))
-                .fails(way_on);
+        let line = format!("{loose}\n");
+        let finds = |name: &str| {
+            let filter = bloomline::DynFilter::load(sandbox.path(name)).unwrap();
+            std::fs::remove_file(sandbox.path(name)).unwrap();
+            [loose, plain].map(|key| filter.contains(key))
+        };
+        for kind in ["blocked", "static"] {
+            let build = format!("build -p 1e-4 --kind {kind} --key-type {key_type} -o f");
+            sandbox.pipe(&line, &build).ok();
+            assert_eq!(finds("f"), [true; 2], "{loose:?}");
         }
-        std::fs::remove_file(sandbox.path(&name)).unwrap();
+
+        let dedup = format!("dedup -n 99 --key-type {key_type}");
+        let printed = sandbox.pipe(format!("{plain}\n{line}"), &dedup).ok();
+        assert_eq!(printed, format!("{plain}\n"));
+        let printed = sandbox.pipe(line.repeat(2) + plain, &format!("{dedup} --state s"));
+        assert_eq!((printed.ok(), finds("s")), (line.clone(), [true; 2]));
+
+        let build = format!("build -n 99 --kind counting --key-type {key_type} -o c");
+        sandbox.run(&build).ok();
+        sandbox.pipe(&line, "add c").ok();
+        sandbox.pipe(&line, "remove c").ok();
+        assert_eq!(finds("c"), [false; 2]);
     }
     sandbox
         .pipe(" 42\n", "build -n 99 --key-type int --trim -o f")
@@ -237,4 +251,31 @@ fn flags_may_confirm_but_not_contradict() {
             .run(&format!("{command} --key-type int"))
             .fails("contradicts --key-type int");
     }
+}
+
+#[test]
+fn a_filter_of_a_column_is_asked_as_it_was_filled() {
+    fn save(sandbox: &Sandbox, key: impl bloomline::Key) {
+        let mut filter = bloomline::DynFilter::builder(1000).build().unwrap();
+        filter.record(key.sorts().of_column()).unwrap();
+        filter.try_insert(&key).unwrap();
+        filter.save(sandbox.path("f")).unwrap();
+    }
+    let sandbox = Sandbox::new();
+    let lines = "ada\n7\n42\n10.0.0.1\n";
+
+    save(&sandbox, 42);
+    assert_eq!(sandbox.pipe(lines, "query f").ok(), "42\n");
+    (sandbox.pipe(lines, "query f --key-type text")).fails("holds numbers");
+    sandbox.pipe("ada\n", "add f").ok();
+    let widened = bloomline::DynFilter::load(sandbox.path("f")).unwrap();
+    assert!(widened.check(bloomline::KeySorts::TEXT).is_ok() && widened.contains("ada"));
+
+    save(&sandbox, "42");
+    sandbox.pipe("7\n", "add f").ok();
+    assert_eq!(sandbox.pipe(lines, "query f").ok(), "7\n42\n");
+    (sandbox.pipe("42\n", "query f --key-type int")).fails("holds text");
+
+    save(&sandbox, (42, "ada"));
+    sandbox.pipe(lines, "query f").fails("several columns");
 }

@@ -43,6 +43,35 @@ fn an_intersection_keeps_the_common_keys() {
         .fails("compact");
 }
 
+fn advised_capacity(message: &str) -> String {
+    let (_, advice) = message.split_once("with --capacity ").expect(message);
+    format!("--capacity {}", advice.split(' ').next().unwrap())
+}
+
+#[test]
+fn the_advice_for_overfull_filters_works_in_either_order() {
+    let sandbox = Sandbox::new();
+    for format in ["", "--format guava --funnel string"] {
+        let build = |keys, flags: &str| {
+            sandbox
+                .pipe(urls(0..5), &format!("build {format} {flags} -o a"))
+                .ok();
+            let built = sandbox.pipe(urls(5..keys), &format!("build {format} {flags} -o b"));
+            built.stderr()
+        };
+        for merge in ["a b", "b a"].map(|files| format!("merge {files} {format} -o f")) {
+            build(100_000, "-n 1000");
+            sandbox.run(&merge).fails("b is too full to count");
+            build(3000, "-n 1000");
+            assert_eq!(
+                build(3000, &advised_capacity(&sandbox.run(&merge).stderr())),
+                ""
+            );
+            sandbox.run(&merge).ok();
+        }
+    }
+}
+
 #[test]
 fn filters_of_default_sizes_learn_the_capacity_that_merges() {
     let sandbox = Sandbox::new();
@@ -53,13 +82,11 @@ fn filters_of_default_sizes_learn_the_capacity_that_merges() {
                 .ok();
         }
     };
-    build_all("");
-    sandbox.run("merge a b c -o f").fails("--capacity 900 ");
-    sandbox
-        .run("merge a b c --intersect -o f")
-        .fails("--capacity 500 ");
-    build_all("--capacity 900");
-    sandbox.run("merge a b c -o f").ok();
+    for merge in ["merge a b c -o f", "merge a b c --intersect -o g"] {
+        build_all("");
+        build_all(&advised_capacity(&sandbox.run(merge).stderr()));
+        sandbox.run(merge).ok();
+    }
 
     build_all("--format guava --funnel string");
     sandbox

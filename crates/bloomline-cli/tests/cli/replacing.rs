@@ -56,7 +56,9 @@ fn only_a_filter_or_an_empty_file_is_replaced() {
             let command = format!("{command} {format} -o out");
             for notes in ["x", &"some notes\n".repeat(100)] {
                 sandbox.write("out", notes);
-                sandbox.pipe("a\n", &command).fails("not a filter");
+                sandbox
+                    .pipe("a\n", &command)
+                    .fails("not a bloomline filter");
                 assert_eq!(sandbox.read("out"), notes.as_bytes());
             }
             sandbox.write("out", "");

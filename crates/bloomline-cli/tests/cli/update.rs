@@ -44,7 +44,7 @@ fn only_a_counting_filter_removes() {
     assert_eq!(sandbox.pipe("a\nb\n", "query f").ok(), "b\n");
 
     sandbox.pipe("a\n", "build -n 100 -o f").ok();
-    sandbox.pipe("a\n", "remove f").fails("--kind counting");
+    sandbox.pipe("a\n", "remove f").fails("'counting'");
 }
 
 #[test]
@@ -54,9 +54,10 @@ fn a_list_that_was_never_added_is_not_removed() {
         .pipe(urls(0..1000), "build --kind counting -o f")
         .ok();
     let before = sandbox.read("f");
-    sandbox
-        .pipe(urls(1000..21_000), "remove f")
-        .fails("remove only keys that were added");
+    let strangers = sandbox.pipe(urls(1000..2000), "query -v f").ok();
+    for list in [urls(1000..21_000), strangers] {
+        (sandbox.pipe(list, "remove f")).fails("remove only keys that were added");
+    }
     assert_eq!(sandbox.read("f"), before);
 }
 

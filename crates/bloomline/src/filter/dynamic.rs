@@ -3,7 +3,7 @@
 use core::time::Duration;
 use std::time::SystemTime;
 
-use super::guards::{check_removal, sorts_of};
+use super::guards::check_removal;
 use crate::batch::Batch;
 use crate::kind::dynamic::{OneOf, Variant};
 use crate::kind::{AnyKind, Atomic, Build, Dynamic, Fixed, Layout, Rotating, Shared, SharedInsert};
@@ -95,7 +95,7 @@ impl DynFilter {
     /// As [`check`](Self::check).
     #[inline(always)]
     pub fn try_contains<Q: Key + ?Sized>(&self, key: &Q) -> Result<bool, Error> {
-        self.check(key.sorts()).map(|()| self.contains(key))
+        self.check_keys(&[key]).map(|()| self.contains(key))
     }
 
     /// Passes if it can answer for keys of these sorts. Call it before you ask with a batch, or with
@@ -271,7 +271,7 @@ impl DynFilter {
     #[track_caller]
     fn take_out<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) -> Result<(), Error> {
         self.kind().require(Ability::Remove)?;
-        self.check(sorts_of(keys))?;
+        self.check_keys(keys)?;
         let batch = Batch::new(&self.hasher, keys, out);
         match &mut self.bits.0 {
             OneOf::Counting(array) => array.remove_batch(self.kernel, batch),

@@ -48,7 +48,7 @@ pub(super) fn check_removal(fpp: f64, present: u64, absent: u64) -> Result<(), E
 }
 
 #[inline(always)]
-pub(super) fn sorts_of(keys: &[impl Key]) -> KeySorts {
+fn sorts_of(keys: &[impl Key]) -> KeySorts {
     (keys.iter()).fold(KeySorts::default(), |sorts, key| sorts.or(key.sorts()))
 }
 
@@ -63,15 +63,28 @@ impl<K: AnyKind> Filter<K> {
         }
     }
 
-    /// Whether "absent" would mean nothing for keys of these sorts.
+    /// Whether its record plainly has the sorts of all these keys.
     #[inline(always)]
-    pub(super) fn cannot_answer(&self, given: KeySorts) -> bool {
-        #[cold]
-        fn is_refused<K: AnyKind>(filter: &Filter<K>, given: KeySorts) -> bool {
-            filter.check_sorts(given).is_err()
+    pub(super) fn expects(&self, keys: &[impl Key]) -> bool {
+        (self.bits.guard()).is_none_or(|guard| guard.sorts.covers(sorts_of(keys)))
+    }
+
+    #[inline(always)]
+    pub(super) fn check_keys(&self, keys: &[impl Key]) -> Result<(), Error> {
+        if self.expects(keys) || self.check_sorts(sorts_of(keys)).is_ok() {
+            return Ok(());
         }
-        (self.bits.guard())
-            .is_some_and(|guard| !guard.sorts.covers(given) && is_refused(self, given))
+        (keys.iter()).try_for_each(|key| self.check_sorts(KeySorts::to_ask_for(key)))
+    }
+
+    /// Whether "absent" would mean nothing for `key`.
+    #[inline(always)]
+    pub(super) fn cannot_answer(&self, key: &(impl Key + ?Sized)) -> bool {
+        #[cold]
+        fn is_refused<K: AnyKind>(filter: &Filter<K>, key: impl Key) -> bool {
+            filter.check_sorts(KeySorts::to_ask_for(&key)).is_err()
+        }
+        !self.expects(&[key]) && is_refused(self, key)
     }
 
     #[inline(always)]
@@ -126,14 +139,13 @@ impl<K: Kind> Filter<K> {
         let Some(room) = self.bits.guard().map(|guard| guard.room) else {
             return Ok(());
         };
-        let sorts = sorts_of(keys);
         if A::WANTED {
-            self.check_sorts(sorts)?;
+            self.check_keys(keys)?;
             if keys.len() as u64 > room {
                 self.make_sure_of_room(keys)?;
             }
         }
-        self.record_sorts(sorts)
+        self.record_sorts(sorts_of(keys))
     }
 
     /// Counts keys that went in with these answers.

@@ -4,7 +4,6 @@ use core::cell::Cell;
 
 use arrayvec::ArrayVec;
 
-use super::guards::sorts_of;
 use crate::batch::{self, Batch, HELD};
 use crate::kind::AnyKind;
 use crate::simd::prefetch;
@@ -26,7 +25,7 @@ impl<K: AnyKind> Filter<K> {
     #[must_use]
     pub fn contains<Q: Key + ?Sized>(&self, key: &Q) -> bool {
         let hash = key.hash_key(&self.hasher);
-        self.bits.contains_one(self.kernel, hash) | self.cannot_answer(key.sorts())
+        self.bits.contains_one(self.kernel, hash) | self.cannot_answer(key)
     }
 
     /// Sets `out[i]` to `contains(&keys[i])`. It hashes keys together and overlaps their cache
@@ -56,9 +55,9 @@ impl<K: AnyKind> Filter<K> {
         } else {
             self.bits.contains_batch(self.kernel, batch);
         }
-        if self.bits.guard().is_some() && self.cannot_answer(sorts_of(keys)) {
+        if !self.expects(keys) && self.check_keys(keys).is_err() {
             for (found, key) in out.iter_mut().zip(keys) {
-                *found |= self.cannot_answer(key.sorts());
+                *found |= self.cannot_answer(key);
             }
         }
     }
@@ -143,7 +142,7 @@ impl<K: AnyKind> Filter<K> {
         // A batch may be of hashes, which no longer show their keys' sorts.
         let is_refused = Cell::new(false);
         let taken = (keys.by_ref().take(bits))
-            .inspect(|key| is_refused.set(is_refused.get() | self.cannot_answer(key.sorts())));
+            .inspect(|key| is_refused.set(is_refused.get() | self.cannot_answer(key)));
         batch::in_batches!(self.hasher, taken, |batch| {
             let end = left + batch.len();
             match is_refused.take() {
@@ -216,8 +215,7 @@ impl<K: AnyKind> Filter<K> {
                 filter.bits.prefetch(*hash);
             }
             for (found, &(filter, hash)) in out.iter_mut().zip(&started) {
-                *found = filter.bits.contains_one(filter.kernel, hash)
-                    | filter.cannot_answer(key.sorts());
+                *found = filter.bits.contains_one(filter.kernel, hash) | filter.cannot_answer(key);
             }
         }
         assert!(

@@ -2,8 +2,9 @@
 
 use alloc::format;
 
+use super::spelling::spells_a_value;
 use super::zones::{EVERY_PART, PARTS};
-use super::{KeySettings, KeyType, TimestampSorts};
+use super::{Form, Key, KeySettings, KeyType, TimestampSorts};
 use crate::error::Error;
 
 /// What some keys are made of: how many parts they have, and the sort of value in each.
@@ -88,6 +89,15 @@ impl KeySorts {
             row.timestamps = row.timestamps.or(part.timestamps.in_part(index));
         }
         row
+    }
+
+    /// Those to ask with for one key. Text that spells no value equals none, so any filter of
+    /// single keys can answer for it.
+    pub fn to_ask_for(key: &(impl Key + ?Sized)) -> Self {
+        match key.form() {
+            Form::Bytes(text) if !spells_a_value(text) => Self::BYTES,
+            _ => key.sorts(),
+        }
     }
 
     /// The same, for keys that are the rows of a table's columns.

@@ -44,7 +44,7 @@ where
     );
 
     let mut any = plan.build().unwrap();
-    let keys = Vec::from_iter((0..900u64).map(|key| key % 800));
+    let keys = Vec::from_iter((0..900u64).map(|key| key % 450));
     let (mut ours, mut theirs) = (vec![false; 900], vec![false; 900]);
     any.try_insert_many_if_new(&keys, &mut ours).unwrap();
     typed.try_insert_many_if_new(&keys, &mut theirs).unwrap();
@@ -111,7 +111,7 @@ fn what_a_kind_cannot_do_names_the_kind() {
         check(
             kind == Rotating,
             builder.clone().buckets(3).plan().map(drop),
-            "have buckets",
+            "rotate, or have buckets",
         );
         check(
             kind == Scalable,
@@ -170,8 +170,8 @@ fn kinds_parse_in_any_case() {
         assert_eq!(shouted.parse::<FilterKind>().unwrap(), kind);
     }
     assert_refused(
-        "cuckoo".parse::<FilterKind>(),
-        "scalable or rotating, but is \"cuckoo\"",
+        "quotient".parse::<FilterKind>(),
+        "one of blocked, classic, ",
     );
 }
 

@@ -35,6 +35,7 @@ mod saving;
 mod scalable;
 mod sizing;
 mod sorts;
+mod spelling;
 mod static_filter;
 mod threads;
 mod updates;

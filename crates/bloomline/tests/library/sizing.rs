@@ -47,7 +47,7 @@ fn a_classic_filter_follows_the_textbook() {
 
 #[test]
 fn a_rate_out_of_reach_points_to_what_reaches_it() {
-    assert_refused(BlockedFilter::new(1000, 1e-12), "ClassicFilter");
+    assert_refused(BlockedFilter::new(1000, 1e-12), "'classic'");
     for capacity in (1..100).chain([1_000_000]) {
         bloomline::WordFilter::new(capacity, 1e-3).unwrap();
     }

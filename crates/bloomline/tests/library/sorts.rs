@@ -47,6 +47,12 @@ fn a_filter_of_a_column_refuses_other_sorts_and_other_widths() {
     assert_never_absent(&numbers, (42, 1), "number of columns (1)");
     assert!(numbers.try_contains(&42).unwrap() && !numbers.try_contains(&None::<u8>).unwrap());
 
+    // No tool calls this equal to a number.
+    assert!(!numbers.contains("ada") && numbers.clone().try_insert_if_new("ada").unwrap());
+    for text in [" 42.0", "2024-02-29", "TRUE", "::1"] {
+        assert_never_absent(&column(KeyType::Unspecified, true), text, "find text");
+    }
+
     let text = column(KeyType::Unspecified, "10.0.0.1");
     assert_never_absent(&text, 42, "holds text");
     assert_never_absent(&text, Ipv4Addr::new(10, 0, 0, 1), "holds text");
