@@ -1,5 +1,6 @@
 //! Standard output, warnings and the progress bar, kept out of each other's way.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::LazyLock;
@@ -88,6 +89,15 @@ pub fn tell(message: impl Display) {
 
 pub fn warn(message: impl Display) {
     tell(format_args!("warning: {message}"));
+}
+
+/// For a name or a key from Redis, which any client can choose. It must not forge a line or drive the terminal.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    if text.contains(char::is_control) {
+        format!("{text:?}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// One step of the work, shown if it lasts and standard error is a terminal.

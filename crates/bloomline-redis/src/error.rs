@@ -39,6 +39,7 @@ pub enum Error {
         message: String,
     },
     /// The URL leads to a replica, such as a primary that was demoted. A replica may lack keys.
+    /// If it takes writes, or has just been promoted, a write may have happened.
     #[non_exhaustive]
     Replica {
         /// The server's host and port, or its socket.
@@ -89,7 +90,8 @@ pub enum Error {
         /// The filter's name.
         name: String,
     },
-    /// A local filter could not be planned or allocated, or a merge would break the rate.
+    /// A local filter could not be planned or allocated, or a merge or more de-duplication would
+    /// break the rate.
     Filter(bloomline::Error),
 }
 
@@ -148,6 +150,12 @@ impl fmt::Display for Error {
                     "filter {name:?} is pushed too often for this call to finish"
                 )
             }
+            // The library's advice is for a filter in memory.
+            Self::Filter(bloomline::Error::OverCapacity { capacity, .. }) => write!(
+                f,
+                "this far over its capacity of {capacity} keys, the filter would take too many new \
+                 keys for repeats; replace it with a larger one"
+            ),
             Self::Filter(error) => error.fmt(f),
         }
     }

@@ -92,7 +92,11 @@ fn a_running_process_notices_what_others_do_to_the_filter() {
         assert_eq!(dedup.ask("ada\n"), "ada");
         let changed = sandbox.run(&on(&redis, &format!("{change} --name f")));
         assert!(changed.0.status.success());
-        assert_eq!(dedup.end_with("grace\n").fails(words), "");
+        // The write that brings the news has recorded this line, so it is printed.
+        assert_eq!(
+            dedup.end_with("grace\nada\n").fails(words).lines().next(),
+            Some("grace")
+        );
     }
 }
 

@@ -217,6 +217,11 @@ impl RedisFilter {
     /// It is never sent again once it may have counted. After a broken connection or a timeout the
     /// key may be in, and a repeat then gives `false`.
     ///
+    /// # Errors
+    /// A false positive calls a new key old. Past the capacity, and before the chance of that has
+    /// tripled, it gives [`Filter`](crate::Error::Filter) with [`bloomline::Error::OverCapacity`],
+    /// whichever clients filled the filter. [`replace`](Self::replace) it with a larger one.
+    ///
     /// ```no_run
     /// # let seen = bloomline_redis::RedisFilter::open("redis://127.0.0.1:6379", "seen")?;
     /// if seen.insert_if_new("order-17")? {
@@ -236,6 +241,8 @@ impl RedisFilter {
     /// [`insert_if_new`](Self::insert_if_new) for each key, in order. After an error, `out` is
     /// `true` for the keys that Redis confirmed as new. Act on those, as a repeat gives `false` for
     /// them. Any other key may or may not be in.
+    ///
+    /// A round trip takes up to 10,000 keys, and a sixteenth of the room that the filter has left.
     ///
     /// # Panics
     /// If `keys` and `out` differ in length.

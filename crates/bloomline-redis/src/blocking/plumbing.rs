@@ -5,10 +5,7 @@ use bloomline::Key;
 use super::RedisFilter;
 use super::transport::{Blocking, run};
 use crate::handle::Answers;
-use crate::{Health, Result, Server};
-
-/// Enough for a count of keys to be within about 0.5%, and few enough to count before each batch.
-const SAMPLE_BLOCKS: u64 = 4096;
+use crate::{Result, Server};
 
 /// A `maxmemory-policy` under which a primary could evict a filter, if the server will tell.
 pub fn evicting_policy(server: &Server, filter_expires: bool) -> Result<Option<String>> {
@@ -19,11 +16,6 @@ pub fn evicting_policy(server: &Server, filter_expires: bool) -> Result<Option<S
         Err(error) if error.is_denial() => Ok(None),
         policies => Ok(policies?.into_iter().find(evicts)),
     }
-}
-
-/// [`RedisFilter::health`] from a sample, in a time that does not grow with the filter.
-pub fn sampled_health(filter: &RedisFilter) -> Result<Health> {
-    run(filter.0.health_by(SAMPLE_BLOCKS))
 }
 
 /// [`RedisFilter::insert_many_if_new`], which also marks in `in_doubt` each key that was sent and

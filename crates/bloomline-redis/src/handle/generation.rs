@@ -8,6 +8,7 @@ use bloomline::plumbing::health_from_count;
 use bloomline::{BlockedFilter, Key};
 use redis::Value;
 
+use super::budget::{Allowance, COUNTED_BLOCKS, GLIMPSED_BLOCKS};
 use super::probe::Probe;
 use super::write::Write;
 use crate::net::{Reply, Request, Resend, Transport};
@@ -30,6 +31,7 @@ pub(super) struct Generation {
     halves: Vec<[RedisKey; 2]>,
     /// A time after which the record was seen to name this generation.
     confirmed: Mutex<Option<Instant>>,
+    allowance: Mutex<Option<Allowance>>,
 }
 
 /// Lookups that await their replies.
@@ -54,6 +56,7 @@ impl Generation {
             halves,
             record,
             confirmed: Mutex::new(None),
+            allowance: Mutex::new(None),
         }
     }
 
@@ -109,6 +112,26 @@ impl Generation {
         Ok(())
     }
 
+    /// How many keys a round of de-duplication may take. It fails if the filter is too full.
+    pub async fn room<T: Transport>(&self, store: &Store<T>) -> Result<usize> {
+        if let Some(allowance) = *lock(&self.allowance) {
+            return Ok(allowance.keys_per_round);
+        }
+        let allowance =
+            Allowance::new(&self.record.plan, self.health(store, COUNTED_BLOCKS).await?)?;
+        *lock(&self.allowance) = Some(allowance);
+        Ok(allowance.keys_per_round)
+    }
+
+    /// Ends the allowance, unless the set bits that Redis `counted` among `bytes` are within it.
+    fn note_glimpse(&self, counted: &Value, bytes: usize) {
+        let fill = match *counted {
+            Value::Int(bits) => bits as f64 / (8 * bytes) as f64,
+            _ => f64::INFINITY,
+        };
+        lock(&self.allowance).take_if(|allowance| fill > allowance.highest_fill);
+    }
+
     /// Inserts the keys whose indexes are in `round`, and leaves in it those that found no shard.
     pub async fn insert<T: Transport, K: Key>(
         &self,
@@ -125,20 +148,32 @@ impl Generation {
             .drain(..)
             .map(|index| (index, Probe::new(&self.record, &keys[index])))
             .collect();
+        // A shard that a key picks, so that glimpses spread over a cluster as the keys do.
+        let glimpse = (probes.first().filter(|_| answers.is_some())).map(|(_, probe)| {
+            let most = GLIMPSED_BLOCKS as usize * BLOCK_BYTES;
+            (
+                &self.shards[probe.shard],
+                most.min(self.record.sharding.size(probe.shard)),
+            )
+        });
         let mut writes = Write::group(&mut probes);
         let mut outcome = Ok(());
         while !writes.is_empty() {
             let request = |write: &Write| {
                 write.request(&store.name, &self.record, &self.shards[write.shard()])
             };
-            let mut requests = writes.iter().map(request).collect();
+            let mut requests: Vec<_> = writes.iter().map(request).collect();
+            requests.extend(glimpse.map(|(shard, bytes)| commands::glimpse(shard, bytes)));
             let renewal = self.renew_lease(store, &mut requests);
             let mut replies = vec![Reply::NotRun; requests.len()];
             let sent = store
                 .router
                 .send_into(&requests, resend, &mut replies)
                 .await;
-            let record = replies.split_off(writes.len());
+            let mut reads = Vec::from_iter(replies.drain(writes.len()..).map(Reply::into_value));
+            if let Some((_, bytes)) = glimpse {
+                self.note_glimpse(&reads[0], bytes);
+            }
 
             // Even if a node has failed, the others' replies are the only word of what was new.
             for (write, reply) in std::mem::take(&mut writes).into_iter().zip(replies) {
@@ -168,8 +203,7 @@ impl Generation {
                 }
             }
             sent?;
-            let mut record = record.into_iter().map(Reply::into_value).collect();
-            outcome = outcome.and(self.confirm_lease(store, renewal, &mut record));
+            outcome = outcome.and(self.confirm_lease(store, renewal, &mut reads));
         }
         outcome
     }

@@ -1,5 +1,6 @@
 //! An open filter: the calls that users make, and how they follow a push to the next generation.
 
+mod budget;
 mod generation;
 mod lookup;
 mod probe;
@@ -137,16 +138,25 @@ impl<T: Transport> Handle<T> {
         let mut call = self.call().await?;
         let mut unsent = 0..keys.len();
         let mut round = Vec::new();
+        let mut is_checked = false;
         loop {
-            round.extend(unsent.by_ref().take(KEYS_PER_ROUND - round.len()));
-            if round.is_empty() {
+            // Keys were rightly called old only if the filter still has room afterwards.
+            let calls_old = |answers: &Answers| answers.new.contains(&false);
+            let is_sent = unsent.is_empty() && round.is_empty();
+            if is_sent && (is_checked || !answers.as_ref().is_some_and(calls_old)) {
                 return Ok(());
             }
-            let generation = call.generation.clone();
-            if let Err(error) = generation
-                .insert(&self.store, keys, &mut round, answers.as_mut())
-                .await
-            {
+            let (generation, store) = (call.generation.clone(), &self.store);
+            let step = async {
+                let most = match answers {
+                    Some(_) => generation.room(store).await?.min(KEYS_PER_ROUND),
+                    None => KEYS_PER_ROUND,
+                };
+                is_checked = is_sent;
+                round.extend(unsent.by_ref().take(most.saturating_sub(round.len())));
+                (generation.insert(store, keys, &mut round, answers.as_mut())).await
+            };
+            if let Err(error) = step.await {
                 call.follow(error).await?;
                 // A merge carries over the keys that got in, and repeating those would turn their
                 // "new" into "not new". A replacement has dropped them.
@@ -170,14 +180,9 @@ impl<T: Transport> Handle<T> {
     }
 
     pub async fn health(&self) -> Result<Health> {
-        self.health_by(u64::MAX).await
-    }
-
-    /// The health as the first `blocks` show it.
-    pub async fn health_by(&self, blocks: u64) -> Result<Health> {
         let mut call = self.call().await?;
         loop {
-            match call.generation.health(&self.store, blocks).await {
+            match call.generation.health(&self.store, u64::MAX).await {
                 Ok(health) => return Ok(health),
                 Err(error) => call.restart(error).await?,
             }

@@ -1,4 +1,4 @@
-use redis::{Cmd, Value};
+use redis::{Arg, Cmd, Value};
 
 /// A command, and the cluster slot of its keys.
 pub(crate) struct Request<'a> {
@@ -11,7 +11,7 @@ pub(crate) struct Request<'a> {
 pub(crate) enum Reply {
     /// It was not sent, or the server turned it away.
     NotRun,
-    /// Its connection failed, perhaps after it had run.
+    /// Its connection failed, perhaps after it had run, or a replica ran it.
     InDoubt,
     Given(Value),
 }
@@ -50,6 +50,12 @@ pub(crate) enum Command<'a> {
 }
 
 impl Command<'_> {
+    /// Whether it is a script, as is each command that must not run twice.
+    pub fn is_script(&self) -> bool {
+        matches!(self, Self::Impatient(command) | Self::Other(command)
+            if matches!(command.args_iter().next(), Some(Arg::Simple(b"EVAL"))))
+    }
+
     /// Appends the command as it goes on the wire.
     pub fn pack(&self, bytes: &mut Vec<u8>) {
         match *self {

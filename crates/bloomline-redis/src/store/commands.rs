@@ -146,6 +146,11 @@ pub(crate) fn count_bits(shard: &RedisKey, size: usize, bytes: usize) -> Request
     script(SOURCE, &[shard], (size, bytes - 1))
 }
 
+/// As [`count_bits`], for a shard that the same round trip finds intact.
+pub(crate) fn glimpse(shard: &RedisKey, bytes: usize) -> Request {
+    command("BITCOUNT", shard, (0, bytes - 1))
+}
+
 pub(crate) fn length(key: &RedisKey) -> Request {
     command("STRLEN", key, NO_ARGUMENTS)
 }

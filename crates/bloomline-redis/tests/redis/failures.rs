@@ -217,3 +217,23 @@ fn bad_urls_are_refused_without_being_shown() {
         );
     }
 }
+
+/// To the client, this is what a replica that is promoted within a pipeline looks like.
+#[test]
+#[ignore = "needs redis-server"]
+fn a_write_that_a_replica_ran_is_in_doubt_and_not_sent_again() {
+    let (old, _new) = Redis::with_replica();
+    let filter = RedisFilter::create(old.url(), "f", plan()).unwrap();
+    assert!(filter.insert_if_new("ada").unwrap());
+    old.fail_over();
+    old.run(("CONFIG", "SET", "replica-read-only", "no"));
+    // The failover may have closed the connection, and only an idle one is checked.
+    std::thread::sleep(Duration::from_millis(600));
+    old.run(("CONFIG", "RESETSTAT"));
+
+    let (mut new, mut in_doubt) = ([true], [false]);
+    let outcome = plumbing::insert_many_if_new(&filter, &["grace"], &mut new, &mut in_doubt);
+    assert_fails!(outcome, Replica);
+    assert_eq!((new, in_doubt), ([false], [true]));
+    assert_eq!(old.statistic("cmdstat_eval:calls="), 1);
+}

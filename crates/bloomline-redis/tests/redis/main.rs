@@ -8,6 +8,7 @@
 mod asynchronous;
 mod basics;
 mod buckets;
+mod budget;
 mod cluster;
 mod connections;
 mod failures;

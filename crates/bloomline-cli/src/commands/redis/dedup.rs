@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use bloomline::plumbing::room_in_plan;
+use anyhow::{Result, anyhow, bail};
 use bloomline::{BlockedFilter, Plan};
 use bloomline_redis::{Error, RedisFilter, plumbing};
 
@@ -15,9 +14,6 @@ use crate::filter::{DEDUP_FPP, KeyOptions, LineFilter, Purpose, Remote};
 use crate::input::{Batch, Input, KeyRule};
 use crate::interrupt::undisturbed;
 use crate::{console, quantity};
-
-/// Each process takes this fraction of the room that it finds, as others may be taking theirs.
-const PROCESSES: u64 = 16;
 
 /// Print the lines that no process has seen; each is printed at most once among them
 #[derive(clap::Args)]
@@ -52,6 +48,7 @@ impl Dedup {
         // Nothing is created for a run that cannot read or print.
         self.input.list.total_bytes()?;
         self.input.printer()?;
+        console::ensure_writable()?;
         let filter = self.open(address)?;
         ensure_rate(filter.plan().fpp(), self.fpp)?;
         let mut seen = Shared {
@@ -114,31 +111,9 @@ impl Seen for Shared {
         self.filter.rule(Purpose::Write)
     }
 
-    /// It looks every time, as others may have filled or replaced the filter.
+    /// The client keeps to the filter's budget itself.
     fn room(&mut self) -> Result<u64> {
-        let filter = &self.filter.store.filter;
-        let held = undisturbed(|| plumbing::sampled_health(filter))?.estimated_keys;
-        let plan = filter.plan();
-        ensure_rate(plan.fpp(), self.accepted_fpp)?;
-        let room = room_in_plan(&plan, held);
-        let way_on = if plan.fpp_at(held) > 5.0 * plan.fpp() {
-            "it takes many new lines for repeats, so give the earlier lines to"
-        } else {
-            "it holds every line printed so far, so go on with `bloomline redis query -v` on it, piped into"
-        };
-        ensure!(
-            room > 0,
-            "filter {:?} is too far over its capacity of {} lines to keep its rate; {way_on} \
-             `bloomline redis dedup` with a new --name and a larger --capacity",
-            filter.name(),
-            quantity::count(plan.capacity())
-        );
-        Ok(room.div_ceil(PROCESSES * self.filter.keys_a_line()))
-    }
-
-    /// Telling repeats from new lines in advance would cost as much as recording them.
-    fn renews_lines(&self) -> bool {
-        true
+        Ok(u64::MAX)
     }
 
     fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
@@ -149,14 +124,18 @@ impl Seen for Shared {
         self.filter.store.in_doubt.clear();
         let record = || self.filter.insert_if_new_in(batch, lines.clone(), is_new);
         let Err(error) = undisturbed(record) else {
-            return Ok(());
+            // A push may have replaced the filter.
+            return ensure_rate(self.filter.store.filter.plan().fpp(), self.accepted_fpp);
         };
+        if let Some(Error::Filter(bloomline::Error::OverCapacity { .. })) = error.downcast_ref() {
+            return refuse_as_full(&self.filter.store.filter);
+        }
         // The lines' own keys come first. Any others belong to lines that are printed anyway.
         let mut in_doubt = vec![false; lines.start];
         in_doubt.extend(self.filter.store.in_doubt.iter().take(lines.len()));
         for record in batch.selected(&in_doubt, true) {
             let record = String::from_utf8_lossy(record);
-            console::tell(format_args!("in doubt: {}", super::one_line(&record)));
+            console::tell(format_args!("in doubt: {}", console::one_line(&record)));
         }
         let count = batch.selected(&in_doubt, true).count();
         if count == 0 {
@@ -167,4 +146,18 @@ impl Seen for Shared {
              printed; for the others, run the input again"
         )
     }
+}
+
+fn refuse_as_full(filter: &RedisFilter) -> Result<()> {
+    let way_on = if undisturbed(|| filter.health())?.fpp > 5.0 * filter.plan().fpp() {
+        "it takes many new lines for repeats, so give the earlier lines to"
+    } else {
+        "it holds every line printed so far, so go on with `bloomline redis query -v` on it, piped into"
+    };
+    bail!(
+        "filter {:?} is too far over its capacity of {} lines to keep its rate; {way_on} \
+         `bloomline redis dedup` with a new --name and a larger --capacity",
+        filter.name(),
+        quantity::count(filter.plan().capacity())
+    )
 }

@@ -5,7 +5,6 @@ mod create;
 mod dedup;
 mod push;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -130,14 +129,5 @@ fn list(address: &Address, json: bool) -> Result<()> {
     if json {
         return console::print(format_args!("{:#}", serde_json::Value::from(names)));
     }
-    (names.iter()).try_for_each(|name| console::print(one_line(name)))
-}
-
-/// Any client can choose a name or a key, which must not forge a line or drive the terminal.
-fn one_line(text: &str) -> Cow<'_, str> {
-    if text.contains(char::is_control) {
-        format!("{text:?}").into()
-    } else {
-        text.into()
-    }
+    (names.iter()).try_for_each(|name| console::print(console::one_line(name)))
 }

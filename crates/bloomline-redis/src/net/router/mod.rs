@@ -71,7 +71,7 @@ impl<T: Transport> Router<T> {
         mut resend: Resend,
         replies: &mut [Reply],
     ) -> Result<()> {
-        let started = Instant::now();
+        let (started, runs_once) = (Instant::now(), resend == Resend::Never);
         let mut pending: Vec<_> = (0..requests.len())
             .map(|index| Pending { index, ask: None })
             .collect();
@@ -112,7 +112,16 @@ impl<T: Transport> Router<T> {
                 if *node == Node::Seed && values.next().is_some_and(|hello| is_replica(&hello)) {
                     // After a failover, the same name may lead to the new primary.
                     self.distrust(node);
-                    if tries > 1 {
+                    // A replica may take writes, or be promoted in the middle of the pipeline.
+                    let mut has_written = false;
+                    for Pending { index, ask } in &group {
+                        let value = values.nth(ask.is_some().into()).unwrap_or_default();
+                        let has_run = !matches!(value, Value::ServerError(_) | Value::Nil);
+                        if runs_once && has_run && requests[*index].command.is_script() {
+                            (replies[*index], has_written) = (Reply::InDoubt, true);
+                        }
+                    }
+                    if tries > 1 || has_written {
                         failure = Some(self.endpoint.replica_error(node));
                     }
                     pending.extend(group);
