@@ -75,12 +75,13 @@ impl Interrupt {
         thread::sleep(MOMENT);
         self.came()
     }
+}
 
-    /// Dies of the signal if one came, as only then does a shell script stop on Ctrl-C.
-    pub fn deliver(self) {
-        if self.came() {
-            die_of(SIGNAL.load(SeqCst));
-        }
+/// Dies of a signal that was put off, if one came, as only then does a shell script stop on Ctrl-C.
+pub fn deliver() {
+    match SIGNAL.load(SeqCst) {
+        0 => {}
+        signal => die_of(signal),
     }
 }
 

@@ -6,6 +6,8 @@ mod dedup;
 mod filter;
 mod input;
 mod interrupt;
+#[cfg(unix)]
+mod memory;
 mod quantity;
 mod report;
 mod spool;
@@ -17,7 +19,10 @@ use clap::Parser;
 fn main() -> ExitCode {
     let command = commands::Cli::parse();
     match interrupt::heed_signals().and_then(|()| command.run()) {
-        Ok(status) => status,
+        Ok(status) => {
+            interrupt::deliver();
+            status
+        }
         Err(error) if error.is::<console::ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
             console::tell(format_args!("{error:#}"));

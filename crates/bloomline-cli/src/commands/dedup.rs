@@ -11,7 +11,7 @@ use crate::filter::{
     DEDUP_FPP, KeyOptions, Native, Purpose, kind_parser, lock, rule_for, warn_if_growth_ends,
 };
 use crate::input::Input;
-use crate::interrupt::Interrupt;
+use crate::interrupt::{self, Interrupt};
 use crate::{console, quantity};
 
 /// The first capacity of a scalable filter, and the least that counting the lines gives.
@@ -85,7 +85,7 @@ impl Dedup {
             Err(error) if error.is::<console::ClosedPipe>() => {}
             Err(_) => return outcome,
         }
-        interrupt.deliver();
+        interrupt::deliver();
         outcome
     }
 

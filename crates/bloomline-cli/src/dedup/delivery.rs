@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::output::Output;
 use crate::console::{self, Buffered, ClosedPipe};
-use crate::interrupt::Interrupt;
+use crate::interrupt;
 
 /// No more lines are under way than the reader takes in this time, so a save has little to wait for.
 const LEAD: Duration = Duration::from_millis(250);
@@ -24,7 +24,6 @@ const PIECE: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 
 pub struct Delivery {
     output: Output,
-    interrupt: Interrupt,
     /// How many lines to print before waiting for the reader.
     stride: u64,
     /// How many were printed since the last wait, and since when.
@@ -32,11 +31,10 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn watch(interrupt: Interrupt) -> Self {
+    pub fn watch() -> Self {
         let output = Output::find();
         Self {
             output,
-            interrupt,
             stride: if output.queues() {
                 FIRST_STRIDE
             } else {
@@ -108,7 +106,7 @@ impl Delivery {
         while !is_ready(pause) {
             pause = (2 * pause).min(Duration::from_millis(10));
             if since.elapsed() > STALLED {
-                self.interrupt.deliver();
+                interrupt::deliver();
             }
             if since.elapsed() > WORTH_A_NOTICE {
                 static NOTICE: Once = Once::new();

@@ -6,7 +6,7 @@ use super::delivery::Delivery;
 use super::{ACTIVITY, Seen, Sieve, rule};
 use crate::console::ClosedPipe;
 use crate::input::Input;
-use crate::interrupt::Interrupt;
+use crate::interrupt::{self, Interrupt};
 
 /// Prints the new lines. A signal waits for those in hand, and a reader that leaves is an error.
 pub fn print_at_most_once(input: &Input, seen: &mut impl Seen) -> Result<()> {
@@ -26,14 +26,12 @@ pub fn print_at_most_once(input: &Input, seen: &mut impl Seen) -> Result<()> {
         Ok(())
     });
     if outcome.is_ok() && printed > 0 && !stop() {
-        outcome = Delivery::watch(interrupt).confirm();
+        outcome = Delivery::watch().confirm();
     }
     match outcome {
-        Ok(()) => interrupt.deliver(),
         Err(error) if error.is::<ClosedPipe>() => {
             bail!("{error}, so no run will print the lines that were recorded and not read")
         }
-        Err(error) => return Err(error),
+        outcome => outcome.map(|()| interrupt::deliver()),
     }
-    Ok(())
 }

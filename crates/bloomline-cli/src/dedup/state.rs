@@ -26,7 +26,7 @@ pub fn print_and_save(
     let rule = rule(seen);
     let run = RefCell::new(Run {
         sieve: Sieve::new(input)?,
-        delivery: Delivery::watch(interrupt),
+        delivery: Delivery::watch(),
         seen,
         path,
         interrupt,

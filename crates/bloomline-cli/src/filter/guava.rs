@@ -18,6 +18,7 @@ use super::merging::{Merging, WrongSize};
 use super::sizing::Recipe;
 use super::state::warn_of_overfill;
 use crate::input::{Batch, Expect, Input, KeyRule};
+use crate::interrupt::Interrupt;
 use crate::report::Report;
 use crate::spool::Spool;
 use crate::{console, quantity};
@@ -274,6 +275,7 @@ impl LineFilter for Guava {
 
 impl FilterFile for Guava {
     fn save(&self, path: &Path) -> Result<()> {
+        Interrupt::catch()?;
         check_target(path, || self.keys() == Some(0))?;
         self.filter
             .save(path)

@@ -32,6 +32,7 @@ pub trait LineFilter {
 /// A filter that lives in a file.
 pub trait FilterFile: LineFilter {
     /// Replaces the file in one step, and warns if it is overfull. The caller holds its lock.
+    /// From here on a signal is put off, so that it leaves no temporary file.
     fn save(&self, path: &Path) -> Result<()>;
     fn capacity(&self) -> u64;
     /// About how many keys it holds, unless it is too full to tell.

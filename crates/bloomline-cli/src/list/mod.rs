@@ -24,7 +24,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{panic, thread};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub use batch::Batch;
 pub use key::{Expect, KeyRule};
@@ -73,7 +73,8 @@ impl List {
         };
         let paths = self.paths.clone();
         // Not scoped: an early return must not wait for a reader that is blocked on a pipe.
-        let reader = thread::Builder::new().spawn(move || reader.read_all(&paths))?;
+        let reader = thread::Builder::new().spawn(move || reader.read_all(&paths));
+        let reader = reader.context("cannot start a thread; allow more memory or processes")?;
 
         loop {
             match full.recv_timeout(Duration::from_millis(100)) {

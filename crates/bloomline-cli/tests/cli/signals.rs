@@ -1,4 +1,4 @@
-//! Signals to `dedup --state`.
+//! Signals to a command that has something to save.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
@@ -151,4 +151,30 @@ fn a_signal_that_the_shell_ignores_is_ignored() {
         send("INT", &dedup);
     }
     Outcome::of(dedup).ok();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_during_a_save_leaves_only_the_filter() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", "a\n");
+    let mut build = sandbox.command("build keys -n 20M -o f").spawn().unwrap();
+    let open_files = format!("/proc/{}/fd", build.id());
+    let folder = sandbox.path("").canonicalize().unwrap();
+    let is_known = |path: &std::path::Path| path.ends_with("keys") || path.ends_with(".f.lock");
+    let is_saving = || {
+        let files = std::fs::read_dir(&open_files)
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut paths = files.filter_map(|file| file.path().read_link().ok());
+        paths.any(|path| path.parent() == Some(&folder) && !is_known(&path))
+    };
+    while !is_saving() && build.try_wait().unwrap().is_none() {}
+    if build.try_wait().unwrap().is_none() {
+        send("TERM", &build);
+    }
+    build.wait().unwrap();
+    assert_eq!(sandbox.file_names(), ["f", "keys"]);
+    assert_eq!(sandbox.run("query f keys").ok(), "a\n");
 }

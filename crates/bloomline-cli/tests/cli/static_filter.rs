@@ -84,3 +84,26 @@ fn a_service_asks_with_raw_digests_what_a_list_had_in_hex() {
     assert!(leaked.contains(&[0xab_u8; 20]) && leaked.contains(&[0x0c_u8; 20]));
     assert!(!leaked.contains(&[0x0d_u8; 20]));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_build_under_any_limit_on_memory_ends_well_or_says_why() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", urls(0..200_000));
+    let under = |mib: u32, command: &str| {
+        sandbox.shell(&format!("ulimit -v {}; bloomline {command}", 1024 * mib))
+    };
+    let least = (8..).find(|&mib| under(mib, "--version").0.status.success());
+    let mut failures = 0;
+    for mib in (least.unwrap()..200).step_by(2) {
+        let outcome = under(mib, "build keys --kind static -o f");
+        if outcome.0.status.success() {
+            break;
+        }
+        assert!(!outcome.stderr().contains("capacity"));
+        outcome.fails("memory");
+        failures += 1;
+    }
+    assert!(failures > 0);
+    assert!(sandbox.run("query f keys").ok() == urls(0..200_000));
+}

@@ -81,7 +81,9 @@ fn an_asynchronous_client_stops_too() {
     crate::asynchronous::spawn(async move {
         let filter = bloomline_redis::AsyncRedisFilter::create(redis.url(), "f", plan_for(1000));
         let (filter, mut new) = (filter.await.unwrap(), [false; 5000]);
-        assert!(is_full(filter.insert_many_if_new(&keys(0..5000), &mut new).await));
+        assert!(is_full(
+            filter.insert_many_if_new(&keys(0..5000), &mut new).await
+        ));
         assert!(new[1000..].contains(&true) && !new[1500..].contains(&true));
     });
 }

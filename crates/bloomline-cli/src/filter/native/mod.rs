@@ -17,6 +17,7 @@ use super::keys::KeyOptions;
 use super::merging::WrongSize;
 use super::state::warn_if_over;
 use crate::console;
+use crate::interrupt::Interrupt;
 
 pub use format::NativeFormat;
 
@@ -140,6 +141,7 @@ impl Store for MaybeMapped {
 
 impl FilterFile for Native {
     fn save(&self, path: &Path) -> Result<()> {
+        Interrupt::catch()?;
         self.write(path)?;
         self.warn_if_overfull();
         Ok(())
