@@ -142,11 +142,11 @@ fn tasks_outlive_the_servers_idle_timeout_on_one_connection() {
         let server = Server::new(redis.url());
         let mut filters = Vec::new();
         for index in 0..10 {
-            filters.push(
-                AsyncRedisFilter::create(&server, &format!("f{index}"), plan())
-                    .await
-                    .unwrap(),
-            );
+            let name = format!("f{index}");
+            let filter = (AsyncRedisFilter::create(&server, &name, plan()).await).unwrap();
+            // The first call also counts the bits, which may be tried twice.
+            assert!(filter.insert_if_new("grace").await.unwrap());
+            filters.push(filter);
         }
         wait_until("the server hangs up", || {
             redis.statistic("connected_clients:") == 1

@@ -10,6 +10,8 @@ fn calls_that_get_one_try_outlive_the_servers_idle_timeout() {
     let redis = Redis::start_with(&["--timeout", "1"]);
     let server = Server::new(redis.url());
     let filter = RedisFilter::create(&server, "f", plan()).unwrap();
+    // The first call also counts the bits, which may be tried twice.
+    assert!(filter.insert_if_new("grace").unwrap());
     let idle = || {
         wait_until("the server hangs up", || {
             redis.statistic("connected_clients:") == 1

@@ -8,9 +8,9 @@ use crate::support::*;
 #[ignore = "needs redis-server"]
 fn batches_of_any_density_act_as_in_a_local_filter() {
     let redis = Redis::start();
-    for (bytes, k) in [(64, 1), (20_000, 16), (400_000, 7)] {
+    for (bytes, k) in [(1024, 1), (20_000, 16), (400_000, 7)] {
         redis.run("FLUSHALL");
-        let plan = BlockedFilter::builder(1000)
+        let plan = BlockedFilter::builder(12_000)
             .memory(bytes)
             .k(k)
             .plan()
