@@ -116,3 +116,31 @@ fn the_lock_of_a_killed_command_keeps_nobody_out() {
     sandbox.pipe("a\n", "add f").ok();
     assert_eq!(sandbox.file_names(), ["f"]);
 }
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_lock_that_cannot_be_taken_is_left_to_its_holder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", "a\n");
+    sandbox.run("build keys -o old").ok();
+    // NFS gives this error to a user who can only read the lock file.
+    let mock = "#include <errno.h>\nint flock(int file, int how) { errno = EBADF; return -1; }";
+    sandbox.write("mock.c", mock);
+    sandbox.shell("cc -shared -fPIC mock.c -o mock.so").ok();
+    let build = |name| {
+        sandbox.shell(&format!(
+            "export LD_PRELOAD=./mock.so; bloomline build keys -o {name}"
+        ))
+    };
+    for name in ["old", "new"] {
+        let lock = format!(".{name}.lock");
+        sandbox.write(&lock, "");
+        build(name).fails(&lock);
+        std::fs::remove_file(sandbox.path(&lock)).unwrap();
+    }
+    // With no other writer, it is a file system without locks.
+    build("old").fails("locking does not work here");
+    build("new").ok();
+    let left = ["keys", "mock.c", "mock.so", "new", "old"];
+    assert_eq!(sandbox.file_names(), left);
+}
