@@ -50,20 +50,26 @@ impl Seen for Local<'_> {
         self.filter.rule(Purpose::Write)
     }
 
-    fn room(&mut self) -> Result<u64> {
+    fn end_of_slice(&mut self, batch: &Batch, start: usize, most: u64) -> Result<Option<usize>> {
         keep_time(&self.filter.store);
-        match self.filter.store.get_mut()?.room() {
-            Err(Error::OverCapacity { .. }) => self.refuse(),
-            room => Ok(room?.div_ceil(self.filter.keys_a_line())),
-        }
-    }
-
-    fn renews_lines(&self) -> bool {
-        self.filter.store.kind().can(Ability::Expire)
-    }
-
-    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
-        self.filter.contains(batch, answers)
+        let room = match self.filter.store.get_mut()?.room() {
+            Err(Error::OverCapacity { .. }) => return self.refuse(),
+            room => room?.div_ceil(self.filter.keys_a_line()),
+        };
+        let room = usize::try_from(room.min(most)).unwrap_or(usize::MAX);
+        let last = if batch.len() - start <= room {
+            Some(batch.len() - 1)
+        } else if self.filter.store.kind().can(Ability::Expire) {
+            // A repeat is renewed, and so takes room too.
+            Some(start + room - 1)
+        } else {
+            let mut known = vec![false; batch.len()];
+            self.filter.contains(batch, &mut known)?;
+            let mut unknown = (start..batch.len()).filter(|&line| !known[line]);
+            (known[start..].contains(&false))
+                .then(|| unknown.nth(room - 1).unwrap_or(batch.len() - 1))
+        };
+        Ok(last.map(|last| batch.record_end(last)))
     }
 
     fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()> {

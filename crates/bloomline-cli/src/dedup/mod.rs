@@ -25,15 +25,9 @@ const ACTIVITY: &str = "De-duplicating";
 pub trait Seen {
     fn rule(&self) -> KeyRule;
 
-    /// How many new lines it may take now: at least 1, or the error that says it is full.
-    fn room(&mut self) -> Result<u64>;
-
-    /// Whether repeats take room too.
-    fn renews_lines(&self) -> bool {
-        false
-    }
-
-    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()>;
+    /// Where the lines from `start` on must be cut so that the new ones fit, and are no more than
+    /// `most`. `None` if they proved to be all repeats.
+    fn end_of_slice(&mut self, batch: &Batch, start: usize, most: u64) -> Result<Option<usize>>;
 
     /// Records `lines`, and marks the new ones. Those that it marks are printed even if it fails.
     fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()>;
@@ -99,7 +93,7 @@ impl Sieve {
     ) -> Result<usize> {
         let most = delivery.map_or(u64::MAX, Delivery::stride);
         self.answers.clear();
-        let Some(end) = end_of_slice(filter, batch, start, most)? else {
+        let Some(end) = filter.end_of_slice(batch, start, most)? else {
             return Ok(batch.len());
         };
         self.answers.resize(batch.len(), false);
@@ -113,31 +107,6 @@ impl Sieve {
 
     /// How many lines the last [`pass`](Self::pass) printed.
     fn printed(&self) -> u64 {
-        count_true(&self.answers)
+        self.answers.iter().filter(|&&is_new| is_new).count() as u64
     }
-}
-
-/// Where the lines from `start` on must be cut to fit, or `None` if they proved to be all repeats.
-fn end_of_slice(
-    filter: &mut impl Seen,
-    batch: &Batch,
-    start: usize,
-    most: u64,
-) -> Result<Option<usize>> {
-    let room = usize::try_from(filter.room()?.min(most)).unwrap_or(usize::MAX);
-    let last = if batch.len() - start <= room {
-        Some(batch.len() - 1)
-    } else if filter.renews_lines() {
-        Some(start + room - 1)
-    } else {
-        let mut known = vec![false; batch.len()];
-        filter.contains(batch, &mut known)?;
-        let mut unknown = (start..batch.len()).filter(|&line| !known[line]);
-        (known[start..].contains(&false)).then(|| unknown.nth(room - 1).unwrap_or(batch.len() - 1))
-    };
-    Ok(last.map(|last| batch.record_end(last)))
-}
-
-fn count_true(answers: &[bool]) -> u64 {
-    answers.iter().filter(|&&answer| answer).count() as u64
 }

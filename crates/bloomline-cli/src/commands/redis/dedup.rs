@@ -112,12 +112,8 @@ impl Seen for Shared {
     }
 
     /// The client keeps to the filter's budget itself.
-    fn room(&mut self) -> Result<u64> {
-        Ok(u64::MAX)
-    }
-
-    fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
-        self.filter.contains(batch, answers)
+    fn end_of_slice(&mut self, batch: &Batch, _: usize, _: u64) -> Result<Option<usize>> {
+        Ok(Some(batch.len()))
     }
 
     fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()> {
