@@ -289,6 +289,8 @@ fn a_title_that_has_the_name_as_a_cell_is_refused() {
         let outcome = sandbox.pipe(table, "build --column email --comment # -o f");
         outcome.fails("could be the header, and so could line 1");
     }
+    let comments = sandbox.pipe("# id\n# id,url\n1,a\n", "build --column id -o f");
+    comments.fails("could be the header");
     let column = "email\nsms|email\n";
     let printed = sandbox.pipe(column, "dedup -n 999 --column email --delimiter ,");
     assert_eq!(printed.ok(), column);

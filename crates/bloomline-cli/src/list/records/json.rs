@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::lines::Lines;
@@ -61,7 +61,9 @@ impl<'a> JsonLines<'a> {
 
     /// A string's text, or a number as it is written, so that no digit is lost. Empty if none.
     fn key<'r>(&mut self, record: &'r [u8]) -> Result<Cow<'r, [u8]>> {
-        let value = match find(record, &self.path) {
+        let mut json = serde_json::Deserializer::from_slice(record);
+        let value = Seek(&self.path).deserialize(&mut json);
+        let value = match value.and_then(|value| json.end().map(|()| value)) {
             Ok(value) => value,
             Err(error) => {
                 let mended = without_nan(record).ok_or_else(|| not_json(record, &error))?;
@@ -70,7 +72,7 @@ impl<'a> JsonLines<'a> {
         };
         self.first_record.get_or_insert_with(|| excerpt(record));
         self.saw_the_field |= value.is_some();
-        Ok(match value.unwrap_or(b"null") {
+        Ok(match value.map_or("null", RawValue::get).as_bytes() {
             b"null" => Cow::default(),
             [b'"', text @ .., b'"'] if !text.contains(&b'\\') => text.into(),
             escaped @ [b'"', ..] => match serde_json::from_slice::<String>(escaped) {
@@ -84,51 +86,6 @@ impl<'a> JsonLines<'a> {
             ),
             other => other.into(),
         })
-    }
-}
-
-/// The value at `path`, as it is written.
-fn find<'r>(json: &'r [u8], path: &[String]) -> serde_json::Result<Option<&'r [u8]>> {
-    let [step, rest @ ..] = path else {
-        return Ok(Some(json));
-    };
-    let mut parser = serde_json::Deserializer::from_slice(json);
-    let value = match json.trim_ascii_start() {
-        [b'{', ..] => parser.deserialize_map(Field(step))?,
-        [b'[', ..] => {
-            let items = Vec::<&RawValue>::deserialize(&mut parser)?;
-            items.get(step.parse().unwrap_or(usize::MAX)).copied()
-        }
-        _ => IgnoredAny::deserialize(&mut parser).map(|_| None)?,
-    };
-    parser.end()?;
-    value.map_or(Ok(None), |value| find(value.get().as_bytes(), rest))
-}
-
-/// Finds a field of an object, and skips the others without building them.
-struct Field<'n>(&'n str);
-
-/// A field's name, which is copied only if it has escapes.
-#[derive(Deserialize)]
-struct Name<'r>(#[serde(borrow)] Cow<'r, [u8]>);
-
-impl<'r> Visitor<'r> for Field<'_> {
-    type Value = Option<&'r RawValue>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'r>>(self, mut object: A) -> Result<Self::Value, A::Error> {
-        let mut found = None;
-        while let Some(Name(name)) = object.next_key()? {
-            if *name == *self.0.as_bytes() {
-                found = Some(object.next_value()?);
-            } else {
-                object.next_value::<IgnoredAny>()?;
-            }
-        }
-        Ok(found)
     }
 }
 
@@ -161,3 +118,72 @@ fn not_json(record: &[u8], error: &serde_json::Error) -> anyhow::Error {
     };
     anyhow!("{} is not valid JSON: {cause}{hint}", excerpt(record))
 }
+
+/// Finds the value at a path, and skips the rest of the record without building it.
+#[derive(Clone, Copy)]
+struct Seek<'p>(&'p [String]);
+
+impl<'de> DeserializeSeed<'de> for Seek<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
+        match self.0 {
+            [] => Deserialize::deserialize(json).map(Some),
+            _ => json.deserialize_any(self),
+        }
+    }
+}
+
+/// A path that leads into a plain value finds nothing.
+macro_rules! nothing_inside {
+    ($($visit:ident($($value:ty)?)),*) => {$(
+        fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Seek<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut found = None;
+        while let Some(Name(name)) = object.next_key()? {
+            if *name == *self.0[0].as_bytes() {
+                found = object.next_value_seed(Seek(&self.0[1..]))?;
+            } else {
+                object.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(found)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Self::Value, A::Error> {
+        for _ in 0..self.0[0].parse().unwrap_or(usize::MAX) {
+            if array.next_element::<IgnoredAny>()?.is_none() {
+                return Ok(None);
+            }
+        }
+        let found = array.next_element_seed(Seek(&self.0[1..]))?;
+        while array.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(found.flatten())
+    }
+
+    nothing_inside!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
+}
+
+/// A field's name, which is copied only if it has escapes.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Name<'r>(#[serde(borrow)] Cow<'r, [u8]>);

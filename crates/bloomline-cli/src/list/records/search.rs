@@ -84,7 +84,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Takes the row's `own` header, or else the comment, unless it is a row that has the name by chance.
+    /// Takes the row's `own` header, or else the comment, unless it has the name only by chance.
     fn accept(
         &mut self,
         own: Option<Header>,

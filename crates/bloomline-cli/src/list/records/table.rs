@@ -140,6 +140,7 @@ impl<'a> Table<'a> {
             // A title may have a cell with the name. The real header then does not fit under it.
             let fits = cells > 1 && row.width() <= header.width;
             if sieve.place.line <= MAX_LINES_ABOVE_HEADER && !fits {
+                let text = &text[usize::from(header.is_comment && text[0] == b'#')..];
                 let is_header = |row| self.search.is_named_in(&row) && row.values().count() > 1;
                 ensure!(!self.parser.readings(text).any(is_header), rival(header));
             }
