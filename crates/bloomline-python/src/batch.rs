@@ -1,9 +1,10 @@
 //! Rows of keys, once they are hashed.
 
-use bloomline::{Prehashed, TimestampSorts};
+use bloomline::{KeySorts, Prehashed};
 use pyo3::prelude::*;
 
-use crate::error::{check_room, reserve};
+use crate::error::{check_room, reserve, to_python};
+use crate::key::Hashed;
 use crate::locked::Gil;
 
 /// The most rows in a batch: enough to repay a lock and to keep the prefetches under way.
@@ -12,17 +13,16 @@ pub const ROWS: usize = 4096;
 /// More than reading one batch allocates for its own use.
 const SCRATCH_BYTES: usize = 1 << 20;
 
-/// Takes each batch in turn.
+/// Takes each batch in turn. One that has only nulls has no sorts, whatever its column's type.
 pub type Sink<'a> = dyn FnMut(Gil<'_>, &Batch) -> PyResult<()> + Send + 'a;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Batch {
     /// One for each row that is not null.
     pub hashes: Vec<Prehashed>,
     /// The other rows, in rising order.
     pub nulls: Vec<usize>,
-    /// The sorts of timestamp in its keys. One with no hashes has those of its column's type.
-    pub timestamps: TimestampSorts,
+    pub sorts: KeySorts,
 }
 
 impl Batch {
@@ -31,17 +31,22 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, hash: Option<Prehashed>) {
-        match hash {
-            Some(hash) => self.hashes.push(hash),
+    pub fn push(&mut self, key: Option<Hashed>) {
+        match key {
+            Some(key) => self.hashes.push(key.hash),
             None => self.nulls.push(self.rows()),
         }
     }
 
-    /// A clone, or a `MemoryError` while there is still room to read the next batch.
-    pub fn copy(&self) -> PyResult<Self> {
-        check_room(SCRATCH_BYTES)?;
-        Ok(self.clone())
+    /// Gives a `MemoryError` while there is still room to read the next batch.
+    pub fn append(&mut self, other: &Self) -> PyResult<()> {
+        reserve(&mut self.hashes, other.hashes.len())?;
+        reserve(&mut self.nulls, other.nulls.len())?;
+        let rows = self.rows();
+        self.nulls.extend(other.nulls.iter().map(|row| rows + row));
+        self.hashes.extend_from_slice(&other.hashes);
+        self.sorts = self.sorts.join(other.sorts).map_err(to_python)?;
+        check_room(SCRATCH_BYTES)
     }
 
     pub fn clear(&mut self) {
@@ -55,11 +60,12 @@ impl Batch {
         answers: &mut Vec<bool>,
         ask: impl FnOnce(&[Prehashed], &mut [bool]) -> PyResult<()>,
     ) -> PyResult<()> {
-        let mut given = [false; ROWS];
-        let given = &mut given[..self.hashes.len()];
+        let mut given = Vec::new();
+        reserve(&mut given, self.hashes.len())?;
         reserve(answers, self.rows())?;
-        ask(&self.hashes, given)?;
-        self.spread(given, false, answers);
+        given.resize(self.hashes.len(), false);
+        ask(&self.hashes, &mut given)?;
+        self.spread(&given, false, answers);
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use bloomline::{DynFilter, Error, FilterKind};
-use pyo3::exceptions::{PyMemoryError, PyOSError, PyTypeError, PyValueError};
+use bloomline::{Error, ErrorCode};
+use pyo3::exceptions::{PyFileExistsError, PyMemoryError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -14,41 +14,23 @@ pyo3::create_exception!(
     "De-duplication would drop too many new keys. The call has added nothing."
 );
 
-pub fn full(filter: &DynFilter) -> PyErr {
-    let way_on = match filter.kind() {
-        FilterKind::Rotating => "rotate sooner, or use a larger capacity",
-        _ => "use a larger capacity, or kind='scalable' if the number of keys is unknown",
-    };
-    FilterFullError::new_err(format!(
-        "nothing was added: this far past its capacity of {} keys, the filter would take too many \
-         new keys for repeats; {way_on}",
-        filter.capacity()
-    ))
-}
-
+#[cold]
 pub fn to_python(error: Error) -> PyErr {
-    match error {
-        Error::OutOfMemory { .. } | Error::MemoryLimit { .. } => {
-            PyMemoryError::new_err(error.to_string())
-        }
-        Error::Unsupported { .. } => PyTypeError::new_err(error.to_string()),
-        Error::Io(error) => error.into(),
-        // The library's own message names a Rust type.
-        Error::FppOutOfReach {
-            kind,
-            lowest,
-            alternative: Some(other),
-            ..
-        } => PyValueError::new_err(format!(
-            "fpp is out of reach: this {kind} filter stops at {lowest:.1e}; \
-             kind='{other}' reaches it"
-        )),
-        _ => PyValueError::new_err(error.to_string()),
+    let message = error.to_string();
+    match (error.code(), error) {
+        (_, Error::Io(error)) => error.into(),
+        (ErrorCode::Full, _) => FilterFullError::new_err(message),
+        (ErrorCode::OutOfMemory, _) => PyMemoryError::new_err(message),
+        (ErrorCode::Unsupported | ErrorCode::WrongKey, _) => PyTypeError::new_err(message),
+        _ => PyValueError::new_err(message),
     }
 }
 
 /// Gives a system error its `errno` and `filename`, as `open` does.
 pub fn at_path(error: Error, path: &Path) -> PyErr {
+    if error.code() == ErrorCode::Occupied {
+        return PyFileExistsError::new_err(format!("{}: {error}", path.display()));
+    }
     let Error::Io(named) = &error else {
         return to_python(error);
     };

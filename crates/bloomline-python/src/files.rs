@@ -4,13 +4,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bloomline::plumbing::Lock;
-use bloomline::{DynFilter, Error, FileInfo};
-use pyo3::exceptions::{PyFileExistsError, PyRuntimeError};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use pyo3::types::PyType;
 
-use crate::contents::Contents;
 use crate::error::at_path;
-use crate::filter::Filter;
 
 /// PyO3's own conversion refuses a path of bytes.
 pub fn to_path(path: &Bound<'_, PyAny>) -> PyResult<PathBuf> {
@@ -20,57 +18,24 @@ pub fn to_path(path: &Bound<'_, PyAny>) -> PyResult<PathBuf> {
         .extract()
 }
 
-pub fn load(path: &Path) -> PyResult<Contents> {
-    let loaded = DynFilter::load(path).map_err(|error| at_path(error, path))?;
-    Ok(loaded.into())
-}
-
-#[allow(unsafe_code)]
-pub fn map(path: &Path, verify: bool) -> PyResult<Contents> {
-    let failed = |error| at_path(error, path);
-    // SAFETY: as with Python's `mmap`, the caller must not write into the file. A save never does.
-    let mapped = unsafe { DynFilter::map(path) }.map_err(failed)?;
-    if verify {
-        mapped.verify().map_err(failed)?;
-    }
-    Ok(mapped.into())
-}
-
-pub fn save(contents: &Contents, path: &Path) -> PyResult<()> {
-    // Reading a pipe could wait for good. The save itself refuses one.
-    if path.is_file() {
-        check_replaceable(contents, path)?;
-    }
-    (contents.filter().save(path)).map_err(|error| at_path(error, path))
-}
-
-fn check_replaceable(contents: &Contents, path: &Path) -> PyResult<()> {
-    let has_keys = |old: DynFilter| old.health().fill_ratio > 0.0;
-    let cause = if matches!(FileInfo::read(path), Err(Error::NotAFilter)) {
-        "is not a bloomline filter"
-    } else if contents.is_blank() && DynFilter::load(path).is_ok_and(has_keys) {
-        "holds keys, and this filter was given none"
-    } else {
-        return Ok(());
-    };
-    Err(PyFileExistsError::new_err(format!(
-        "{} {cause}: save to another path, or delete the file first",
-        path.display()
-    )))
-}
-
 /// What `Filter.edit` returns, for use in a `with` statement.
 #[pyclass(module = "bloomline._native", name = "_Edit")]
 pub struct Edit {
+    /// `Filter`, whose `load` and `save` it calls.
+    class: Py<PyType>,
     path: PathBuf,
-    open: Option<(Py<Filter>, Lock)>,
+    open: Option<(Py<PyAny>, Lock)>,
 }
 
 impl Edit {
-    pub fn new(path: &Path) -> PyResult<Self> {
+    pub fn new(class: Py<PyType>, path: &Path) -> PyResult<Self> {
         // The block may change the working directory.
         let path = std::path::absolute(path)?;
-        Ok(Self { path, open: None })
+        Ok(Self {
+            class,
+            path,
+            open: None,
+        })
     }
 
     fn lock(&self, py: Python<'_>) -> PyResult<Lock> {
@@ -85,9 +50,9 @@ impl Edit {
 
 #[pymethods]
 impl Edit {
-    fn __enter__(&mut self, py: Python<'_>) -> PyResult<Py<Filter>> {
+    fn __enter__(&mut self, py: Python<'_>) -> PyResult<Py<PyAny>> {
         let lock = self.lock(py)?;
-        let filter = Py::new(py, Filter::from(py.detach(|| load(&self.path))?))?;
+        let filter = self.class.call_method1(py, "load", (&self.path,))?;
         self.open = Some((filter.clone_ref(py), lock));
         Ok(filter)
     }
@@ -103,7 +68,7 @@ impl Edit {
         let (filter, lock) = self.open.take().ok_or_else(not_open)?;
         if raised.is_none() {
             lock.ensure_held()?;
-            filter.get().save_to(raised.py(), &self.path)?;
+            filter.call_method1(raised.py(), "save", (&self.path,))?;
         }
         Ok(())
     }

@@ -1,24 +1,29 @@
 //! The class `Filter`. The doc comments of its methods are their Python docstrings.
 
-use std::path::Path;
-
-use bloomline::{DynFilter, FilterKind, KeyType, Plan, Prehashed, TimestampSorts};
+use bloomline::{Ability, DynFilter, Error, KeySorts, KeyType, MaybeMapped, Plan, Prehashed};
 use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
 
+use crate::arrow::Schema;
 use crate::batch::Batch;
-use crate::contents::{Contents, Merge};
-use crate::error::{check_room, reserve, to_python};
-use crate::files::{self, Edit, to_path};
+use crate::error::{at_path, check_room, to_python};
+use crate::files::{Edit, to_path};
 use crate::key::Hashed;
+use crate::locked::{Change, Merge};
 use crate::shared::Shared;
-use crate::{key, options, source, timestamps};
+use crate::{key, options, source};
+
+/// Changes a filter by hashes of keys of these sorts, and gives an answer for each.
+type Answering = fn(&mut DynFilter, KeySorts, &[Prehashed], &mut [bool]) -> Result<(), Error>;
 
 /// A Bloom filter for `capacity` distinct keys, at a false-positive probability of `fpp`.
 ///
 /// A key that was added is always found. Keys are str, bytes, bool, numbers, dates, datetimes,
 /// uuid.UUID, IP addresses, and tuples of 2 to 12 keys. Threads may share a filter.
+///
+/// A filter that was first filled from columns raises TypeError when it is asked for keys of another
+/// sort, such as "42" where it holds 42, or for another number of columns.
 ///
 /// The options are keywords, and are saved with the filter:
 ///
@@ -31,6 +36,7 @@ use crate::{key, options, source, timestamps};
 /// quick_integers: a cheaper hash, for integers that no adversary picks.
 /// buckets, window: a rotating filter's generations of keys, and the timedelta that it keeps a
 ///     key for.
+/// memory_limit: the bytes that a scalable filter may grow to.
 #[pyclass(frozen, module = "bloomline")]
 pub struct Filter(Shared);
 
@@ -43,15 +49,15 @@ impl Filter {
         fpp: f64,
         options: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        let builder = options::builder(options::unsigned("capacity", capacity)?, fpp, options)?;
+        let builder = options::builder(options::capacity(capacity)?, fpp, options)?;
         let plan = capacity.py().detach(|| builder.plan()).map_err(to_python)?;
-        if plan.kind() == FilterKind::Static {
+        if !plan.kind().can(Ability::Insert) {
             return Err(PyTypeError::new_err(
-                "a static filter is built from all of its keys at once: use Filter.from_keys",
+                "this kind is built from all of its keys at once: use Filter.from_keys",
             ));
         }
         let built = capacity.py().detach(|| plan.build());
-        Ok(Contents::built(built.map_err(to_python)?, true).into())
+        built.map(Self::from).map_err(to_python)
     }
 
     /// A filter of `keys`, sized for their distinct number.
@@ -69,18 +75,15 @@ impl Filter {
         let builder = options::builder(1, fpp, options)?;
         // This also refuses bad options before an iterator is used up.
         let hasher = builder.clone().plan().map_err(to_python)?.hasher();
-        let (mut collector, mut is_blank) = (builder.collector(), true);
-        let mut sorts = TimestampSorts::default();
+        let (mut collector, mut sorts) = (builder.collector(), KeySorts::default());
         source::read(keys, &hasher, &mut |_, batch| {
-            if !batch.hashes.is_empty() {
-                (is_blank, sorts) = (false, timestamps::join(sorts, batch.timestamps)?);
-            }
+            sorts = sorts.join(batch.sorts).map_err(to_python)?;
             collector.extend(batch.hashes.iter().copied());
             Ok(())
         })?;
         let mut built = keys.py().detach(|| collector.build()).map_err(to_python)?;
-        timestamps::record(&mut built, sorts)?;
-        let built = Self::from(Contents::built(built, is_blank));
+        built.declare(sorts).map_err(to_python)?;
+        let built = Self::from(built);
         // The keys of a filter with a window age from its first use.
         built.0.read(keys.py(), |_| ());
         Ok(built)
@@ -89,15 +92,18 @@ impl Filter {
     // Out of line, its answer would pass through memory in halves to PyO3's wrapper, and stall.
     #[inline(always)]
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let hash = match key::hash_common(&self.0.hasher, key) {
-            Some(hash) => hash,
-            None => self.hash_to_ask(key)?,
-        };
-        Ok(self.0.read(
-            key.py(),
+        let py = key.py();
+        self.with_hash(
+            key,
             #[inline(always)]
-            move |filter| filter.contains(&hash),
-        ))
+            |key| {
+                self.0.read(
+                    py,
+                    #[inline(always)]
+                    move |filter| filter.try_contains(&key).map_err(to_python),
+                )
+            },
+        )
     }
 
     /// Add one key.
@@ -107,11 +113,11 @@ impl Filter {
         self.with_hash(
             key,
             #[inline(always)]
-            |hash| {
+            |key| {
                 self.0.write(
                     py,
                     #[inline(always)]
-                    move |contents| contents.add(hash),
+                    move |filter| filter.try_insert(&key),
                 )
             },
         )
@@ -127,13 +133,17 @@ impl Filter {
         self.with_hash(
             key,
             #[inline(always)]
-            |hash| match self.0.write(
+            |key| match self.0.write(
                 py,
                 #[inline(always)]
-                move |contents| contents.add_if_new(hash),
+                move |filter| match filter.known_room() {
+                    0 => Ok(None),
+                    _ => filter.try_insert_if_new(&key).map(Some),
+                },
             )? {
                 Some(is_new) => Ok(is_new),
-                None => self.change(py, move |contents| contents.recount_and_add_if_new(hash)),
+                // It must read all of its bits to learn whether there is room.
+                None => self.change(py, move |filter| filter.try_insert_if_new(&key)),
             },
         )
     }
@@ -144,7 +154,7 @@ impl Filter {
     #[pyo3(signature = (key, /))]
     fn remove(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
         let hash = key::hash(&self.0.hasher, key)?;
-        if !self.0.write(key.py(), |contents| contents.remove(hash))? {
+        if !self.0.write(key.py(), |filter| filter.remove(&hash))? {
             return Err(PyKeyError::new_err((key.clone().unbind(),)));
         }
         Ok(())
@@ -156,7 +166,9 @@ impl Filter {
     /// likely to be false positives, it raises ValueError and removes none.
     #[pyo3(signature = (keys, /))]
     fn remove_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        self.change_at_once(keys, Contents::remove_many)
+        self.change_at_once(keys, |filter, _, hashes, removed| {
+            filter.remove_many(hashes, removed)
+        })
     }
 
     /// Add every key of an iterable, a numpy array, a pandas or polars column, or Arrow data.
@@ -168,7 +180,10 @@ impl Filter {
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let locked = &*self.0.lease(keys.py());
         source::read(keys, &self.0.hasher, &mut |gil, batch| {
-            locked.write(gil, |contents| contents.add_many(batch))
+            locked.write(gil, |filter| {
+                filter.record(batch.sorts)?;
+                filter.try_insert_many(&batch.hashes)
+            })
         })
     }
 
@@ -181,9 +196,10 @@ impl Filter {
         let locked = &*self.0.lease(keys.py());
         source::read(keys, &self.0.hasher, &mut |gil, batch| {
             batch.answer(&mut answers, |hashes, found| {
-                locked.read(gil, |held| {
-                    timestamps::check(held.filter(), batch.timestamps)
-                        .map(|()| held.filter().contains_many(hashes, found))
+                locked.read(gil, |filter| {
+                    filter.check(batch.sorts).map_err(to_python)?;
+                    filter.contains_many(hashes, found);
+                    Ok(())
                 })
             })
         })?;
@@ -197,25 +213,20 @@ impl Filter {
     /// refused, none is added. It holds 8 bytes for each key until it returns.
     #[pyo3(signature = (keys, /))]
     fn add_many_if_new<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        self.change_at_once(keys, Contents::add_many_if_new)
-    }
-
-    /// Record the sorts of timestamp that columns of these types hold, for a build on Spark.
-    /// As in a local build, a filter that got no keys records none.
-    #[pyo3(signature = (keys, /))]
-    fn _expect(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
-        let locked = &*self.0.lease(keys.py());
-        source::read(keys, &self.0.hasher, &mut |gil, batch| {
-            locked.write(gil, |contents| match contents.is_blank() {
-                true => Ok(()),
-                false => contents.record(batch.timestamps),
-            })
+        self.change_at_once(keys, |filter, sorts, hashes, new| {
+            filter.record(sorts)?;
+            filter.try_insert_many_if_new(hashes, new)
         })
     }
 
-    /// The parts of a row in which it holds timestamps. One that is a whole key counts for every part.
-    fn _timestamp_parts(&self, py: Python<'_>) -> Vec<usize> {
-        timestamps::parts(self.0.read(py, |filter| filter.key_settings().timestamps))
+    /// For a build on Spark: record that all of its keys came from a table of this Arrow schema.
+    /// As in a local build, a filter that got no keys records nothing.
+    fn _declare(&self, py: Python<'_>, schema: &Bound<'_, PyAny>) -> PyResult<()> {
+        let sorts = Schema::take(schema)?.layout(false)?.sorts().of_column();
+        self.change(py, |filter| match filter.is_blank() {
+            true => filter.check(sorts),
+            false => filter.declare(sorts),
+        })
     }
 
     /// The hashes of the keys that are not null, in eight bytes each, for `bloomline.spark`.
@@ -246,22 +257,26 @@ impl Filter {
 
     /// Return an independent filter with the same keys and options.
     fn copy(&self, py: Python<'_>) -> PyResult<Self> {
-        self.inspect(py, Contents::copy).map(Self::from)
+        let copy = self.inspect(py, DynFilter::try_clone);
+        copy.map(Self::from).map_err(to_python)
     }
 
     /// Forget every key.
     fn clear(&self, py: Python<'_>) -> PyResult<()> {
-        self.change(py, Contents::clear)
+        self.change(py, |filter| {
+            filter.clear();
+            Ok(())
+        })
     }
 
     /// Forget the oldest bucket of a rotating filter. One with a window also does so by itself.
     fn rotate(&self, py: Python<'_>) -> PyResult<()> {
-        (self.inspect(py, |contents| contents.filter().rotate())).map_err(to_python)
+        self.inspect(py, DynFilter::rotate).map_err(to_python)
     }
 
     /// Return how full the filter is and what rate it gives now. This reads all of its bits.
     fn health<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let health = self.inspect(py, |contents| contents.filter().health());
+        let health = self.inspect(py, DynFilter::health);
         let fields = PyDict::new(py);
         fields.set_item("estimated_keys", health.estimated_keys)?;
         fields.set_item("fpp", health.fpp)?;
@@ -278,16 +293,19 @@ impl Filter {
     /// It raises FileExistsError rather than replace a file that is not a filter, or replace one
     /// that holds keys by a filter that was never given any.
     fn save(&self, path: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.save_to(path.py(), &to_path(path)?)
+        let (py, path) = (path.py(), to_path(path)?);
+        let saved = self.inspect(py, |filter| filter.save(&path));
+        saved.map_err(|error| at_path(error, &path))
     }
 
     /// Read a file that Python, Rust or the command saved. Raise ValueError if it is damaged.
     ///
     /// With mmap=True the filter is read-only, and all processes that map the file share one copy.
     /// Replace such a file only by a rename, as `save` and `mv` do: writing into it, as `cp` does,
-    /// changes answers or crashes the readers. A rotating filter cannot be mapped. With verify=False
-    /// as well, it opens at once, and damage to the bits goes unseen.
+    /// changes answers or crashes the readers. A rotating filter is loaded, not mapped. With
+    /// verify=False as well, it opens at once, and damage to the bits goes unseen.
     #[classmethod]
+    #[allow(unsafe_code)]
     #[pyo3(signature = (path, *, mmap=false, verify=true))]
     fn load(
         _class: &Bound<'_, PyType>,
@@ -296,12 +314,14 @@ impl Filter {
         verify: bool,
     ) -> PyResult<Self> {
         let (py, path) = (path.py(), to_path(path)?);
-        let loaded = py.detach(|| match (mmap, verify) {
-            (true, _) => files::map(&path, verify),
-            (false, true) => files::load(&path),
-            (false, false) => Err(PyValueError::new_err("verify=False needs mmap=True")),
-        });
-        loaded.map(Self::from)
+        let loaded = match (mmap, verify) {
+            // SAFETY: as with Python's `mmap`, the caller must not write into the file.
+            (true, _) => py.detach(|| unsafe { MaybeMapped::map(&path, verify) }),
+            (false, true) => py.detach(|| DynFilter::load(&path)).map(Into::into),
+            (false, false) => return Err(PyValueError::new_err("verify=False needs mmap=True")),
+        };
+        let filter = loaded.map_err(|error| at_path(error, &path))?;
+        Ok(Self(Shared::new(filter)))
     }
 
     /// Change a saved filter: `with Filter.edit(path) as f:`. It is saved unless the block raises.
@@ -309,14 +329,13 @@ impl Filter {
     /// It waits for the lock that the command and other edits take, and holds it for the block, so
     /// they lose none of each other's keys. Readers do not wait.
     #[classmethod]
-    fn edit(_class: &Bound<'_, PyType>, path: &Bound<'_, PyAny>) -> PyResult<Edit> {
-        Edit::new(&to_path(path)?)
+    fn edit(class: &Bound<'_, PyType>, path: &Bound<'_, PyAny>) -> PyResult<Edit> {
+        Edit::new(class.clone().unbind(), &to_path(path)?)
     }
 
     /// Return the bytes that `save` would write.
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = self.inspect(py, |contents| {
-            let filter = contents.filter();
+        let bytes = self.inspect(py, |filter| {
             // They are held twice: here, and as Python's.
             check_room(filter.size_in_bytes().saturating_mul(2)).map(|()| filter.to_bytes())
         })?;
@@ -326,8 +345,6 @@ impl Filter {
     /// Read what `to_bytes` returned. Raise ValueError if it is damaged.
     #[classmethod]
     fn from_bytes(_class: &Bound<'_, PyType>, data: &Bound<'_, PyAny>) -> PyResult<Self> {
-        const CHECKSUM_BYTES: usize = 4;
-
         let unchanging = match data.cast::<PyBytes>() {
             Ok(bytes) => bytes.clone(),
             Err(_) => PyMemoryView::from(data)?
@@ -336,14 +353,7 @@ impl Filter {
         };
         let bytes = unchanging.as_bytes();
         let loaded = data.py().detach(|| DynFilter::from_bytes(bytes));
-        let filter = loaded.map_err(to_python)?;
-        // So that a blank filter which another process returns still replaces no keys.
-        let bits = &bytes[bytes.len() - CHECKSUM_BYTES - filter.size_in_bytes()..];
-        let is_blank = bits
-            .iter()
-            .take(filter.size_in_bytes())
-            .all(|&byte| byte == 0);
-        Ok(Contents::built(filter, is_blank).into())
+        loaded.map(Self::from).map_err(to_python)
     }
 
     /// Stored pickles name `bloomline.Filter.from_bytes`, and hold the file format.
@@ -398,7 +408,8 @@ impl Filter {
     /// The names of the key settings that are on.
     #[getter]
     fn _flags(&self) -> Vec<&'static str> {
-        options::flags(self.0.hasher.key_settings())
+        let flags = self.0.hasher.key_settings().flags();
+        Vec::from_iter(flags.filter_map(|(name, is_on)| is_on.then_some(name)))
     }
 
     /// Leaves out the seed, which may be a secret.
@@ -407,12 +418,17 @@ impl Filter {
             .target_fpp(py)
             .into_pyobject(py)?
             .call_method1("__format__", (".3g",))?;
+        let key_type = self.key_type().map(|name| format!(", key_type='{name}'"));
+        let flags = self
+            ._flags()
+            .into_iter()
+            .map(|name| format!(", {name}=True"));
         Ok(format!(
             "<bloomline.Filter kind='{}', capacity={}, target_fpp={fpp}, size_in_bytes={}{}>",
             self.kind(py),
             self.capacity(py),
             self.size_in_bytes(py),
-            options::describe(self.0.hasher.key_settings()),
+            String::from_iter(key_type.into_iter().chain(flags)),
         ))
     }
 }
@@ -422,19 +438,8 @@ impl Filter {
         self.0.read(py, DynFilter::plan)
     }
 
-    pub fn save_to(&self, py: Python<'_>, path: &Path) -> PyResult<()> {
-        self.inspect(py, |contents| files::save(contents, path))
-    }
-
-    #[inline(never)]
-    fn hash_to_ask(&self, key: &Bound<'_, PyAny>) -> PyResult<Prehashed> {
-        let Hashed { hash, timestamps } = key::hash(&self.0.hasher, key)?;
-        (self.0).read(key.py(), |filter| timestamps::check(filter, timestamps))?;
-        Ok(hash)
-    }
-
-    /// Compiles `work` apart for common keys. Their empty record of timestamps then stays out of memory,
-    /// where it would stall each call until the last one's cache miss is over.
+    /// Compiles `work` apart for common keys. Their sorts then stay out of memory, where they would
+    /// stall each call until the last one's cache miss is over.
     #[inline(always)]
     fn with_hash<T>(
         &self,
@@ -442,18 +447,18 @@ impl Filter {
         work: impl FnOnce(Hashed) -> PyResult<T>,
     ) -> PyResult<T> {
         match key::hash_common(&self.0.hasher, key) {
-            Some(hash) => work(hash.into()),
+            Some(hashed) => work(hashed),
             None => work(key::hash(&self.0.hasher, key)?),
         }
     }
 
     /// For long work, which lets other threads run.
-    fn inspect<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
+    fn inspect<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&DynFilter) -> T + Send) -> T {
         self.0.detach(py, |locked| locked.read(None, work))
     }
 
     /// As [`inspect`](Self::inspect).
-    fn change<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&mut Contents) -> T + Send) -> T {
+    fn change<T: Send>(&self, py: Python<'_>, work: impl Change<T>) -> PyResult<T> {
         self.0.detach(py, |locked| locked.write(None, work))
     }
 
@@ -462,19 +467,18 @@ impl Filter {
     fn change_at_once<'py>(
         &self,
         keys: &Bound<'py, PyAny>,
-        work: fn(&mut Contents, &[Batch], &mut Vec<bool>) -> PyResult<()>,
+        work: Answering,
     ) -> PyResult<Bound<'py, PyAny>> {
         let numpy = keys.py().import("numpy")?;
-        let mut batches = Vec::new();
-        source::read(keys, &self.0.hasher, &mut |_, batch| {
-            reserve(&mut batches, 1)?;
-            batches.push(batch.copy()?);
-            Ok(())
+        let (mut all, mut answers) = (Batch::default(), Vec::new());
+        source::read(keys, &self.0.hasher, &mut |_, batch| all.append(batch))?;
+        all.answer(&mut answers, |hashes, given| {
+            self.change(keys.py(), |filter| {
+                filter.check(all.sorts)?;
+                work(filter, all.sorts, hashes, given)
+            })
         })?;
-        let mut answers = Vec::new();
-        reserve(&mut answers, batches.iter().map(Batch::rows).sum())?;
-        self.change(keys.py(), |contents| work(contents, &batches, &mut answers))?;
-        drop(batches);
+        drop(all);
         to_array(&numpy, &answers)
     }
 
@@ -490,9 +494,9 @@ impl Filter {
     }
 }
 
-impl From<Contents> for Filter {
-    fn from(contents: Contents) -> Self {
-        Self(Shared::new(contents))
+impl From<DynFilter> for Filter {
+    fn from(filter: DynFilter) -> Self {
+        Self(Shared::new(filter.into()))
     }
 }
 

@@ -3,30 +3,43 @@
 use std::net::IpAddr;
 
 use bloomline::plumbing::{Text, hash_tuple};
-use bloomline::{Decimal, Error, Key, KeyHasher, KeyType, Prehashed, TimestampSorts};
+use bloomline::{Decimal, Error, Key, KeyHasher, KeySorts, KeyType, Prehashed, Timestamp};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple, PyType};
 use uuid::Uuid;
 
-use crate::timestamps;
+use crate::error::to_python;
 
 /// Tuples are hashed by recursion, which must not overrun the stack.
 pub const DEEPEST_TUPLE: u32 = 16;
 pub const MOST_PARTS: usize = 12;
 
+/// A key that was hashed without the filter's lock.
 #[derive(Clone, Copy)]
 pub struct Hashed {
     pub hash: Prehashed,
-    pub timestamps: TimestampSorts,
+    pub sorts: KeySorts,
 }
 
-impl From<Prehashed> for Hashed {
+impl Hashed {
     #[inline(always)]
-    fn from(hash: Prehashed) -> Self {
-        let timestamps = TimestampSorts::default();
-        Self { hash, timestamps }
+    pub fn of<K: Key + ?Sized>(key: &K, hasher: &KeyHasher) -> Self {
+        let (hash, sorts) = (Prehashed(key.hash_key(hasher)), key.sorts());
+        Self { hash, sorts }
+    }
+}
+
+impl Key for Hashed {
+    #[inline(always)]
+    fn hash_key(&self, _: &KeyHasher) -> u64 {
+        self.hash.0
+    }
+
+    #[inline(always)]
+    fn sorts(&self) -> KeySorts {
+        self.sorts
     }
 }
 
@@ -40,19 +53,19 @@ pub fn hash(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Hashed> {
 #[inline(always)]
 pub fn hash_unless_null(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Option<Hashed>> {
     match hash_common(hasher, key) {
-        Some(hash) => Ok(Some(hash.into())),
+        Some(hashed) => Ok(Some(hashed)),
         None => hash_any(hasher, key, 0),
     }
 }
 
 /// The short way for a plain `str` or a word-sized `int`. It runs no Python code.
 #[inline(always)]
-pub fn hash_common(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> Option<Prehashed> {
+pub fn hash_common(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> Option<Hashed> {
     if key.is_exact_instance_of::<PyString>() && hasher.key_settings().key_type != KeyType::Hex {
         let text = key.cast_exact::<PyString>().ok()?.to_str().ok()?;
-        Some(Prehashed(text.hash_key(hasher)))
+        Some(Hashed::of(text, hasher))
     } else if key.is_exact_instance_of::<PyInt>() {
-        Some(Prehashed(word(key)?.hash_key(hasher)))
+        Some(Hashed::of(&word(key)?, hasher))
     } else {
         None
     }
@@ -69,26 +82,27 @@ fn word(int: &Bound<'_, PyAny>) -> Option<i64> {
 }
 
 fn hash_any(hasher: &KeyHasher, key: &Bound<'_, PyAny>, depth: u32) -> PyResult<Option<Hashed>> {
-    let hash = if key.is_none() {
+    let hashed = if key.is_none() {
         return Ok(None);
     } else if let Ok(bytes) = key.cast_exact::<PyBytes>() {
-        Prehashed(bytes.as_bytes().hash_key(hasher))
+        Hashed::of(bytes.as_bytes(), hasher)
     } else if let Ok(text) = key.cast::<PyString>() {
         hash_text(hasher, Text(text.to_str()?.as_bytes()))?
     } else if let Ok(boolean) = key.cast::<PyBool>() {
-        Prehashed(boolean.is_true().hash_key(hasher))
+        Hashed::of(&boolean.is_true(), hasher)
     } else if key.is_instance_of::<PyInt>() {
         hash_integer(hasher, key)?
     } else if let Ok(tuple) = key.cast::<PyTuple>() {
-        return hash_parts(hasher, tuple, depth).map(Some);
+        hash_parts(hasher, tuple, depth)?
     } else if let Ok(float) = key.cast::<PyFloat>() {
-        return Ok(hash_float(hasher, float.value())?.map(Hashed::from));
+        return hash_float(hasher, float.value());
     } else if key.is_instance(uuid_type(key.py())?)? {
-        Prehashed(Uuid::from_u128(key.getattr(uuid_field(key.py()))?.extract()?).hash_key(hasher))
+        let number = key.getattr(uuid_field(key.py()))?.extract()?;
+        Hashed::of(&Uuid::from_u128(number), hasher)
     } else {
         return hash_described(hasher, key, depth);
     };
-    Ok(Some(hash.into()))
+    Ok(Some(hashed))
 }
 
 /// For the types that Python code knows better.
@@ -99,37 +113,33 @@ fn hash_described(
 ) -> PyResult<Option<Hashed>> {
     let described = describe(key.py())?.call1((key,))?;
     let (form, value): (&str, Bound<'_, PyAny>) = described.extract()?;
-    let hash = match form {
-        "float32" => return Ok(hash_float(hasher, value.extract::<f32>()?)?.map(Hashed::from)),
-        "decimal" => parse_decimal(value.extract()?)?.hash_key(hasher),
-        "address" => value.extract::<IpAddr>()?.hash_key(hasher),
-        "local" | "zoned" => {
-            let hash = timestamps::hash(hasher, value.extract()?, form == "zoned")?;
-            let timestamps = timestamps::sort(form == "zoned");
-            return Ok(Some(Hashed { hash, timestamps }));
-        }
+    Ok(Some(match form {
+        "float32" => return hash_float(hasher, value.extract::<f32>()?),
+        "decimal" => Hashed::of(&parse_decimal(value.extract()?)?, hasher),
+        "address" => Hashed::of(&value.extract::<IpAddr>()?, hasher),
+        "local" | "zoned" => hash_time(hasher, value.extract()?, form == "zoned")?,
         _ => return hash_any(hasher, &value, depth),
+    }))
+}
+
+pub fn hash_text(hasher: &KeyHasher, text: Text<'_>) -> PyResult<Hashed> {
+    (hasher.key_settings().check_text(text.0)).map_err(to_python)?;
+    Ok(Hashed::of(&text, hasher))
+}
+
+#[inline(always)]
+pub fn hash_time(hasher: &KeyHasher, nanoseconds: i128, is_zoned: bool) -> PyResult<Hashed> {
+    let time = match is_zoned {
+        true => Timestamp::zoned(nanoseconds),
+        false => Timestamp::local(nanoseconds),
     };
-    Ok(Some(Prehashed(hash).into()))
+    (hasher.key_settings().check_timestamp(time)).map_err(to_python)?;
+    Ok(Hashed::of(&time, hasher))
 }
 
-pub fn hash_text(hasher: &KeyHasher, text: Text<'_>) -> PyResult<Prehashed> {
-    let settings = hasher.key_settings();
-    // Under the other key types, saved filters hold such text as keys of its own.
-    if settings.key_type == KeyType::Hex && !settings.accepts(text.0) {
-        let shown = String::from_utf8_lossy(&text.0[..text.0.len().min(80)]);
-        return Err(PyValueError::new_err(format!(
-            "{shown:?} is not an even number of hexadecimal digits, as this filter's text keys \
-             are: remove any prefix or space, and pass raw digests as bytes"
-        )));
-    }
-    Ok(Prehashed(text.hash_key(hasher)))
-}
-
-fn hash_integer(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Prehashed> {
-    (key.extract::<i128>().map(|value| value.hash_key(hasher)))
-        .or_else(|_| key.extract::<u128>().map(|value| value.hash_key(hasher)))
-        .map(Prehashed)
+fn hash_integer(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Hashed> {
+    (key.extract::<i128>().map(|int| Hashed::of(&int, hasher)))
+        .or_else(|_| key.extract::<u128>().map(|int| Hashed::of(&int, hasher)))
         .map_err(|_| {
             PyOverflowError::new_err(
                 "an int key must be from -2**127 to 2**128 - 1: pass a larger one as str or bytes",
@@ -139,7 +149,7 @@ fn hash_integer(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Prehashe
 
 /// NaN is a null, and gives `None`.
 #[inline(always)]
-pub fn hash_float<F>(hasher: &KeyHasher, float: F) -> PyResult<Option<Prehashed>>
+pub fn hash_float<F>(hasher: &KeyHasher, float: F) -> PyResult<Option<Hashed>>
 where
     F: Copy + Into<f64> + TryInto<Decimal, Error = Error>,
 {
@@ -147,7 +157,7 @@ where
         return Ok(None);
     }
     match float.try_into() {
-        Ok(decimal) => Ok(Some(Prehashed(decimal.hash_key(hasher)))),
+        Ok(decimal) => Ok(Some(Hashed::of::<Decimal>(&decimal, hasher))),
         Err(error) => Err(PyValueError::new_err(format!(
             "{error}. If these were ids, they have lost digits, as when pandas makes floats of an \
              integer column with nulls: read them again with dtype='Int64'"
@@ -156,12 +166,12 @@ where
 }
 
 pub fn parse_decimal(text: &str) -> PyResult<Decimal> {
-    text.parse().map_err(crate::error::to_python)
+    text.parse().map_err(to_python)
 }
 
-/// The hash of a null that is part of a tuple or a row.
-pub fn none(hasher: &KeyHasher) -> Prehashed {
-    Prehashed(None::<bool>.hash_key(hasher))
+/// A null that is part of a tuple or a row.
+pub fn none(hasher: &KeyHasher) -> Hashed {
+    Hashed::of(&None::<bool>, hasher)
 }
 
 fn hash_parts(hasher: &KeyHasher, tuple: &Bound<'_, PyTuple>, depth: u32) -> PyResult<Hashed> {
@@ -176,19 +186,17 @@ fn hash_parts(hasher: &KeyHasher, tuple: &Bound<'_, PyTuple>, depth: u32) -> PyR
              pass a single part by itself, and nest more in inner tuples"
         )));
     }
-    let (mut parts, mut timestamps) = ([[0; 8]; MOST_PARTS], TimestampSorts::default());
+    let (mut parts, mut sorts) = ([[0; 8]; MOST_PARTS], [KeySorts::default(); MOST_PARTS]);
     for (index, part) in tuple.iter().enumerate() {
         let part = match hash_common(hasher, &part) {
-            Some(hash) => hash.into(),
-            None => hash_any(hasher, &part, depth + 1)?.unwrap_or_else(|| none(hasher).into()),
+            Some(hashed) => hashed,
+            None => hash_any(hasher, &part, depth + 1)?.unwrap_or_else(|| none(hasher)),
         };
-        parts[index] = part.hash.0.to_le_bytes();
-        if part.timestamps != TimestampSorts::default() {
-            timestamps = timestamps::join(timestamps, part.timestamps.in_part(index))?;
-        }
+        (parts[index], sorts[index]) = (part.hash.0.to_le_bytes(), part.sorts);
     }
     let hash = Prehashed(hash_tuple(hasher, &parts[..count]));
-    Ok(Hashed { hash, timestamps })
+    let sorts = KeySorts::row(&sorts[..count]);
+    Ok(Hashed { hash, sorts })
 }
 
 /// Does the imports ahead of time: a child that was forked in the middle of one would hang.

@@ -9,7 +9,6 @@
 mod arrow;
 mod batch;
 mod column;
-mod contents;
 mod error;
 mod files;
 mod filter;
@@ -24,7 +23,6 @@ mod pieces;
 mod shared;
 #[allow(unsafe_code)]
 mod source;
-mod timestamps;
 
 use bloomline::FilterKind;
 use pyo3::exceptions::PyImportError;

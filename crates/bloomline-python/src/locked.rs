@@ -6,81 +6,99 @@
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use bloomline::plumbing::keep_time;
+use bloomline::{DynFilter, Error, MaybeMapped};
 use pyo3::prelude::*;
 
-use crate::contents::{Contents, Merge};
+use crate::error::to_python;
 use crate::fork;
 
 /// `Some` if this thread holds the GIL.
 pub type Gil<'py> = Option<Python<'py>>;
 
+pub type Merge = fn(&mut DynFilter, &DynFilter) -> Result<(), Error>;
+
+/// Work that changes a filter, and so is refused by a mapped one.
+pub trait Change<T>: FnOnce(&mut DynFilter) -> Result<T, Error> + Send + Sized {
+    #[inline(always)]
+    fn apply(self, filter: &mut MaybeMapped) -> PyResult<T> {
+        self(filter.get_mut().map_err(to_python)?).map_err(to_python)
+    }
+}
+
+impl<T, F: FnOnce(&mut DynFilter) -> Result<T, Error> + Send> Change<T> for F {}
+
 pub struct Locked {
-    contents: RwLock<Contents>,
+    filter: RwLock<MaybeMapped>,
     has_window: bool,
 }
 
 impl Locked {
-    pub fn new(contents: Contents) -> Self {
+    pub fn new(filter: MaybeMapped) -> Self {
         Self {
-            has_window: contents.filter().period().is_some(),
-            contents: RwLock::new(contents),
+            has_window: filter.period().is_some(),
+            filter: RwLock::new(filter),
         }
     }
 
     #[inline(always)]
-    pub fn get_mut(&mut self) -> &mut Contents {
-        let contents = (self.contents.get_mut()).unwrap_or_else(PoisonError::into_inner);
+    pub fn get_mut(&mut self) -> &mut MaybeMapped {
+        let filter = (self.filter.get_mut()).unwrap_or_else(PoisonError::into_inner);
         if self.has_window {
-            keep_time(contents.filter());
+            keep_time(filter);
         }
-        contents
+        filter
     }
 
     #[inline(never)]
-    pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&Contents) -> T + Send) -> T {
-        if let Some(Ok(contents)) = gil.map(|_| self.contents.try_read()) {
-            let contents = self.on_time(contents);
-            return work(&contents);
+    pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&DynFilter) -> T + Send) -> T {
+        if let Some(Ok(filter)) = gil.map(|_| self.filter.try_read()) {
+            let filter = self.on_time(filter);
+            return work(&filter);
         }
         without_gil(gil, || work(&self.wait_to_read()))
     }
 
     #[inline(never)]
-    pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&mut Contents) -> T + Send) -> T {
-        if let Some(Ok(contents)) = gil.map(|_| self.contents.try_write()) {
-            let mut contents = self.on_time(contents);
-            return work(&mut contents);
+    pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl Change<T>) -> PyResult<T> {
+        if let Some(Ok(filter)) = gil.map(|_| self.filter.try_write()) {
+            let mut filter = self.on_time(filter);
+            return work.apply(&mut filter);
         }
-        without_gil(gil, || work(&mut self.wait_to_write()))
+        without_gil(gil, || work.apply(&mut self.wait_to_write()))
     }
 
     /// Call it without the GIL.
     pub fn merge(&self, other: &Self, merge: Merge) -> PyResult<()> {
         if std::ptr::eq(self, other) {
-            return self.write(None, |ours| ours.merge(&ours.copy()?, merge));
+            return self.write(None, |ours| merge(ours, &ours.try_clone()?));
         }
         // Locks are taken in order of address, or `a |= b` and `b |= a` could wait for each other.
         if std::ptr::from_ref(self) < other {
-            self.write(None, |ours| ours.merge(&other.wait_to_read(), merge))
+            self.write(None, |ours| merge(ours, &other.wait_to_read()))
         } else {
-            other.read(None, |theirs| self.wait_to_write().merge(theirs, merge))
+            other.read(None, |theirs| {
+                Change::apply(
+                    |ours: &mut _| merge(ours, theirs),
+                    &mut self.wait_to_write(),
+                )
+            })
         }
     }
 
-    fn wait_to_read(&self) -> RwLockReadGuard<'_, Contents> {
-        self.on_time(self.contents.read().unwrap_or_else(PoisonError::into_inner))
+    fn wait_to_read(&self) -> RwLockReadGuard<'_, MaybeMapped> {
+        self.on_time(self.filter.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn wait_to_write(&self) -> RwLockWriteGuard<'_, Contents> {
-        self.on_time((self.contents.write()).unwrap_or_else(PoisonError::into_inner))
+    fn wait_to_write(&self) -> RwLockWriteGuard<'_, MaybeMapped> {
+        self.on_time((self.filter.write()).unwrap_or_else(PoisonError::into_inner))
     }
 
     /// A key that went into a bucket of long ago would be lost at the next rotation.
-    fn on_time<Guard: std::ops::Deref<Target = Contents>>(&self, contents: Guard) -> Guard {
+    fn on_time<Guard: std::ops::Deref<Target = MaybeMapped>>(&self, filter: Guard) -> Guard {
         if self.has_window {
-            keep_time(contents.filter());
+            keep_time(&filter);
         }
-        contents
+        filter
     }
 }
 

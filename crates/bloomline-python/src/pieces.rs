@@ -2,13 +2,12 @@
 //!
 //! Hashes pass as bytes, eight each. Both classes pickle, so that a task gets the driver's plan.
 
-use bloomline::plumbing::{StaticParts, bytes_mut, insert_into_run, room_for_new_keys};
-use bloomline::{Builder, DynFilter, FilterKind, Plan, Prehashed};
+use bloomline::plumbing::{StaticParts, bytes_mut, insert_into_run};
+use bloomline::{Ability, Builder, DynFilter, Plan, Prehashed};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::contents::Contents;
 use crate::error::to_python;
 use crate::filter::Filter;
 use crate::options;
@@ -34,9 +33,9 @@ impl Runs {
         fpp: f64,
         layout: Option<(u64, u32)>,
     ) -> PyResult<Self> {
-        let builder = builder_like(&like, options::unsigned("capacity", capacity)?, fpp);
+        let builder = builder_like(&like, options::capacity(capacity)?, fpp);
         let plan = builder.plan().map_err(to_python)?;
-        if !matches!(plan.kind(), FilterKind::Blocked | FilterKind::Word) {
+        if !plan.kind().can(Ability::Split) {
             return Err(PyTypeError::new_err(format!(
                 "Spark cannot build a {} filter in pieces: use blocked, word or static",
                 plan.kind()
@@ -82,23 +81,22 @@ impl Runs {
 
     /// Takes runs in any order. Neighbours may share a block.
     fn join(&self, runs: &Bound<'_, PyAny>) -> PyResult<Filter> {
-        let (mut filter, mut is_blank) = (self.plan.build().map_err(to_python)?, true);
+        let mut filter = self.plan.build().map_err(to_python)?;
         let bytes = bytes_mut(&mut filter).expect("its kind was checked");
         for run in runs.try_iter()? {
             let (first, run): (usize, Bound<'_, PyBytes>) = run?.extract()?;
             for (byte, set) in bytes[first * BLOCK_BYTES..].iter_mut().zip(run.as_bytes()) {
                 *byte |= set;
             }
-            is_blank = false;
         }
-        if room_for_new_keys(&filter) == 0 {
+        if filter.room().is_err() {
             return Err(PyValueError::new_err(format!(
                 "the table has far more distinct keys than the capacity of {}, so the filter \
                  would not keep its rate: leave out the capacity, or raise it",
                 filter.capacity()
             )));
         }
-        Ok(Contents::built(filter, is_blank).into())
+        Ok(filter.into())
     }
 }
 
@@ -158,7 +156,7 @@ impl Parts {
                  write it out or checkpoint it, and build from that",
             )
         })?;
-        Ok(Contents::built(filter.into(), self.distinct == 0).into())
+        Ok(DynFilter::from(filter).into())
     }
 }
 

@@ -6,11 +6,10 @@
 use std::cell::{Cell, UnsafeCell};
 use std::ops::Deref;
 
-use bloomline::{DynFilter, KeyHasher};
+use bloomline::{DynFilter, KeyHasher, MaybeMapped};
 use pyo3::prelude::*;
 
-use crate::contents::Contents;
-use crate::locked::Locked;
+use crate::locked::{Change, Locked};
 
 pub struct Shared {
     /// It never changes, so keys are hashed without the lock.
@@ -28,10 +27,10 @@ unsafe impl Sync for Shared {}
 pub struct Lease<'a>(&'a Shared, #[allow(dead_code)] Python<'a>);
 
 impl Shared {
-    pub fn new(contents: Contents) -> Self {
+    pub fn new(filter: MaybeMapped) -> Self {
         Self {
-            hasher: contents.filter().hasher(),
-            locked: UnsafeCell::new(Locked::new(contents)),
+            hasher: filter.hasher(),
+            locked: UnsafeCell::new(Locked::new(filter)),
             leases: Cell::new(0),
         }
     }
@@ -51,26 +50,19 @@ impl Shared {
     #[inline(always)]
     pub fn read<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&DynFilter) -> T + Send) -> T {
         if self.leases.get() == 0 {
-            self.write(
-                py,
-                #[inline(always)]
-                |contents| work(contents.filter()),
-            )
+            // SAFETY: there is no lease, and none can be taken while `work` keeps the GIL.
+            work(unsafe { &mut *self.locked.get() }.get_mut())
         } else {
-            (self.lease(py)).read(Some(py), |contents| work(contents.filter()))
+            self.lease(py).read(Some(py), work)
         }
     }
 
     /// As [`read`](Self::read).
     #[inline(always)]
-    pub fn write<T: Send>(
-        &self,
-        py: Python<'_>,
-        work: impl FnOnce(&mut Contents) -> T + Send,
-    ) -> T {
+    pub fn write<T: Send>(&self, py: Python<'_>, work: impl Change<T>) -> PyResult<T> {
         if self.leases.get() == 0 {
-            // SAFETY: there is no lease, and none can be taken while `work` keeps the GIL.
-            work(unsafe { &mut *self.locked.get() }.get_mut())
+            // SAFETY: as in `read`.
+            work.apply(unsafe { &mut *self.locked.get() }.get_mut())
         } else {
             self.lease(py).write(Some(py), work)
         }

@@ -3,18 +3,19 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use bloomline::{KeyHasher, TimestampSorts};
+use bloomline::{KeyHasher, KeySorts};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 
-use crate::arrow::{Array, Layout, Schema, Stream};
+use crate::arrow::{Array, Schema, Stream};
 use crate::batch::{Batch, ROWS, Sink};
 use crate::column::{Column, Integers, Number, Places, Rows, Values};
+use crate::error::to_python;
 use crate::locked::Gil;
-use crate::{key, list, timestamps};
+use crate::{key, list};
 
 /// Taking the GIL to look for Ctrl-C can cost a busy interpreter's 5 ms turn, so it is done seldom.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -25,6 +26,7 @@ pub fn read(keys: &Bound<'_, PyAny>, hasher: &KeyHasher, sink: &mut Sink<'_>) ->
         hasher,
         sink,
         batch: Batch::default(),
+        is_column: false,
         signals_seen: Instant::now(),
     };
     if keys.is_exact_instance_of::<PyList>() {
@@ -33,7 +35,9 @@ pub fn read(keys: &Bound<'_, PyAny>, hasher: &KeyHasher, sink: &mut Sink<'_>) ->
     for part in parts(keys.py())?.call1((keys,))?.try_iter()? {
         let part = part?.cast_into::<PyTuple>()?;
         let content = part.get_item(1)?;
-        match part.get_item(0)?.extract()? {
+        let form = part.get_item(0)?;
+        reader.is_column = form.ne("iterable")?;
+        match form.extract()? {
             "numbers" => reader.numbers(&content)?,
             "arrow array" => reader.arrow_array(&content)?,
             "arrow stream" => reader.arrow_stream(&content)?,
@@ -59,18 +63,18 @@ struct Reader<'a, 'sink> {
     hasher: &'a KeyHasher,
     sink: &'a mut Sink<'sink>,
     batch: Batch,
+    is_column: bool,
     signals_seen: Instant,
 }
 
 impl Reader<'_, '_> {
     fn objects(&mut self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.batch.clear();
         let outcome = match keys.cast_exact::<PyList>() {
             Ok(list) => self.list(list),
             Err(_) => keys.try_iter()?.try_for_each(|key| self.object(&key?)),
         };
         // As in a set, the keys before a bad one go in. An iterator could not give them again.
-        let flushed = self.flush(keys.py());
+        let flushed = self.flush(Some(keys.py()));
         outcome.and(flushed)
     }
 
@@ -81,6 +85,7 @@ impl Reader<'_, '_> {
             if self.batch.rows() == 0 {
                 list::hash_leading_text(self.hasher, list, next, &mut self.batch.hashes);
                 if self.batch.rows() > 0 {
+                    self.batch.sorts = self.batch.sorts.join(KeySorts::TEXT).map_err(to_python)?;
                     next += self.batch.rows();
                     self.flush_if_full(list.py())?;
                     continue;
@@ -96,20 +101,20 @@ impl Reader<'_, '_> {
     fn object(&mut self, key: &Bound<'_, PyAny>) -> PyResult<()> {
         let hashed = key::hash_unless_null(self.hasher, key)?;
         if let Some(hashed) = hashed
-            && hashed.timestamps != TimestampSorts::default()
+            && hashed.sorts != self.batch.sorts
         {
-            self.meet(key.py(), hashed.timestamps)?;
+            self.meet(key.py(), hashed.sorts)?;
         }
-        self.batch.push(hashed.map(|hashed| hashed.hash));
+        self.batch.push(hashed);
         self.flush_if_full(key.py())
     }
 
-    /// A new sort of timestamp starts a new batch, so that its refusal spares the keys before it.
-    fn meet(&mut self, py: Python<'_>, sorts: TimestampSorts) -> PyResult<()> {
-        let joined = timestamps::join(self.batch.timestamps, sorts)?;
-        if joined != self.batch.timestamps {
-            self.flush(py)?;
-            self.batch.timestamps = joined;
+    /// A new sort starts a new batch, so that its refusal spares the keys before it.
+    fn meet(&mut self, py: Python<'_>, sorts: KeySorts) -> PyResult<()> {
+        let joined = self.batch.sorts.join(sorts).map_err(to_python)?;
+        if joined != self.batch.sorts {
+            self.flush(Some(py))?;
+            self.batch.sorts = joined;
         }
         Ok(())
     }
@@ -117,15 +122,22 @@ impl Reader<'_, '_> {
     #[inline(always)]
     fn flush_if_full(&mut self, py: Python<'_>) -> PyResult<()> {
         if self.batch.rows() == ROWS {
-            self.flush(py)?;
+            self.flush(Some(py))?;
             py.check_signals()?;
         }
         Ok(())
     }
 
-    fn flush(&mut self, py: Python<'_>) -> PyResult<()> {
-        let outcome = (self.sink)(Some(py), &self.batch);
+    fn flush(&mut self, gil: Gil<'_>) -> PyResult<()> {
+        let sorts = self.batch.sorts;
+        self.batch.sorts = match self.is_column {
+            _ if self.batch.hashes.is_empty() => KeySorts::default(),
+            true => sorts.of_column(),
+            false => sorts,
+        };
+        let outcome = (self.sink)(gil, &self.batch);
         self.batch.clear();
+        self.batch.sorts = sorts;
         outcome
     }
 
@@ -150,7 +162,6 @@ impl Reader<'_, '_> {
                 is_zoned: kind == "zoned",
             },
         };
-        self.announce(Some(part.py()), &Layout::Numbers(number))?;
         if rows == 0 {
             return Ok(());
         }
@@ -164,6 +175,7 @@ impl Reader<'_, '_> {
             places: 0..rows,
             validity,
             values: Values::Numbers(number, bytes),
+            sorts: number.sorts(),
         };
         part.py().detach(|| self.column(&column))
     }
@@ -174,7 +186,6 @@ impl Reader<'_, '_> {
         let (schema, array) = (Schema::take(&schema)?, Array::take(&array)?);
         let layout = schema.layout(may_wrap_polars)?;
         let column = array.column(&layout)?;
-        self.announce(Some(part.py()), &layout)?;
         part.py().detach(|| self.column(&column))
     }
 
@@ -184,7 +195,6 @@ impl Reader<'_, '_> {
         // A producer may wait for threads of its own, and they for the GIL.
         part.py().detach(move || {
             let layout = stream.schema()?.layout(may_wrap_polars)?;
-            self.announce(None, &layout)?;
             while let Some(array) = stream.next_array()? {
                 self.column(&array.column(&layout)?)?;
                 self.check_signals()?;
@@ -196,32 +206,18 @@ impl Reader<'_, '_> {
     /// Takes a frame's columns, which are read one after another and then joined into rows.
     fn columns(&mut self, columns: &Bound<'_, PyList>) -> PyResult<()> {
         let (hasher, mut rows) = (self.hasher, Rows::new(columns.len())?);
-        let mut by_type = Batch::default();
         for (part, column) in columns.iter().enumerate() {
             read(&column, hasher, &mut |_, batch| {
-                by_type.timestamps =
-                    timestamps::join(by_type.timestamps, batch.timestamps.in_part(part))?;
                 rows.extend(hasher, part, batch)
             })?;
         }
         let count = rows.count().ok_or_else(changed)?;
         columns.py().detach(|| {
-            (self.sink)(None, &by_type)?;
             self.in_batches(0..count, |run, batch| {
                 rows.hash(hasher, run, batch);
                 Ok(())
             })
         })
-    }
-
-    /// Lets the sink refuse a sort of timestamp by the column's type, even if it has no value.
-    fn announce(&mut self, gil: Gil<'_>, layout: &Layout) -> PyResult<()> {
-        self.batch.clear();
-        self.batch.timestamps = layout.timestamps()?;
-        if self.batch.timestamps == TimestampSorts::default() {
-            return Ok(());
-        }
-        (self.sink)(gil, &self.batch)
     }
 
     /// Call it without the GIL.
@@ -239,26 +235,22 @@ impl Reader<'_, '_> {
     ) -> PyResult<()> {
         for start in all.clone().step_by(ROWS) {
             fill(start..all.end.min(start + ROWS), &mut self.batch)?;
-            (self.sink)(None, &self.batch)?;
+            self.flush(None)?;
             self.check_signals()?;
         }
         Ok(())
     }
 
+    /// Lets Ctrl-C stop work that is done without the GIL.
     fn check_signals(&mut self) -> PyResult<()> {
-        check_signals(&mut self.signals_seen)
+        if self.signals_seen.elapsed() >= SIGNAL_INTERVAL {
+            Python::try_attach(|py| py.check_signals()).transpose()?;
+            self.signals_seen = Instant::now();
+        }
+        Ok(())
     }
 }
 
 fn changed() -> PyErr {
     PyValueError::new_err("the keys changed while they were read")
-}
-
-/// Lets Ctrl-C stop work that is done without the GIL.
-pub fn check_signals(last_seen: &mut Instant) -> PyResult<()> {
-    if last_seen.elapsed() >= SIGNAL_INTERVAL {
-        Python::try_attach(|py| py.check_signals()).transpose()?;
-        *last_seen = Instant::now();
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 """What several test files use."""
 
 import os
+import struct
 import subprocess
 import sys
 import textwrap
@@ -29,13 +30,20 @@ def holding(keys, **options):
     return bloom
 
 
+def stored(bloom):
+    """What its file holds, but for checksums and the record of its columns."""
+    data = bloom.to_bytes()
+    header, settings = struct.unpack_from("<I8xQ", data, 12)
+    return data[:24], settings & 0xFF_FFFF_0FFF, data[32 : header - 4], data[header:-4]
+
+
 def assert_reads_as(column, keys, **options):
     """Every batch call takes `column` just as `add` takes `keys`, where None is a null."""
-    expected = holding(keys, **options).to_bytes()
+    expected = stored(holding(keys, **options))
 
     updated = exact(**options)
     updated.update(column)
-    assert updated.to_bytes() == expected
+    assert stored(updated) == expected
 
     half = set(keys[::2]) - {None}
     found = holding(half, **options).contains_many(column)
@@ -46,11 +54,9 @@ def assert_reads_as(column, keys, **options):
     deduplicated = exact(**options)
     new = deduplicated.add_many_if_new(column)
     assert new.tolist() == [first_rows.get(key) == row for row, key in enumerate(keys)]
-    assert deduplicated.to_bytes() == expected
+    assert stored(deduplicated) == expected
 
-    assert Filter.from_keys(column, **options).to_bytes() == (
-        Filter.from_keys(keys, **options).to_bytes()
-    )
+    assert stored(Filter.from_keys(column, **options)) == stored(Filter.from_keys(keys, **options))
 
 
 def run_python(code, cwd=None):

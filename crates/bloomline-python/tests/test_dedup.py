@@ -59,7 +59,7 @@ def test_a_refused_batch_adds_nothing(kind):
     bloom = Filter(1000, 0.001, kind=kind)
     bloom.add("first")
     before = bloom.to_bytes()
-    with pytest.raises(FilterFullError, match="nothing was added"):
+    with pytest.raises(FilterFullError, match="larger capacity"):
         bloom.add_many_if_new(np.arange(20_000))
     assert bloom.to_bytes() == before
     assert bloom.add_many_if_new(np.arange(50)).all()
@@ -106,9 +106,9 @@ def test_the_keys_of_a_union_count():
 def test_room_can_be_made(kind, make_room):
     bloom = by_update(Filter(1000, 1e-4, kind=kind))
     with pytest.raises(FilterFullError):
-        bloom.add_if_new("new")
+        bloom.add_if_new(-1)
     make_room(bloom)
-    assert bloom.add_if_new("new")
+    assert bloom.add_if_new(-1)
 
 
 def test_a_scalable_filter_never_stops():

@@ -140,7 +140,9 @@ def test_a_file_that_is_no_filter_is_not_replaced(tmp_path):
     notes = tmp_path / "notes.txt"
     for text in "a", "my notes\n" * 100:
         notes.write_text(text)
-        with pytest.raises(FileExistsError, match=r"notes\.txt is not a bloomline filter"):
+        with pytest.raises(
+            FileExistsError, match=r"notes\.txt: the file is not a bloomline filter"
+        ):
             holding(["ada"]).save(notes)
         assert notes.read_text() == text
     for empty_or_damaged in b"", holding(["grace"]).to_bytes()[:300]:
@@ -156,7 +158,7 @@ def test_a_filter_of_no_keys_replaces_no_keys(tmp_path, kind):
     blank.save(path)
     Filter.from_keys(["ada"], kind=kind).save(path)
     for same in blank, Filter.from_bytes(blank.to_bytes()):
-        with pytest.raises(FileExistsError, match="was given none"):
+        with pytest.raises(FileExistsError, match="has no keys"):
             same.save(path)
     assert "ada" in Filter.load(path)
 
@@ -165,7 +167,7 @@ def test_a_filter_is_emptied_only_by_name(tmp_path):
     path, bloom = tmp_path / "good.bloom", Filter(1000)
     holding(["ada"]).save(path)
     bloom.update([])
-    with pytest.raises(FileExistsError, match="was given none"):
+    with pytest.raises(FileExistsError, match="has no keys"):
         bloom.save(path)
     bloom.clear()
     bloom.save(path)

@@ -63,7 +63,7 @@ def test_a_static_filter_must_be_rebuilt_to_change():
         lambda: bloom | bloom,
         lambda: bloom & bloom,
     ):
-        with pytest.raises(TypeError, match="rebuild"):
+        with pytest.raises(TypeError, match="static filter cannot"):
             change()
     assert bloom.to_bytes() == before
     with pytest.raises(TypeError, match="from_keys"):
@@ -87,14 +87,14 @@ def test_from_keys_checks_options_before_it_takes_a_key():
         ({"capacity": 2**64 - 1}, (ValueError, MemoryError), "capacity"),
         ({"fpp": 0}, ValueError, "fpp"),
         ({"fpp": math.nan}, ValueError, "fpp"),
-        ({"fpp": 1e-14}, ValueError, "kind='classic' reaches it"),
-        ({"kind": "cuckoo"}, ValueError, "blocked, .*classic"),
+        ({"fpp": 1e-14}, ValueError, "'classic' reaches it"),
+        ({"kind": "quotient"}, ValueError, "blocked.*classic"),
         ({"seed": -1}, ValueError, "seed"),
         ({"key_type": "float"}, ValueError, "uuid"),
-        ({"trim": "no"}, TypeError, "trim"),
+        ({"trim": "no"}, ValueError, "trim"),
         ({"ignorecase": True}, TypeError, "ignorecase"),
-        ({"buckets": 3}, TypeError, "blocked filter cannot have buckets"),
-        ({"kind": "rotating", "window": 60}, TypeError, "window"),
+        ({"buckets": 3}, TypeError, "blocked filter cannot .*have buckets"),
+        ({"kind": "rotating", "window": "1h"}, ValueError, "window"),
         ({"kind": "rotating", "window": timedelta(-1)}, ValueError, "window"),
     ],
 )
@@ -153,7 +153,7 @@ def test_a_wrong_list_is_not_removed():
     with pytest.raises(ValueError, match=r"19... of the keys are not in"):
         bloom.remove_many(np.arange(1000, 21_000))
     assert bloom.to_bytes() == before
-    assert bloom.remove_many([1, None, "foreign", 2]).tolist() == [True, False, False, True]
+    assert bloom.remove_many([1, None, -1, 2]).tolist() == [True, False, False, True]
     assert bloom.contains_many(np.arange(3, 1000)).all() and 1 not in bloom
     with pytest.raises(TypeError, match="cannot remove"):
         holding("a").remove_many(["a", "b", "c", "d", "e", "f"])

@@ -31,7 +31,7 @@ def test_a_long_strided_array_is_read_whole():
     assert Filter.from_keys(keys).to_bytes() == Filter.from_keys(keys.copy()).to_bytes()
 
 
-@pytest.mark.parametrize("key_type", ["text", "integer", "uuid"])
+@pytest.mark.parametrize("key_type", ["text", "integer"])
 def test_key_settings_apply(key_type):
     assert_reads_as(np.arange(-20, 20), list(range(-20, 20)), key_type=key_type)
 

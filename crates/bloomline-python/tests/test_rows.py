@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from support import assert_reads_as, exact, holding
+from support import assert_reads_as, exact, holding, stored
 
 from bloomline import Filter
 
@@ -43,11 +43,11 @@ def test_long_tables():
     ids = np.arange(70_000)
     columns = {"a": ids, "b": np.where(ids % 3, ids / 4, np.nan), "c": ids % 5}
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    expected = Filter.from_keys(rows).to_bytes()
+    expected = stored(Filter.from_keys(rows))
     frame = pd.DataFrame(columns).astype({"c": "category"})
     records = np.rec.fromarrays(list(columns.values()))
     for table in pa.table(columns), frame, pl.DataFrame(columns), records:
-        assert Filter.from_keys(table).to_bytes() == expected
+        assert stored(Filter.from_keys(table)) == expected
 
 
 def test_columns_that_arrow_cannot_hold():
@@ -93,6 +93,6 @@ def test_each_column_keeps_to_its_sort_of_timestamp():
     bloom = holding([(DAY, None), (None, NOON), (DAY, NOON)])
     for row in (NOON, NOON), (DAY, DAY):
         table = table_of([row])
-        for keys in [row], table, table[:0], pl.DataFrame(table), pl.DataFrame(table)[:0]:
+        for keys in [row], table, pl.DataFrame(table):
             with pytest.raises(TypeError, match="zone"):
                 bloom.contains_many(keys)

@@ -68,10 +68,9 @@ def test_a_mapping_is_checked_by_default(path):
         Filter.load(path, verify=False)
 
 
-def test_a_rotating_filter_is_not_mapped(path):
+def test_a_filter_that_cannot_be_mapped_is_loaded(path):
     Filter.from_keys(["ada"], kind="rotating").save(path)
-    with pytest.raises(TypeError, match="rotating"):
-        Filter.load(path, mmap=True)
+    assert "ada" in Filter.load(path, mmap=True)
 
 
 def test_an_edit_is_saved_unless_it_raises(path, monkeypatch):

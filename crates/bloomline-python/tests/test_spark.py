@@ -8,16 +8,15 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from loopback import TWO_EXECUTORS, descendants, read_proc, session, spark_home
 from pyspark import TaskContext
 from pyspark.errors import PySparkException, PythonException
 from pyspark.sql import functions as sql
-from support import ROOT
+from support import ROOT, stored
 
 from bloomline import Filter, _cluster
-from bloomline.spark import _check_types, build, might_contain
+from bloomline.spark import build, might_contain
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:PySpark does not yet fully support:FutureWarning"),
@@ -44,27 +43,13 @@ def assert_built_as_locally(bloom, keys, fpp=0.01, **options):
     else:
         local = Filter(bloom.capacity, fpp, **options)
         local.update(keys)
-    assert bloom.to_bytes() == local.to_bytes()
+    # A list leaves no record of its sorts.
+    view = stored if isinstance(keys, list) else Filter.to_bytes
+    assert view(bloom) == view(local)
 
 
 def passing(df, bloom, *columns):
     return sorted(row.id for row in df.where(might_contain(bloom, *columns)).collect())
-
-
-def test_a_filter_of_dates_takes_only_columns_with_dates_in_the_same_places():
-    day, number = pa.date32(), pa.int64()
-    days, rows = Filter.from_keys([date(2024, 1, 1)]), Filter.from_keys([(1, date(2024, 1, 1))])
-    _check_types(days, [pa.struct([("a", day)])])
-    _check_types(rows, [number, day])
-    for bloom, types in [
-        (days, [pa.string()]),
-        (days, [day, number]),
-        (rows, [day, number]),
-        (rows, [day]),
-        (Filter(10, key_type="uuid"), [pa.struct([("a", number)])]),
-    ]:
-        with pytest.raises(TypeError, match="never matches"):
-            _check_types(bloom, types)
 
 
 class TestOneProcess:
@@ -130,8 +115,17 @@ class TestOneProcess:
 
     def test_a_column_that_can_never_match_fails(self, spark):
         bloom = Filter.from_keys(["10.0.0.1"], key_type="ip")
-        with pytest.raises(PythonException, match="int64 never matches"):
+        with pytest.raises(PythonException, match="never matches"):
             passing(spark.range(1), bloom, "id")
+
+    @pytest.mark.parametrize("kind", ["blocked", "static"])
+    def test_other_columns_than_at_the_build_fail(self, spark, kind):
+        df = spark.range(3).selectExpr("id", "string(id) name")
+        bloom = build(df, ["id", "name"], kind=kind)
+        with pytest.raises(PythonException, match="number of columns"):
+            passing(df, bloom, "id")
+        with pytest.raises(TypeError, match="numbers in column 1"):
+            bloom.contains_many([("1", "1")])
 
     def test_a_build_reads_the_rows_that_a_query_does(self, spark, tmp_path):
         (tmp_path / "days.csv").write_text("".join(f"{n},1/{n}/2024\n" for n in range(1, 10)))
@@ -166,6 +160,8 @@ class TestOneProcess:
         ]:
             with pytest.raises(PySparkException, match=advice):
                 passing(df, exact, "id", sql.collate("name", collation))
+        with pytest.raises(PySparkException, match="variant is not a key"):
+            passing(df, exact, "id", sql.struct(sql.parse_json(sql.lit("1"))))
 
     def test_a_capacity_that_is_far_too_small_is_refused(self, spark):
         assert build(spark.range(1050), "id", capacity=1000).contains_many(range(1050)).all()

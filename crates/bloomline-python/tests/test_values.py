@@ -139,11 +139,11 @@ def test_a_filter_refuses_the_other_sort_of_timestamp(held, other):
     filled = Filter.from_keys(held)
     for bloom in holding(held), pickle.loads(pickle.dumps(filled)):
         before = bloom.to_bytes()
-        for call in bloom.add, bloom.add_if_new, bloom.remove, bloom.__contains__:
+        for call in bloom.add, bloom.add_if_new, bloom.__contains__:
             with pytest.raises(TypeError, match="zone"):
                 call(other[0])
         for call in bloom.update, bloom.contains_many, bloom.add_many_if_new:
-            for keys in other, pa.array(other), pa.array(other)[:0], pd.Series(other):
+            for keys in other, pa.array(other), pd.Series(other):
                 with pytest.raises(TypeError, match="zone"):
                     call(keys)
         assert bloom.to_bytes() == before

@@ -6,7 +6,10 @@ from typing import Any, Literal
 
 from bloomline._keys import NANOSECONDS, check_is_text, is_frame, is_from
 
-Part = tuple[Literal["objects", "numbers", "arrow array", "arrow stream", "columns"], object]
+# All but an "iterable" are from a column or a table.
+Part = tuple[
+    Literal["iterable", "objects", "numbers", "arrow array", "arrow stream", "columns"], object
+]
 
 # An array that must be converted is taken this many rows at a time, to bound the copy.
 ROWS = 1 << 16
@@ -51,7 +54,7 @@ def parts(keys: Any) -> Iterator[Part]:
         # Iterating over it would give the names of its columns.
         raise _frame_refusal(keys)
     elif hasattr(keys, "__iter__") or hasattr(keys, "__getitem__"):
-        yield "objects", keys
+        yield "iterable", keys
     else:
         raise TypeError(
             f"{type(keys).__name__} is not iterable: put one key in a list, or read a file or a "
@@ -76,7 +79,7 @@ def _of_columns(columns: list[Any]) -> Iterator[Part]:
     if len(columns) == 1:
         yield from parts(columns[0])
         return
-    # With no rows there are still types to check.
+    # With no rows there is still the number of columns to check.
     for start in range(0, max([1, *map(len, columns)]), ROWS):
         yield "columns", [column[start : start + ROWS] for column in columns]
 
@@ -138,7 +141,7 @@ def _of_numbers(array: Any, kind: str, tick: int) -> Iterator[Part]:
     dtype = array.dtype
     has_nulls = dtype.kind == "M" or is_from("numpy.ma", array, "MaskedArray")
     in_place = dtype.isnative and array.flags.c_contiguous and not has_nulls
-    for rows in [array] if in_place or len(array) == 0 else _slices(array):
+    for rows in [array] if in_place else _slices(array):
         values = np.ascontiguousarray(rows, dtype=dtype.newbyteorder("="))
         validity = None
         if has_nulls:

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use bloomline::TimestampSorts;
+use bloomline::KeySorts;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
@@ -10,7 +10,6 @@ use super::abi::{Schema, children};
 use crate::column::{Integers, Number, Rows};
 use crate::error::malformed;
 use crate::key::DEEPEST_TUPLE;
-use crate::timestamps;
 
 pub enum Layout {
     Nulls,
@@ -25,17 +24,18 @@ pub enum Layout {
 }
 
 impl Layout {
-    /// The sorts of timestamp that its values have.
-    pub fn timestamps(&self) -> PyResult<TimestampSorts> {
-        let none = TimestampSorts::default();
+    pub fn sorts(&self) -> KeySorts {
         match self {
-            Self::Numbers(Number::Time { is_zoned, .. }) => Ok(timestamps::sort(*is_zoned)),
-            Self::Dictionary(_, keys) => keys.timestamps(),
-            Self::Struct(columns) if columns.len() == 1 => columns[0].timestamps(),
-            Self::Struct(columns) => (0..).zip(columns).try_fold(none, |sorts, (part, column)| {
-                timestamps::join(sorts, column.timestamps()?.in_part(part))
-            }),
-            _ => Ok(none),
+            Self::Nulls => KeySorts::default(),
+            Self::Bits | Self::Uuids => KeySorts::OTHER,
+            Self::Numbers(number) => number.sorts(),
+            Self::Offsets { are_text: true, .. } | Self::Views { are_text: true } => KeySorts::TEXT,
+            Self::Offsets { .. } | Self::Views { .. } | Self::Fixed { .. } => KeySorts::BYTES,
+            Self::Dictionary(_, keys) => keys.sorts(),
+            Self::Struct(columns) if columns.len() == 1 => columns[0].sorts(),
+            Self::Struct(columns) => {
+                KeySorts::row(&Vec::from_iter(columns.iter().map(Self::sorts)))
+            }
         }
     }
 }

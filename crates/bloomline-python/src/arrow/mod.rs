@@ -42,6 +42,7 @@ impl Array {
             places: start..end,
             validity: validity.transpose()?,
             values,
+            sorts: layout.sorts(),
         })
     }
 

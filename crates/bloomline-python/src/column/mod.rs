@@ -7,7 +7,7 @@ mod strings;
 
 use std::ops::Range;
 
-use bloomline::{Key, KeyHasher, Prehashed, TimestampSorts};
+use bloomline::{Key, KeyHasher, KeySorts, Prehashed};
 use pyo3::prelude::*;
 use uuid::Uuid;
 
@@ -25,6 +25,8 @@ pub struct Column<'a> {
     /// A clear bit marks a null.
     pub validity: Option<&'a [u8]>,
     pub values: Values<'a>,
+    /// Those of its type. A struct has those of the values that are read from it.
+    pub sorts: KeySorts,
 }
 
 pub enum Values<'a> {
@@ -45,6 +47,7 @@ pub enum Values<'a> {
 impl Column<'_> {
     /// Fills `batch` from some of its [`places`](Self::places).
     pub fn hash(&self, hasher: &KeyHasher, places: &Places, batch: &mut Batch) -> PyResult<()> {
+        batch.sorts = self.sorts;
         match self.validity {
             None => self.values.hash(hasher, places, batch),
             Some(bits) => {
@@ -60,7 +63,6 @@ impl Column<'_> {
 impl Values<'_> {
     fn hash(&self, hasher: &KeyHasher, places: &Places, batch: &mut Batch) -> PyResult<()> {
         batch.clear();
-        batch.timestamps = TimestampSorts::default();
         let hashes = &mut batch.hashes;
         match self {
             Self::Nulls => batch.nulls.extend(0..places.len()),

@@ -1,12 +1,12 @@
 //! Columns of numbers and times, in the machine's byte order and at any alignment.
 
 use bloomline::plumbing::prehash;
-use bloomline::{Decimal, Key, KeyHasher, Prehashed};
+use bloomline::{Decimal, Key, KeyHasher, KeySorts, Prehashed};
 use pyo3::prelude::*;
 
 use super::Places;
 use crate::batch::Batch;
-use crate::{key, timestamps};
+use crate::key::{self, Hashed};
 
 /// What each value is. Widths are in bytes.
 #[derive(Clone, Copy)]
@@ -103,6 +103,15 @@ impl Number {
         }
     }
 
+    pub fn sorts(self) -> KeySorts {
+        match self {
+            Self::Boolean => KeySorts::OTHER,
+            Self::Time { is_zoned: true, .. } => KeySorts::ZONED_TIME,
+            Self::Time { .. } => KeySorts::LOCAL_TIME,
+            _ => KeySorts::NUMBER,
+        }
+    }
+
     /// Fills an empty `batch`.
     pub(super) fn hash(
         self,
@@ -125,7 +134,7 @@ impl Number {
             })?,
             Self::Decimal { width, scale } => fill(batch, places, |place| {
                 let decimal = decimal(&bytes[place * width..][..width], scale)?;
-                Ok(Some(Prehashed(decimal.hash_key(hasher))))
+                Ok(Some(Hashed::of(&decimal, hasher)))
             })?,
             Self::Time {
                 width,
@@ -137,10 +146,11 @@ impl Number {
                     signed: true,
                 }
                 .words(bytes, places);
-                let times = ticks
-                    .iter()
-                    .map(|&ticks| i128::from(ticks) * i128::from(tick));
-                timestamps::hash_all(hasher, times, is_zoned, batch)?;
+                batch.hashes.resize(ticks.len(), Prehashed(0));
+                for (slot, ticks) in batch.hashes.iter_mut().zip(ticks) {
+                    let nanoseconds = i128::from(ticks) * i128::from(tick);
+                    *slot = key::hash_time(hasher, nanoseconds, is_zoned)?.hash;
+                }
             }
         }
         Ok(())
@@ -151,9 +161,9 @@ impl Number {
 fn fill(
     batch: &mut Batch,
     places: &Places,
-    hash: impl Fn(usize) -> PyResult<Option<Prehashed>>,
+    hash: impl Fn(usize) -> PyResult<Option<Hashed>>,
 ) -> PyResult<()> {
-    places.try_for_each(|place| hash(place).map(|hash| batch.push(hash)))
+    places.try_for_each(|place| hash(place).map(|key| batch.push(key)))
 }
 
 /// `coefficient` has 4, 8, 16 or 32 bytes.

@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use bloomline::plumbing::hash_tuple;
-use bloomline::{KeyHasher, Prehashed, TimestampSorts};
+use bloomline::{KeyHasher, KeySorts, Prehashed};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::batch::Batch;
+use crate::error::to_python;
 use crate::key::{self, MOST_PARTS};
-use crate::timestamps;
 
 pub struct Rows {
     columns: Vec<Vec<Prehashed>>,
-    timestamps: TimestampSorts,
+    sorts: Vec<KeySorts>,
 }
 
 impl Rows {
@@ -31,7 +31,7 @@ impl Rows {
         Self::check_width(columns)?;
         Ok(Self {
             columns: vec![Vec::new(); columns],
-            timestamps: TimestampSorts::default(),
+            sorts: vec![KeySorts::default(); columns],
         })
     }
 
@@ -43,10 +43,14 @@ impl Rows {
 
     /// Appends `batch` to a column.
     pub fn extend(&mut self, hasher: &KeyHasher, part: usize, batch: &Batch) -> PyResult<()> {
-        batch.spread(&batch.hashes, key::none(hasher), &mut self.columns[part]);
-        // Nulls alone are `None`s, which are no timestamps.
+        batch.spread(
+            &batch.hashes,
+            key::none(hasher).hash,
+            &mut self.columns[part],
+        );
+        // Nulls alone are `None`s, which are of no sort.
         if !batch.hashes.is_empty() {
-            self.timestamps = timestamps::join(self.timestamps, batch.timestamps.in_part(part))?;
+            self.sorts[part] = self.sorts[part].join(batch.sorts).map_err(to_python)?;
         }
         Ok(())
     }
@@ -54,7 +58,7 @@ impl Rows {
     /// Fills `batch` from some of the rows.
     pub fn hash(&self, hasher: &KeyHasher, rows: Range<usize>, batch: &mut Batch) {
         batch.clear();
-        batch.timestamps = self.timestamps;
+        batch.sorts = KeySorts::row(&self.sorts);
         let hash = |parts: &[[u8; 8]]| Prehashed(hash_tuple(hasher, parts));
         // A pair's hash is two multiplications, once the compiler knows its length.
         if let [first, second] = &self.columns[..] {

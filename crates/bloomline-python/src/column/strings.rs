@@ -44,7 +44,7 @@ impl Strings<'_> {
         hashes.resize(keys.len(), Prehashed(0));
         if are_text && hasher.key_settings().key_type == KeyType::Hex {
             for (hash, text) in hashes.iter_mut().zip(keys) {
-                *hash = key::hash_text(hasher, Text(text))?;
+                *hash = key::hash_text(hasher, Text(text))?.hash;
             }
         } else {
             prehash(hasher, &keys, hashes);
