@@ -23,6 +23,8 @@ pub struct Batch {
     /// The other rows, in rising order.
     pub nulls: Vec<usize>,
     pub sorts: KeySorts,
+    /// Whether it has text that `sorts` leaves out, as it spells no value.
+    pub spares_text: bool,
 }
 
 impl Batch {
@@ -46,6 +48,7 @@ impl Batch {
         self.nulls.extend(other.nulls.iter().map(|row| rows + row));
         self.hashes.extend_from_slice(&other.hashes);
         self.sorts = self.sorts.join(other.sorts).map_err(to_python)?;
+        self.spares_text |= other.spares_text;
         check_room(SCRATCH_BYTES)
     }
 
@@ -58,13 +61,13 @@ impl Batch {
     pub fn answer(
         &self,
         answers: &mut Vec<bool>,
-        ask: impl FnOnce(&[Prehashed], &mut [bool]) -> PyResult<()>,
+        ask: impl FnOnce(&mut [bool]) -> PyResult<()>,
     ) -> PyResult<()> {
         let mut given = Vec::new();
         reserve(&mut given, self.hashes.len())?;
         reserve(answers, self.rows())?;
         given.resize(self.hashes.len(), false);
-        ask(&self.hashes, &mut given)?;
+        ask(&mut given)?;
         self.spread(&given, false, answers);
         Ok(())
     }

@@ -1,21 +1,18 @@
 //! The class `Filter`. The doc comments of its methods are their Python docstrings.
 
-use bloomline::{Ability, DynFilter, Error, KeySorts, KeyType, MaybeMapped, Plan, Prehashed};
+use bloomline::{Ability, DynFilter, Error, KeySorts, KeyType, MaybeMapped, Plan};
 use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyType};
 
 use crate::arrow::Schema;
-use crate::batch::Batch;
+use crate::batch::{Batch, Sink};
 use crate::error::{at_path, check_room, to_python};
 use crate::files::{Edit, to_path};
 use crate::key::Hashed;
 use crate::locked::{Change, Merge};
 use crate::shared::Shared;
 use crate::{key, options, source};
-
-/// Changes a filter by hashes of keys of these sorts, and gives an answer for each.
-type Answering = fn(&mut DynFilter, KeySorts, &[Prehashed], &mut [bool]) -> Result<(), Error>;
 
 /// A Bloom filter for `capacity` distinct keys, at a false-positive probability of `fpp`.
 ///
@@ -104,6 +101,10 @@ impl Filter {
                 )
             },
         )
+        .or_else(|error| {
+            let text = refused_text(key, error)?;
+            (self.0.read(py, |filter| filter.try_contains(text))).map_err(to_python)
+        })
     }
 
     /// Add one key.
@@ -146,6 +147,10 @@ impl Filter {
                 None => self.change(py, move |filter| filter.try_insert_if_new(&key)),
             },
         )
+        .or_else(|error| {
+            let text = refused_text(key, error)?;
+            self.change(py, |filter| filter.try_insert_if_new(text))
+        })
     }
 
     /// Undo one `add` in a counting filter. Raise KeyError if the key is absent.
@@ -154,7 +159,11 @@ impl Filter {
     #[pyo3(signature = (key, /))]
     fn remove(&self, key: &Bound<'_, PyAny>) -> PyResult<()> {
         let hash = key::hash(&self.0.hasher, key)?;
-        if !self.0.write(key.py(), |filter| filter.remove(&hash))? {
+        let removed = (self.0.write(key.py(), |filter| filter.remove(&hash))).or_else(|error| {
+            let text = refused_text(key, error)?;
+            self.0.write(key.py(), |filter| filter.remove(text))
+        });
+        if !removed? {
             return Err(PyKeyError::new_err((key.clone().unbind(),)));
         }
         Ok(())
@@ -166,8 +175,8 @@ impl Filter {
     /// likely to be false positives, it raises ValueError and removes none.
     #[pyo3(signature = (keys, /))]
     fn remove_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        self.change_at_once(keys, |filter, _, hashes, removed| {
-            filter.remove_many(hashes, removed)
+        self.change_at_once(keys, |filter, all, removed| {
+            filter.remove_many(&all.hashes, removed)
         })
     }
 
@@ -194,11 +203,11 @@ impl Filter {
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let mut answers = Vec::new();
         let locked = &*self.0.lease(keys.py());
-        source::read(keys, &self.0.hasher, &mut |gil, batch| {
-            batch.answer(&mut answers, |hashes, found| {
+        self.read_to_ask(keys, &mut |gil, batch| {
+            batch.answer(&mut answers, |found| {
                 locked.read(gil, |filter| {
                     filter.check(batch.sorts).map_err(to_python)?;
-                    filter.contains_many(hashes, found);
+                    filter.contains_many(&batch.hashes, found);
                     Ok(())
                 })
             })
@@ -213,9 +222,12 @@ impl Filter {
     /// refused, none is added. It holds 8 bytes for each key until it returns.
     #[pyo3(signature = (keys, /))]
     fn add_many_if_new<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        self.change_at_once(keys, |filter, sorts, hashes, new| {
-            filter.record(sorts)?;
-            filter.try_insert_many_if_new(hashes, new)
+        self.change_at_once(keys, |filter, all, new| {
+            filter.record(all.sorts)?;
+            if all.spares_text {
+                filter.record(KeySorts::TEXT)?;
+            }
+            filter.try_insert_many_if_new(&all.hashes, new)
         })
     }
 
@@ -462,20 +474,25 @@ impl Filter {
         self.0.detach(py, |locked| locked.write(None, work))
     }
 
+    fn read_to_ask(&self, keys: &Bound<'_, PyAny>, sink: &mut Sink<'_>) -> PyResult<()> {
+        let refuses_text = (self.0).read(keys.py(), |filter| filter.check(KeySorts::TEXT).is_err());
+        source::read_to_ask(keys, &self.0.hasher, refuses_text, sink)
+    }
+
     /// Reads all of `keys` before `work` sees any, so that a bad key or Ctrl-C changes nothing. A key
     /// that went in without its answer would pass for a repeat when the caller tried again.
     fn change_at_once<'py>(
         &self,
         keys: &Bound<'py, PyAny>,
-        work: Answering,
+        work: fn(&mut DynFilter, &Batch, &mut [bool]) -> Result<(), Error>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let numpy = keys.py().import("numpy")?;
         let (mut all, mut answers) = (Batch::default(), Vec::new());
-        source::read(keys, &self.0.hasher, &mut |_, batch| all.append(batch))?;
-        all.answer(&mut answers, |hashes, given| {
+        self.read_to_ask(keys, &mut |_, batch| all.append(batch))?;
+        all.answer(&mut answers, |given| {
             self.change(keys.py(), |filter| {
                 filter.check(all.sorts)?;
-                work(filter, all.sorts, hashes, given)
+                work(filter, &all, given)
             })
         })?;
         drop(all);
@@ -497,6 +514,16 @@ impl Filter {
 impl From<DynFilter> for Filter {
     fn from(filter: DynFilter) -> Self {
         Self(Shared::new(filter.into()))
+    }
+}
+
+/// The text of a key that was refused for its sort. Given that, and not a hash, the filter answers
+/// unless it spells a value.
+#[cold]
+fn refused_text<'a>(key: &'a Bound<'_, PyAny>, error: PyErr) -> PyResult<&'a str> {
+    match key.extract() {
+        Ok(text) if error.is_instance_of::<PyTypeError>(key.py()) => Ok(text),
+        _ => Err(error),
     }
 }
 

@@ -22,11 +22,22 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Hands `sink` all of `keys`, in order.
 pub fn read(keys: &Bound<'_, PyAny>, hasher: &KeyHasher, sink: &mut Sink<'_>) -> PyResult<()> {
+    read_to_ask(keys, hasher, false, sink)
+}
+
+/// As [`read`]. For a filter that `refuses_text`, it learns which text outside a column spells a value.
+pub fn read_to_ask(
+    keys: &Bound<'_, PyAny>,
+    hasher: &KeyHasher,
+    refuses_text: bool,
+    sink: &mut Sink<'_>,
+) -> PyResult<()> {
     let mut reader = Reader {
         hasher,
         sink,
         batch: Batch::default(),
         is_column: false,
+        refuses_text,
         signals_seen: Instant::now(),
     };
     if keys.is_exact_instance_of::<PyList>() {
@@ -64,6 +75,7 @@ struct Reader<'a, 'sink> {
     sink: &'a mut Sink<'sink>,
     batch: Batch,
     is_column: bool,
+    refuses_text: bool,
     signals_seen: Instant,
 }
 
@@ -82,7 +94,7 @@ impl Reader<'_, '_> {
         let mut next = 0;
         // Hashing an object may run Python code, and that may change the list.
         while next < list.len() {
-            if self.batch.rows() == 0 {
+            if self.batch.rows() == 0 && !self.refuses_text {
                 list::hash_leading_text(self.hasher, list, next, &mut self.batch.hashes);
                 if self.batch.rows() > 0 {
                     self.batch.sorts = self.batch.sorts.join(KeySorts::TEXT).map_err(to_python)?;
@@ -103,17 +115,21 @@ impl Reader<'_, '_> {
         if let Some(hashed) = hashed
             && hashed.sorts != self.batch.sorts
         {
-            self.meet(key.py(), hashed.sorts)?;
+            self.meet(key, hashed.sorts)?;
         }
         self.batch.push(hashed);
         self.flush_if_full(key.py())
     }
 
     /// A new sort starts a new batch, so that its refusal spares the keys before it.
-    fn meet(&mut self, py: Python<'_>, sorts: KeySorts) -> PyResult<()> {
+    fn meet(&mut self, key: &Bound<'_, PyAny>, mut sorts: KeySorts) -> PyResult<()> {
+        if self.refuses_text && !self.is_column && sorts == KeySorts::TEXT {
+            sorts = KeySorts::to_ask_for(key.extract::<&str>()?);
+            self.batch.spares_text = true;
+        }
         let joined = self.batch.sorts.join(sorts).map_err(to_python)?;
         if joined != self.batch.sorts {
-            self.flush(Some(py))?;
+            self.flush(Some(key.py()))?;
             self.batch.sorts = joined;
         }
         Ok(())

@@ -106,9 +106,9 @@ def test_the_keys_of_a_union_count():
 def test_room_can_be_made(kind, make_room):
     bloom = by_update(Filter(1000, 1e-4, kind=kind))
     with pytest.raises(FilterFullError):
-        bloom.add_if_new(-1)
+        bloom.add_if_new("new")
     make_room(bloom)
-    assert bloom.add_if_new(-1)
+    assert bloom.add_if_new("new")
 
 
 def test_a_scalable_filter_never_stops():

@@ -153,7 +153,7 @@ def test_a_wrong_list_is_not_removed():
     with pytest.raises(ValueError, match=r"19... of the keys are not in"):
         bloom.remove_many(np.arange(1000, 21_000))
     assert bloom.to_bytes() == before
-    assert bloom.remove_many([1, None, -1, 2]).tolist() == [True, False, False, True]
+    assert bloom.remove_many([1, None, "foreign", 2]).tolist() == [True, False, False, True]
     assert bloom.contains_many(np.arange(3, 1000)).all() and 1 not in bloom
     with pytest.raises(TypeError, match="cannot remove"):
         holding("a").remove_many(["a", "b", "c", "d", "e", "f"])

@@ -94,6 +94,22 @@ def test_a_filter_that_records_only_its_dates_takes_columns_with_dates_in_the_sa
             bloom.contains_many(pd.DataFrame([row]))
 
 
+def test_text_that_spells_no_value_gets_its_answer_unless_it_is_a_column():
+    bloom = updated(np.array(IDS))
+    assert "ada" not in bloom
+    for collect in list, iter:
+        assert bloom.contains_many(collect(["ada", 7, None])).tolist() == [False, True, False]
+        with pytest.raises(TypeError, match="would never find"):
+            bloom.contains_many(collect(["ada", "7"]))
+    with pytest.raises(TypeError, match="would never find"):
+        bloom.contains_many(pd.Series(["ada"], dtype=object))
+    with pytest.raises(KeyError):
+        Filter.from_keys(np.array(IDS), 1e-6, kind="counting").remove("ada")
+    one, many = bloom.copy(), bloom.copy()
+    assert one.add_if_new("ada") and many.add_many_if_new(["ada"]).all()
+    assert all(each.contains_many(pa.array(["ada"])).all() for each in (one, many))
+
+
 def test_a_column_of_nulls_has_no_sort():
     """Readers of CSV give it any type."""
     bloom = updated(pd.DataFrame({"id": [7], "name": ["a"]}))

@@ -124,7 +124,7 @@ def test_ctrl_c_stops_a_long_call(method, keys):
             # Only the call itself can raise before `extend` has stored its result.
             results.extend(map(bloom.{method}, [keys]))
         except KeyboardInterrupt:
-            print(len(results), bloom.add_if_new(b"after"))
+            print(len(results), bloom.add_if_new("after"))
     """
     assert run_python(code) == "0 True"
 
