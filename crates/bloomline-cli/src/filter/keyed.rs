@@ -126,11 +126,16 @@ impl<S: Store> Keyed<S> {
         lines: Range<usize>,
         is_new: &mut [bool],
     ) -> Result<()> {
-        let first = lines.start;
         let recorded = self.apply(Operation::InsertIfNew, &Lines(batch, lines.clone()), is_new);
-        for loose in batch.loose_keys().filter(|key| lines.contains(key)) {
-            // Racing processes could each find one of the two spellings new, and lose the line.
-            is_new[loose + 1 - first] &= mem::take(&mut is_new[loose - first]) || S::IS_SHARED;
+        // A loose spelling comes just before the plain one, in the same record.
+        let keys = batch.keys_iter().enumerate().skip(lines.start);
+        let is_typed = ![KeyType::Unspecified, KeyType::Text].contains(&self.settings.key_type);
+        for (index, key) in keys.take(if is_typed { lines.len() } else { 0 }) {
+            if batch.record_end(index) > index + 1 && !self.settings.accepts(key.0) {
+                let loose = index - lines.start;
+                // Racing processes could each find one of the two new, and lose the line.
+                is_new[loose + 1] &= mem::take(&mut is_new[loose]) || S::IS_SHARED;
+            }
         }
         recorded
     }

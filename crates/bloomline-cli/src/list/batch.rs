@@ -82,7 +82,6 @@ pub struct Found {
     /// The key of each line, where the lines themselves are not the keys.
     cells: Vec<Span>,
     cell_bytes: Vec<u8>,
-    loose_keys: Vec<usize>,
     pub header: Vec<u8>,
 }
 
@@ -97,12 +96,6 @@ impl Found {
         let start = self.cell_bytes.len();
         self.cell_bytes.extend_from_slice(key);
         self.cells.push(span(start..self.cell_bytes.len()));
-    }
-
-    /// Pushes a loose spelling of the key that is pushed next.
-    pub fn push_loose_key(&mut self, row: Range<usize>, key: &[u8]) {
-        self.loose_keys.push(self.lines.len());
-        self.push_row(row, key);
     }
 
     fn keys<'a>(&'a self, text: &'a Buffer) -> impl Iterator<Item = Text<'a>> {
@@ -143,11 +136,6 @@ impl Batch {
     /// As text, which a filter of digests decodes, where it would take bytes as they are.
     pub fn keys_iter(&self) -> impl Iterator<Item = Text<'_>> {
         self.found.keys(&self.text)
-    }
-
-    /// The index of each key that is a loose spelling of the next.
-    pub fn loose_keys(&self) -> impl Iterator<Item = usize> {
-        self.found.loose_keys.iter().copied()
     }
 
     /// The records whose answer is `wanted`, without their line ends. `answers` has one for each
@@ -209,7 +197,6 @@ impl Batch {
         self.lacks_line_end = false;
         self.found.lines.clear();
         self.found.cells.clear();
-        self.found.loose_keys.clear();
         self.found.cell_bytes.clear();
         self.found.header.clear();
     }

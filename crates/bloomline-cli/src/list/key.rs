@@ -133,7 +133,7 @@ impl<'a> Sieve<'a> {
         if !self.rule.expect.is_value() {
             self.look_for_spaces(text);
         } else if !ptr::eq(&*key, text) && self.rule.expect == Expect::ValueOrText {
-            self.found.push_loose_key(record.clone(), text);
+            self.found.push_row(record.clone(), text);
         }
         self.found.push_row(record, &key);
         Ok(true)
@@ -160,13 +160,9 @@ impl<'a> Sieve<'a> {
     }
 
     pub fn finish(mut self) {
-        match self.keyless {
-            Some((first, 1)) => self.hint(first, "skipped 1 row,", "as its key is empty"),
-            Some((first, count)) => {
-                let what = format!("skipped {count} rows from here on,");
-                self.hint(first, what, "as their keys are empty");
-            }
-            None => {}
+        if let Some((first, count)) = self.keyless {
+            let rows = if count == 1 { "row" } else { "rows in all" };
+            self.hint(first, format!("skipped {count} {rows}"), "for an empty key");
         }
     }
 

@@ -104,7 +104,9 @@ fn failures_name_their_cause_and_never_the_password() {
     let server = Server::start();
     sandbox.run("build -n 100 --kind classic -o f").ok();
     let before = sandbox.read("f");
-    sandbox.run(&server.redis("push f")).fails("--kind blocked");
+    sandbox
+        .run(&server.redis("push f"))
+        .fails("expected blocked, found classic");
     sandbox
         .run(&server.redis("pull -o f"))
         .fails("no filter named");

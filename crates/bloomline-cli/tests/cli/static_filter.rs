@@ -55,7 +55,7 @@ fn a_change_is_refused_with_the_advice_to_rebuild() {
     }
     sandbox
         .pipe("b\n", "dedup --kind static")
-        .fails("another --kind");
+        .fails("a kind that can");
     sandbox.run("build --kind static -o f").fails("no keys");
     assert_eq!(sandbox.read("f"), before);
 }

@@ -8,7 +8,6 @@ use wide::u8x64;
 
 use crate::list::batch::ensure_within_limit;
 use crate::list::key::{Expect, Sieve, has_plain_ends};
-use crate::list::layout::Layout;
 use crate::list::text::{ensure_decoded, marks};
 
 const LONE_CR: &str = r"the line ends with CR alone; convert the list with: tr '\r' '\n'";
@@ -16,18 +15,11 @@ const NO_NUL: &str = "the list has lines but no NUL; leave out -z, or end the ke
 
 #[derive(Clone, Copy)]
 pub struct Lines {
-    terminator: u8,
+    pub terminator: u8,
     pub comment: Option<u8>,
 }
 
 impl Lines {
-    pub fn new(layout: &Layout) -> Self {
-        Self {
-            terminator: layout.terminator(),
-            comment: layout.comment,
-        }
-    }
-
     /// Shows `visit` each complete line, and returns where the rest starts.
     #[inline]
     pub fn for_each(

@@ -18,7 +18,10 @@ pub type Splitter<'a> = Box<dyn FnMut(&[u8], bool, &mut Sieve) -> Result<usize> 
 
 /// A splitter for one source.
 pub fn splitter(layout: &Layout) -> Result<Splitter<'_>> {
-    let lines = lines::Lines::new(layout);
+    let lines = lines::Lines {
+        terminator: layout.terminator(),
+        comment: layout.comment,
+    };
     Ok(if layout.is_table() {
         let mut table = table::Table::new(layout)?;
         Box::new(move |text, is_last, sieve| table.split(text, is_last, sieve))
