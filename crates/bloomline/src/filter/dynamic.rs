@@ -214,6 +214,7 @@ impl DynFilter {
     /// [`Error::WrongKey`] if they were filled from columns that never match.
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
         let kind = self.kind();
+        kind.require(Ability::Intersect)?;
         self.check(other.sorts().known())?;
         self.merge(other, |ours, theirs| match &mut ours.0 {
             OneOf::Blocked(ours) => ours.intersect(theirs.as_kind()),

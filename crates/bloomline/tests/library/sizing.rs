@@ -51,10 +51,10 @@ fn a_rate_out_of_reach_points_to_what_reaches_it() {
     for capacity in (1..100).chain([1_000_000]) {
         bloomline::WordFilter::new(capacity, 1e-3).unwrap();
     }
-    assert_refused(bloomline::WordFilter::new(1000, 1e-4), "BlockedFilter");
-    assert_refused(bloomline::WordFilter::new(1000, 1e-8), "BlockedFilter");
-    assert_refused(CompactFilter::new(1000, 1e-12), "ClassicFilter");
-    assert_refused(CountingFilter::new(1000, 1e-12), "ClassicFilter");
+    assert_refused(bloomline::WordFilter::new(1000, 1e-4), "'blocked'");
+    assert_refused(bloomline::WordFilter::new(1000, 1e-8), "'blocked'");
+    assert_refused(CompactFilter::new(1000, 1e-12), "'classic'");
+    assert_refused(CountingFilter::new(1000, 1e-12), "'classic'");
     assert!(ClassicFilter::new(1000, 1e-12).is_ok());
     assert_refused(
         ClassicFilter::builder(500_000_000).fpp(1e-12).plan(),
