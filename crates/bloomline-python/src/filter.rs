@@ -89,22 +89,16 @@ impl Filter {
     // Out of line, its answer would pass through memory in halves to PyO3's wrapper, and stall.
     #[inline(always)]
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let py = key.py();
-        self.with_hash(
-            key,
-            #[inline(always)]
-            |key| {
-                self.0.read(
-                    py,
-                    #[inline(always)]
-                    move |filter| filter.try_contains(&key).map_err(to_python),
-                )
-            },
-        )
-        .or_else(|error| {
-            let text = refused_text(key, error)?;
-            (self.0.read(py, |filter| filter.try_contains(text))).map_err(to_python)
-        })
+        if let Some(Hashed { hash, sorts }) = key::hash_common(&self.0.hasher, key)
+            && let Some(found) = self.0.try_read(
+                key.py(),
+                #[inline(always)]
+                |filter| filter.check(sorts).is_ok().then(|| filter.contains(&hash)),
+            )
+        {
+            return Ok(found);
+        }
+        self.contains_uncommon(key)
     }
 
     /// Add one key.
@@ -448,6 +442,15 @@ impl Filter {
 impl Filter {
     pub fn plan(&self, py: Python<'_>) -> Plan<DynFilter> {
         self.0.read(py, DynFilter::plan)
+    }
+
+    #[inline(never)]
+    fn contains_uncommon(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let (py, hashed) = (key.py(), key::hash(&self.0.hasher, key)?);
+        (self.0.read(py, |filter| filter.try_contains(&hashed))).or_else(|error| {
+            let text = refused_text(key, to_python(error))?;
+            (self.0.read(py, |filter| filter.try_contains(text))).map_err(to_python)
+        })
     }
 
     /// Compiles `work` apart for common keys. Their sorts then stay out of memory, where they would

@@ -44,18 +44,9 @@ impl Key for Hashed {
 }
 
 pub fn hash(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Hashed> {
-    hash_unless_null(hasher, key)?.ok_or_else(|| {
+    hash_any(hasher, key, 0)?.ok_or_else(|| {
         PyTypeError::new_err("a null is not a key: skip it, or put a key such as '' in its place")
     })
-}
-
-/// As [`hash`], but a null gives `None`.
-#[inline(always)]
-pub fn hash_unless_null(hasher: &KeyHasher, key: &Bound<'_, PyAny>) -> PyResult<Option<Hashed>> {
-    match hash_common(hasher, key) {
-        Some(hashed) => Ok(Some(hashed)),
-        None => hash_any(hasher, key, 0),
-    }
 }
 
 /// The short way for a plain `str` or a word-sized `int`. It runs no Python code.
@@ -81,7 +72,12 @@ fn word(int: &Bound<'_, PyAny>) -> Option<i64> {
     (overflow == 0).then_some(value)
 }
 
-fn hash_any(hasher: &KeyHasher, key: &Bound<'_, PyAny>, depth: u32) -> PyResult<Option<Hashed>> {
+/// A null gives `None`. `depth` counts the tuples around the key.
+pub fn hash_any(
+    hasher: &KeyHasher,
+    key: &Bound<'_, PyAny>,
+    depth: u32,
+) -> PyResult<Option<Hashed>> {
     let hashed = if key.is_none() {
         return Ok(None);
     } else if let Ok(bytes) = key.cast_exact::<PyBytes>() {

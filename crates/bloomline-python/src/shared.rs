@@ -57,6 +57,19 @@ impl Shared {
         }
     }
 
+    /// As [`read`](Self::read), but `None` where it would take the lock. What `work` captures can then
+    /// stay in registers.
+    #[inline(always)]
+    pub fn try_read<T>(
+        &self,
+        _: Python<'_>,
+        work: impl FnOnce(&DynFilter) -> Option<T>,
+    ) -> Option<T> {
+        // SAFETY: as in `read`.
+        let locked = (self.leases.get() == 0).then(|| unsafe { &mut *self.locked.get() })?;
+        work(locked.get_mut())
+    }
+
     /// As [`read`](Self::read).
     #[inline(always)]
     pub fn write<T: Send>(&self, py: Python<'_>, work: impl Change<T>) -> PyResult<T> {

@@ -14,6 +14,7 @@ use crate::arrow::{Array, Schema, Stream};
 use crate::batch::{Batch, ROWS, Sink};
 use crate::column::{Column, Integers, Number, Places, Rows, Values};
 use crate::error::to_python;
+use crate::key::Hashed;
 use crate::locked::Gil;
 use crate::{key, list};
 
@@ -111,7 +112,15 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     fn object(&mut self, key: &Bound<'_, PyAny>) -> PyResult<()> {
-        let hashed = key::hash_unless_null(self.hasher, key)?;
+        // Compiled apart for common keys, whose sorts then stay out of memory.
+        match key::hash_common(self.hasher, key) {
+            Some(hashed) => self.push(key, Some(hashed)),
+            None => self.push(key, key::hash_any(self.hasher, key, 0)?),
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, key: &Bound<'_, PyAny>, hashed: Option<Hashed>) -> PyResult<()> {
         if let Some(hashed) = hashed
             && hashed.sorts != self.batch.sorts
         {
