@@ -227,11 +227,7 @@ impl Error {
 }
 
 impl FilterKind {
-    /// Passes if it [`can`](Self::can) do that.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Unsupported`], which names a kind that can.
+    /// Passes if it [`can`](Self::can) do that. The error names a kind that can.
     pub fn require(self, ability: Ability) -> Result<(), Error> {
         match self.can(ability) {
             true => Ok(()),

@@ -56,10 +56,6 @@ impl StaticSpool {
     }
 
     /// Builds on rayon's current pool. `progress` gets the work done and the total, on this thread.
-    ///
-    /// # Errors
-    ///
-    /// As [`extend`](Self::extend) and [`StaticFilter::from_keys`].
     pub fn build(self, mut progress: impl FnMut(u64, u64)) -> Result<StaticFilter, Error> {
         let Self { hasher, kernel, .. } = self;
         let bits = self.spill.build(self.request, kernel, &mut progress)?;
@@ -80,10 +76,6 @@ pub struct StaticParts {
 
 impl StaticParts {
     /// For exactly `distinct` distinct hashes. It allocates nothing.
-    ///
-    /// # Errors
-    ///
-    /// As [`Builder::plan`].
     pub fn new<K: AnyKind>(builder: Builder<Filter<K>>, distinct: u64) -> Result<Self, Error> {
         let Builder { hasher, kernel, .. } = builder;
         let parts = Parts::new(builder.request, distinct, &hasher, kernel)?;

@@ -108,14 +108,7 @@ impl<K: AnyKind> Builder<Filter<K>> {
         self
     }
 
-    /// Makes text that differs only in letter case the same key.
-    ///
-    /// ```
-    /// let mut emails = bloomline::BlockedFilter::builder(1000).ignore_case().trim().build()?;
-    /// emails.insert(" Ada@Example.org");
-    /// assert!(emails.contains("ada@example.org"));
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
+    /// Makes text that differs only in letter case the same key: see [`KeySettings`].
     pub fn ignore_case(mut self) -> Self {
         self.hasher.settings.ignore_case = true;
         self
@@ -173,10 +166,6 @@ impl<K: AnyKind> Builder<Filter<K>> {
     }
 
     /// Plans the filter and creates it, empty.
-    ///
-    /// # Errors
-    ///
-    /// As [`plan`](Self::plan), and [`Error::OutOfMemory`].
     pub fn build(self) -> Result<Filter<K>, Error> {
         self.plan()?.build()
     }

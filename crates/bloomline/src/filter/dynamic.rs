@@ -80,19 +80,11 @@ where
 
 impl DynFilter {
     /// An empty filter of this kind, as that kind's own `new` makes it. A rotating one has two buckets.
-    ///
-    /// # Errors
-    ///
-    /// As [`Builder::build`].
     pub fn new(kind: FilterKind, capacity: u64, fpp: f64) -> Result<Self, Error> {
         Self::builder(capacity).kind(kind).fpp(fpp).build()
     }
 
-    /// [`contains`](Filter::contains), unless the key could never match those that it holds.
-    ///
-    /// # Errors
-    ///
-    /// As [`check`](Self::check).
+    /// [`contains`](Filter::contains), unless the key fails the [`check`](Self::check).
     #[inline(always)]
     pub fn try_contains<Q: Key + ?Sized>(&self, key: &Q) -> Result<bool, Error> {
         self.check_keys(&[key]).map(|()| self.contains(key))
@@ -122,10 +114,6 @@ impl DynFilter {
     }
 
     /// As [`record`](Self::record), for a filter that was just built from hashes of such keys alone.
-    ///
-    /// # Errors
-    ///
-    /// As [`record`](Self::record).
     pub fn declare(&mut self, sorts: KeySorts) -> Result<(), Error> {
         self.change_record(sorts, true)
     }
@@ -135,12 +123,8 @@ impl DynFilter {
         self.bits.1.sorts
     }
 
-    /// How many more new keys de-duplication is sure to take, which is at least 1. If
-    /// [`known_room`](Self::known_room) is 0, this reads all of its bits.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OverCapacity`], or [`Error::Unsupported`] if it takes no keys.
+    /// How many more new keys de-duplication is sure to take, or [`Error::OverCapacity`] if none.
+    /// If [`known_room`](Self::known_room) is 0, this reads all of its bits.
     pub fn room(&mut self) -> Result<u64, Error> {
         match self.known_room() {
             0 => self.recount(),
@@ -231,10 +215,6 @@ impl DynFilter {
 
     /// Undoes one insert of `key`, as a [`CountingFilter`](crate::CountingFilter) does. Remove only
     /// keys that you inserted.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Unsupported`] unless its kind can remove keys, and as [`check`](Self::check).
     pub fn remove<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<bool, Error> {
         let mut removed = [false];
         self.take_out(&[key], &mut removed).map(|()| removed[0])
@@ -245,9 +225,8 @@ impl DynFilter {
     ///
     /// # Errors
     ///
-    /// As [`remove`](Self::remove), even with no keys. [`Error::WrongList`] if so many are absent
-    /// that the list is the wrong one, or has false positives, whose removal would lose other keys.
-    /// None is then removed.
+    /// [`Error::Unsupported`], even with no keys. [`Error::WrongList`] if so many are absent that
+    /// the list is the wrong one, or has false positives, whose removal would lose other keys.
     ///
     /// # Panics
     ///
@@ -289,10 +268,6 @@ impl DynFilter {
     }
 
     /// Drops the oldest bucket, as a [`RotatingFilter`](crate::RotatingFilter) does.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Unsupported`] unless it is a rotating filter.
     pub fn rotate(&self) -> Result<(), Error> {
         self.ring().map(Rotating::rotate_once)
     }

@@ -117,10 +117,6 @@ impl<K: AnyKind> Filter<K> {
     }
 
     /// A copy, or [`Error::OutOfMemory`] where `clone` would end the process.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfMemory`].
     pub fn try_clone(&self) -> Result<Self, Error> {
         let (mut room, bytes) = (alloc::vec::Vec::<u8>::new(), self.size_in_bytes());
         (room.try_reserve_exact(bytes)).or(Err(Error::OutOfMemory {

@@ -8,10 +8,6 @@ use crate::kind::{AnyKind, Fixed, Intersecting, Layout};
 use crate::{Ability, Error, Filter, Plan};
 
 /// Passes if filters of these plans give every key the same bits, as merging needs.
-///
-/// # Errors
-///
-/// [`Error::Mismatch`], or [`Error::Unsupported`] if either cannot be merged.
 pub fn check_same_placement<A: AnyKind, B: AnyKind>(
     ours: &Plan<Filter<A>>,
     theirs: &Plan<Filter<B>>,
@@ -90,19 +86,11 @@ impl<L: Intersecting> Filter<Fixed<L>> {
     ///
     /// A key that was in only one of them stays at the other's false-positive rate, so the result
     /// passes more than a filter built from the common keys would.
-    ///
-    /// # Errors
-    ///
-    /// As [`union`](Self::union).
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
         self.merge(other, Fixed::intersect)
     }
 
     /// About how many distinct keys the two hold between them. It changes and allocates nothing.
-    ///
-    /// # Errors
-    ///
-    /// As [`union`](Self::union).
     pub fn estimated_union(&self, other: &Self) -> Result<u64, Error> {
         self.check_mergeable(other)?;
         let (ours, theirs) = (&self.bits.blocks, &other.bits.blocks);
@@ -121,10 +109,6 @@ impl<L: Intersecting> Filter<Fixed<L>> {
     /// assert!(march.estimated_overlap(&april)?.abs_diff(20_000) < 500);
     /// # Ok::<(), bloomline::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`union`](Self::union).
     pub fn estimated_overlap(&self, other: &Self) -> Result<u64, Error> {
         let union = self.estimated_union(other)?;
         Ok((self.estimated_union(self)? + other.estimated_union(other)?).saturating_sub(union))

@@ -45,10 +45,6 @@ where
 
 impl ScalableFilter {
     /// `insert_many` with the hashing on rayon's threads, and the same bits.
-    ///
-    /// # Errors
-    ///
-    /// As `insert_many`.
     pub fn par_insert_many<Q: Key + Sync>(&mut self, keys: &[Q]) -> Result<(), Error> {
         if !worth_hashing_apart(keys) {
             return self.insert_many(keys);

@@ -45,10 +45,6 @@ impl<F: Planned> Clone for Plan<F> {
 
 impl<K: AnyKind> Plan<Filter<K>> {
     /// Creates an empty filter.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfMemory`].
     pub fn build(&self) -> Result<Filter<K>, Error> {
         let bits = K::create(self.shape, self.options)?;
         Ok(Filter::of(bits, self.hasher, self.kernel))

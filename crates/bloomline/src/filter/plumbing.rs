@@ -18,10 +18,6 @@ pub fn keep_time(filter: &DynFilter) {
 }
 
 /// The plan with the hash that a stored filter has, by the fingerprint that was stored with it.
-///
-/// # Errors
-///
-/// [`Error::HashMismatch`] if this release has no such hash for the plan's seed.
 pub fn with_fingerprint(
     mut plan: Plan<BlockedFilter>,
     fingerprint: u64,
@@ -49,10 +45,6 @@ pub fn health_from_count(plan: &Plan<BlockedFilter>, set_bits: u64) -> Health {
 
 /// Inserts `hashes` into `run`, the bytes of whole blocks from block `first` on, of a filter of `plan`.
 /// A hash belongs in block `hash * blocks / 2^64`.
-///
-/// # Errors
-///
-/// [`Error::Unsupported`] unless the plan is of a blocked or a word filter.
 ///
 /// # Panics
 ///

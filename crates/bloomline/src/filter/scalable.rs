@@ -42,45 +42,25 @@ impl ScalableFilter {
         Self::builder(initial_capacity).fpp(fpp).build()
     }
 
-    /// Adds `key`, growing if need be.
-    ///
-    /// # Errors
-    ///
-    /// As [`try_insert`](Self::try_insert).
+    /// Adds `key`, growing if need be. [`try_insert`](Self::try_insert) says when it cannot.
     #[inline]
     pub fn insert<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<(), Error> {
         self.try_insert(key)
     }
 
     /// Adds `key`, and returns whether it tested absent before.
-    ///
-    /// # Errors
-    ///
-    /// As [`insert`](Self::insert).
     #[inline]
     pub fn insert_if_new<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<bool, Error> {
         self.try_insert_if_new(key)
     }
 
-    /// Adds all of `keys`, overlapping their cache misses.
-    ///
-    /// # Errors
-    ///
-    /// As [`insert`](Self::insert). The keys before the first that found no room are added.
+    /// Another name for [`try_insert_many`](Self::try_insert_many).
     #[inline]
     pub fn insert_many<Q: Key>(&mut self, keys: &[Q]) -> Result<(), Error> {
         self.try_insert_many(keys)
     }
 
-    /// Sets `out[i]` to whether `keys[i]` was new and added, in order.
-    ///
-    /// # Errors
-    ///
-    /// As [`insert_many`](Self::insert_many). `out` is `false` for the keys that found no room.
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
+    /// Another name for [`try_insert_many_if_new`](Self::try_insert_many_if_new).
     #[inline]
     #[track_caller]
     pub fn insert_many_if_new<Q: Key>(

@@ -99,19 +99,11 @@ where
 {
     /// An empty filter that holds `capacity` distinct keys with a false-positive probability of at
     /// most `fpp`.
-    ///
-    /// # Errors
-    ///
-    /// As `BlockedFilter::new`.
     pub fn new(capacity: u64, fpp: f64) -> Result<Self, Error> {
         Self::builder(capacity).fpp(fpp).build()
     }
 
     /// A copy with every key inserted before the call. Writers carry on meanwhile.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfMemory`].
     pub fn snapshot(&self) -> Result<Filter<Fixed<L>>, Error> {
         let bits = Fixed::new(self.bits.0.shape, self.bits.0.blocks.snapshot()?);
         Ok(Filter::of(bits, self.hasher, self.kernel))

@@ -15,10 +15,6 @@ use crate::{DynFilter, Error, Filter, FilterKind};
 impl<K: AnyKind> Filter<K> {
     /// Reads a file that [`save`](Self::save) wrote, in this release or an earlier one, and checks
     /// all of it. The filter comes back with its seed and key settings. `path` may be a pipe.
-    ///
-    /// # Errors
-    ///
-    /// As [`from_bytes`](Self::from_bytes), and [`Error::Io`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         at_path(path.as_ref(), |path| {
             let mut file = File::open(path)?;
@@ -83,10 +79,6 @@ impl<K: AnyKind> Filter<K> {
     /// assert!(is_new && DynFilter::load(&path)?.contains("mallory"));
     /// # Ok::<(), bloomline::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// That of `change`, and as [`load`](Self::load) and [`save`](Self::save).
     pub fn update<T, E: From<Error>>(
         path: impl AsRef<Path>,
         change: impl FnOnce(&mut Self) -> Result<T, E>,
@@ -103,10 +95,6 @@ impl<K: AnyKind> Filter<K> {
 
 /// Passes if a new filter may take the place of what is at `path`: nothing, an empty file, or a filter,
 /// even a damaged one. One that `is_blank` may replace only a filter that has no keys either.
-///
-/// # Errors
-///
-/// [`Error::ForeignFile`], [`Error::WouldLoseKeys`] or [`Error::Io`].
 pub fn check_replaceable(path: &Path, is_blank: impl FnOnce() -> bool) -> Result<(), Error> {
     // Reading a pipe could wait for good. The save itself refuses one.
     if !(path.metadata()).is_ok_and(|about| about.is_file() && about.len() > 0) {
@@ -123,10 +111,6 @@ pub fn check_replaceable(path: &Path, is_blank: impl FnOnce() -> bool) -> Result
 }
 
 /// Saves `filter` over whatever is at `path`.
-///
-/// # Errors
-///
-/// [`Error::Io`].
 pub fn overwrite<K: AnyKind>(filter: &Filter<K>, path: &Path) -> Result<(), Error> {
     let write = |file: &mut File| {
         filter.write_to(file).map_err(|error| match error {
@@ -151,10 +135,6 @@ pub struct FileInfo {
 
 impl FileInfo {
     /// Reads the two ends of a regular file. The bits between them are not checked.
-    ///
-    /// # Errors
-    ///
-    /// As [`Filter::load`].
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         at_path(path.as_ref(), |path| {
             let mut file = File::open(path)?;

@@ -73,10 +73,6 @@ impl MaybeMapped {
     /// # Safety
     ///
     /// As [`Filter::map`].
-    ///
-    /// # Errors
-    ///
-    /// As [`Filter::load`].
     pub unsafe fn map(path: impl AsRef<Path>, verify: bool) -> Result<Self, Error> {
         let path = path.as_ref();
         // SAFETY: the caller promises that the file does not change.
@@ -92,11 +88,7 @@ impl MaybeMapped {
         Ok(Self(Bits::Mapped(Box::new(mapped))))
     }
 
-    /// The filter, to change it.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::ReadOnly`] if it is mapped.
+    /// The filter, to change it, or [`Error::ReadOnly`] if it is mapped.
     #[inline(always)]
     pub fn get_mut(&mut self) -> Result<&mut DynFilter, Error> {
         match &mut self.0 {
@@ -106,10 +98,6 @@ impl MaybeMapped {
     }
 
     /// The filter, which is a copy if it was mapped.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfMemory`].
     pub fn into_owned(self) -> Result<DynFilter, Error> {
         match self.0 {
             Bits::Owned(filter) => Ok(filter),

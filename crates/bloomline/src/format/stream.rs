@@ -26,19 +26,11 @@ impl<K: AnyKind> Filter<K> {
     /// assert_eq!(reader, b"more");
     /// # Ok::<(), bloomline::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`load`](Self::load).
     pub fn read_from(mut reader: impl Read) -> Result<Self, Error> {
         Self::read(&mut reader, None)
     }
 
     /// Streams what [`save`](Self::save) would store to `writer`, which needs no buffer.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Io`].
     pub fn write_to(&self, mut writer: impl Write) -> Result<(), Error> {
         self.encode(&mut |bytes| Ok(writer.write_all(bytes)?))?;
         Ok(writer.flush()?)

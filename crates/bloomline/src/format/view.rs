@@ -59,10 +59,6 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
 
     /// The same in constant time: it checks the header and the length, and leaves the bits to
     /// [`verify`](Self::verify). Until then, a damaged bit can hide a key.
-    ///
-    /// # Errors
-    ///
-    /// As [`from_bytes`](Self::from_bytes).
     pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self, Error> {
         // SAFETY: the view keeps the borrow.
         unsafe { Self::over(bytes) }
@@ -99,10 +95,6 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     }
 
     /// The same, with the checks of [`from_bytes_unverified`](Self::from_bytes_unverified).
-    ///
-    /// # Errors
-    ///
-    /// As [`from_owner`](Self::from_owner).
     #[cfg(target_has_atomic = "ptr")]
     pub fn from_owner_unverified(
         owner: impl AsRef<[u8]> + Send + Sync + 'a,
@@ -144,10 +136,6 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
 
 impl<F> View<'_, F> {
     /// Checks the bits against their checksum.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Damaged`].
     pub fn verify(&self) -> Result<(), Error> {
         check_bits(crc32fast::hash(self.all_blocks.bytes()), self.checksum)
     }

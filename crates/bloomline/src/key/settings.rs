@@ -13,13 +13,7 @@ use crate::error::Error;
 /// fastest. The others may allocate, even in batch calls.
 ///
 /// ```
-/// use bloomline::{BlockedFilter, KeySettings};
-///
-/// let mut settings = KeySettings::default();
-/// settings.ignore_case = true;
-/// settings.trim = true;
-///
-/// let mut emails = BlockedFilter::builder(1000).key_settings(settings).build()?;
+/// let mut emails = bloomline::BlockedFilter::builder(1000).ignore_case().trim().build()?;
 /// emails.insert(" Ada@Example.org");
 /// assert!(emails.contains("ada@example.org"));
 /// # Ok::<(), bloomline::Error>(())
