@@ -212,9 +212,8 @@ impl Error {
     }
 
     pub(crate) fn damaged(reason: impl ToString) -> Self {
-        Self::Damaged {
-            reason: reason.to_string(),
-        }
+        let reason = reason.to_string();
+        Self::Damaged { reason }
     }
 
     /// Restates an error in sizing one array, which had `share` of the whole filter's rate.
@@ -264,9 +263,7 @@ impl fmt::Display for Error {
                 name,
                 expected,
                 value,
-            } => {
-                write!(f, "{name} must be {expected}, but is {value}")
-            }
+            } => write!(f, "{name} must be {expected}, but is {value}"),
             Self::UnknownOption { name } => write!(f, "a filter has no option {name:?}"),
             Self::FppOutOfReach {
                 kind,

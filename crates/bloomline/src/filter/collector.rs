@@ -23,6 +23,7 @@ use crate::{Builder, Error, Filter, Key, KeySorts, Prehashed, batch};
 /// assert!(names.capacity() == 2 && names.contains("ada"));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Collector<F: Planned> {
     builder: Builder<F>,
     hashes: Vec<Prehashed>,
@@ -96,26 +97,14 @@ impl<K: AnyKind> Collector<Filter<K>> {
 impl<K: AnyKind, Q: Key> Extend<Q> for Collector<Filter<K>> {
     fn extend<I: IntoIterator<Item = Q>>(&mut self, keys: I) {
         let (hasher, mut sorts) = (self.builder.hasher, self.sorts);
-        let keys = keys
-            .into_iter()
-            .inspect(|key| sorts = sorts.or(key.sorts()));
+        let note_sorts = |key: &Q| sorts = sorts.or(key.sorts());
+        let keys = keys.into_iter().inspect(note_sorts);
         batch::in_batches!(hasher, keys, |keys| {
             if let Some(slots) = self.grow(keys.len()) {
                 batch::prehash(&hasher, keys, slots);
             }
         });
         self.sorts = sorts;
-    }
-}
-
-impl<K: AnyKind> Clone for Collector<Filter<K>> {
-    fn clone(&self) -> Self {
-        let (builder, hashes) = (self.builder.clone(), self.hashes.clone());
-        Self {
-            builder,
-            hashes,
-            ..*self
-        }
     }
 }
 

@@ -9,7 +9,8 @@ use crate::batch::parallel::{
     TASK, by_region, in_hashed_rounds, worth_hashing_apart, worth_threads,
 };
 use crate::kind::{AnyKind, Fixed, Layout, Run, Shared, SharedInsert};
-use crate::{Error, Filter, Key, ScalableFilter};
+use crate::simd::Block;
+use crate::{Error, Filter, Key, Prehashed, ScalableFilter};
 
 /// A smaller filter takes a key in less time than it takes to sort one for a thread.
 const SHARED_OUT_BYTES: usize = 32 << 20;
@@ -71,26 +72,16 @@ impl<L: Layout> Filter<Fixed<L>> {
         let is_large = worth_threads(keys.len()) && self.size_in_bytes() >= SHARED_OUT_BYTES;
         if let (true, Some(fill)) = (is_large, L::FILL_RUN) {
             let (layout, total) = (self.bits.layout, self.bits.shape.blocks);
+            let fill_region = |blocks: &mut [Block], first, hashes: &[Prehashed]| {
+                let run = Run {
+                    blocks,
+                    first,
+                    total,
+                };
+                fill(layout, self.kernel, run, hashes);
+            };
             // From inside the pool, no thread goes to sleep between rounds.
-            rayon::scope(|_| {
-                by_region(
-                    &self.hasher,
-                    keys,
-                    &mut self.bits.blocks,
-                    |blocks, first, hashes| {
-                        fill(
-                            layout,
-                            self.kernel,
-                            Run {
-                                blocks,
-                                first,
-                                total,
-                            },
-                            hashes,
-                        );
-                    },
-                );
-            });
+            rayon::scope(|_| by_region(&self.hasher, keys, &mut self.bits.blocks, fill_region));
         } else if worth_hashing_apart(keys) {
             let Ok(()) = in_hashed_rounds(self.hasher, keys, |hashes| {
                 self.insert_many(hashes);

@@ -9,12 +9,9 @@ use std::os::unix::fs::{MetadataExt, fchown};
 pub(super) fn copy_access(old: &File, new: &File) -> io::Result<()> {
     let (wanted, made) = (old.metadata()?, new.metadata()?);
     // The group comes first, so that its rights never go to another, even for a moment.
-    let regrouped = if made.gid() == wanted.gid() {
-        Ok(())
-    } else {
-        fchown(new, None, Some(wanted.gid()))
-    };
-    if let Err(error) = regrouped {
+    if made.gid() != wanted.gid()
+        && let Err(error) = fchown(new, None, Some(wanted.gid()))
+    {
         let group_is_as_others = wanted.mode() >> 3 & 7 == wanted.mode() & 7;
         if !group_is_as_others || acl::shares_mode_bits(old)? {
             return Err(not_kept(&format!("group ({})", wanted.gid()), error));

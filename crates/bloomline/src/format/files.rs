@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::header::{Header, VERSION};
 use super::replace::replace;
-use super::stream::{read_checksum, read_header};
+use super::stream::read_header;
 use super::{CHECKSUM_BYTES, Lock};
-use crate::kind::AnyKind;
+use crate::kind::{AnyKind, require};
 use crate::{DynFilter, Error, Filter, FilterKind};
 
 impl<K: AnyKind> Filter<K> {
@@ -21,10 +21,8 @@ impl<K: AnyKind> Filter<K> {
             let metadata = file.metadata()?;
             let filter = Self::read(&mut file, metadata.is_file().then_some(metadata))?;
             // A pipe has no size to check, and what follows may be a second filter's keys.
-            match io::copy(&mut file.take(1), &mut io::sink())? {
-                0 => Ok(filter),
-                _ => Err(Error::damaged("stray bytes follow it")),
-            }
+            let stray = io::copy(&mut file.take(1), &mut io::sink())?;
+            require(stray == 0, "stray bytes follow it").map(|()| filter)
         })
     }
 
@@ -112,13 +110,8 @@ pub fn check_replaceable(path: &Path, is_blank: impl FnOnce() -> bool) -> Result
 
 /// Saves `filter` over whatever is at `path`.
 pub fn overwrite<K: AnyKind>(filter: &Filter<K>, path: &Path) -> Result<(), Error> {
-    let write = |file: &mut File| {
-        filter.write_to(file).map_err(|error| match error {
-            Error::Io(error) => error,
-            other => io::Error::other(other),
-        })
-    };
-    at_path(path, |path| Ok(replace(path, filter.seed() != 0, write)?))
+    let write = |file: &mut File| filter.write_to(file);
+    at_path(path, |path| replace(path, filter.seed() != 0, write))
 }
 
 /// What a file holds, without loading it.
@@ -142,10 +135,12 @@ impl FileInfo {
             let header = Header::parse(&header)?;
             let checksum_at = file.seek(SeekFrom::End(-(CHECKSUM_BYTES as i64)))?;
             header.check_file_size(checksum_at + CHECKSUM_BYTES as u64)?;
+            let mut checksum = [0; CHECKSUM_BYTES];
+            file.read_exact(&mut checksum)?;
             Ok(Self {
                 kind: header.saved.kind,
                 version: VERSION,
-                checksum: u32::from_le_bytes(read_checksum(&mut file)?),
+                checksum: u32::from_le_bytes(checksum),
             })
         })
     }

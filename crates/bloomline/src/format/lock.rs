@@ -104,10 +104,7 @@ fn in_the_way(path: &Path, cause: io::Error) -> io::Error {
 /// Whether another writer can cause `error` for a moment. A lock file is closed to others just
 /// after it is made, and on Windows also while it is being deleted.
 fn is_passing(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::NotFound | ErrorKind::PermissionDenied
-    )
+    [ErrorKind::NotFound, ErrorKind::PermissionDenied].contains(&error.kind())
 }
 
 /// The lock file, and whether this call made it.

@@ -1,9 +1,8 @@
-//! Loading from bytes in memory, and the checks that every way of loading makes.
+//! Loading, from wherever the bytes come.
 
 use super::CHECKSUM_BYTES;
 use super::header::Header;
-use crate::kind::AnyKind;
-use crate::simd::Block;
+use crate::kind::{AnyKind, require};
 use crate::storage::{Blocks, STEP};
 use crate::{Error, Filter, Kernel};
 
@@ -23,16 +22,31 @@ impl<K: AnyKind> Filter<K> {
     /// [`Error::NotAFilter`], [`Error::Truncated`], [`Error::Damaged`], [`Error::NewerFormat`],
     /// [`Error::WrongKind`], [`Error::HashMismatch`] or [`Error::OutOfMemory`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (header, mut blocks, stored) = split(bytes)?;
-        let mut checksum = crc32fast::Hasher::new();
-        let filter = Self::assemble(&header, Some(bytes.len() as u64), |count| {
-            let mut array = Blocks::zeroed(count)?;
-            for copy in array.chunks_mut(STEP / size_of::<Block>()) {
-                copy.copy_from_slice(take(&mut blocks, copy.len() as u64));
-                checksum.update(bytemuck::cast_slice(copy));
+        let header = Header::parse(bytes)?;
+        let mut rest = &bytes[header.size()..];
+        Self::decode(&header, Some(bytes.len() as u64), &mut |next| {
+            next.copy_from_slice(rest.split_off(..next.len()).ok_or(Error::Truncated)?);
+            Ok(())
+        })
+    }
+
+    /// Copies and checks all that follows the header. `read` fills a buffer with the next bytes.
+    pub(super) fn decode(
+        header: &Header<'_>,
+        size: Option<u64>,
+        read: &mut dyn FnMut(&mut [u8]) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let (mut checksum, mut stored) = (crc32fast::Hasher::new(), [0; CHECKSUM_BYTES]);
+        let filter = Self::assemble(header, size, |count| {
+            let fill = |bytes: &mut [u8]| read(bytes).map(|()| checksum.update(bytes));
+            if size.is_none() {
+                return Blocks::read_growing(count, fill);
             }
-            Ok(array)
+            let mut blocks = Blocks::zeroed(count)?;
+            blocks.bytes_mut().chunks_mut(STEP).try_for_each(fill)?;
+            Ok(blocks)
         })?;
+        read(&mut stored)?;
         check_bits(checksum.finalize(), stored).map(|()| filter)
     }
 
@@ -56,29 +70,7 @@ impl<K: AnyKind> Filter<K> {
     }
 }
 
-/// The header of a whole file, the blocks of all its arrays, and their stored checksum.
-pub(super) fn split(file: &[u8]) -> Result<(Header<'_>, &[Block], [u8; CHECKSUM_BYTES]), Error> {
-    let header = Header::parse(file)?;
-    let rest = file[header.size()..].split_last_chunk();
-    let (blocks, checksum) = rest.ok_or(Error::Truncated)?;
-    Ok((
-        header,
-        bytemuck::cast_slice(blocks.as_chunks::<64>().0),
-        *checksum,
-    ))
-}
-
-/// Takes the next array's blocks off the front of those that [`split`] gave.
-pub(super) fn take<'a>(blocks: &mut &'a [Block], count: u64) -> &'a [Block] {
-    blocks
-        .split_off(..count as usize)
-        .expect("the size was checked")
-}
-
 pub(super) fn check_bits(computed: u32, stored: [u8; CHECKSUM_BYTES]) -> Result<(), Error> {
-    if computed.to_le_bytes() == stored {
-        Ok(())
-    } else {
-        Err(Error::damaged("its bits fail their checksum"))
-    }
+    let agree = computed.to_le_bytes() == stored;
+    require(agree, "its bits fail their checksum")
 }

@@ -17,13 +17,15 @@ pub fn replace_file(
 }
 
 /// As [`replace_file`]. On Unix, a first save of something `secret` is for its owner alone.
-pub(super) fn replace(
+pub(super) fn replace<E: From<io::Error>>(
     path: &Path,
     secret: bool,
-    write: impl FnOnce(&mut File) -> io::Result<()>,
-) -> io::Result<()> {
+    write: impl FnOnce(&mut File) -> Result<(), E>,
+) -> Result<(), E> {
     let path = destination(path)?;
-    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    let folder = path
+        .parent()
+        .ok_or(io::Error::from(ErrorKind::InvalidInput))?;
     let old = open_if_writable(&path)?;
     let private = secret || old.is_some();
     let mut names = tempfile::Builder::new();
@@ -53,7 +55,7 @@ pub(super) fn replace(
     new_path.disable_cleanup(true);
     sync_rename(folder, &new).map_err(|error| {
         let message = std::format!("the file is saved, but may not survive a power cut: {error}");
-        io::Error::new(error.kind(), message)
+        io::Error::new(error.kind(), message).into()
     })
 }
 

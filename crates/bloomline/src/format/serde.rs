@@ -27,8 +27,7 @@ impl Serialize for FilterKind {
 
 impl<'de> Deserialize<'de> for FilterKind {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        std::string::String::deserialize(deserializer)?
-            .parse()
-            .map_err(D::Error::custom)
+        let name = std::string::String::deserialize(deserializer)?;
+        name.parse().map_err(D::Error::custom)
     }
 }

@@ -4,11 +4,8 @@ use std::fs::Metadata;
 use std::io::{ErrorKind, Read, Write};
 use std::vec::Vec;
 
-use super::CHECKSUM_BYTES;
 use super::header::{ENVELOPE_BYTES, Header};
-use super::read::check_bits;
 use crate::kind::AnyKind;
-use crate::storage::{Blocks, Heap, STEP};
 use crate::{Error, Filter};
 
 impl<K: AnyKind> Filter<K> {
@@ -42,18 +39,12 @@ impl<K: AnyKind> Filter<K> {
         let mut header = Header::parse(&header)?;
         let size = file.as_ref().map(Metadata::len);
         header.saved.modified = file.and_then(|file| file.modified().ok());
-        let mut checksum = crc32fast::Hasher::new();
-        let filter = Self::assemble(&header, size, |count| {
-            let fill =
-                |bytes: &mut [u8]| read_exact(reader, bytes).map(|()| checksum.update(bytes));
-            if size.is_none() {
-                return Heap::read_growing(count, fill).map(Blocks::on_heap);
-            }
-            let mut blocks = Blocks::zeroed(count)?;
-            blocks.bytes_mut().chunks_mut(STEP).try_for_each(fill)?;
-            Ok(blocks)
-        })?;
-        check_bits(checksum.finalize(), read_checksum(reader)?).map(|()| filter)
+        Self::decode(&header, size, &mut |next| {
+            reader.read_exact(next).map_err(|error| match error.kind() {
+                ErrorKind::UnexpectedEof => Error::Truncated,
+                _ => Error::Io(error),
+            })
+        })
     }
 }
 
@@ -64,18 +55,4 @@ pub(super) fn read_header(reader: &mut dyn Read) -> Result<Vec<u8>, Error> {
     let rest = Header::claimed_size(&bytes)? - ENVELOPE_BYTES;
     reader.take(rest as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-pub(super) fn read_checksum(reader: &mut dyn Read) -> Result<[u8; CHECKSUM_BYTES], Error> {
-    let mut bytes = [0; _];
-    read_exact(reader, &mut bytes).map(|()| bytes)
-}
-
-fn read_exact(reader: &mut dyn Read, bytes: &mut [u8]) -> Result<(), Error> {
-    reader
-        .read_exact(bytes)
-        .map_err(|error| match error.kind() {
-            ErrorKind::UnexpectedEof => Error::Truncated,
-            _ => Error::Io(error),
-        })
 }

@@ -9,7 +9,8 @@ use core::ops::Deref;
 use core::{ops::RangeBounds, panic::AssertUnwindSafe};
 
 use super::CHECKSUM_BYTES;
-use super::read::{check_bits, split, take};
+use super::header::Header;
+use super::read::check_bits;
 use crate::kind::{AnyKind, Viewable};
 use crate::storage::Blocks;
 use crate::{BlockedFilter, Error, Filter};
@@ -114,11 +115,17 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     ///
     /// `bytes` must stay where and as they are for as long as the view is used.
     unsafe fn over(bytes: &[u8]) -> Result<Self, Error> {
-        let (header, all_blocks, checksum) = split(bytes)?;
+        let header = Header::parse(bytes)?;
+        let body = bytes[header.size()..].split_last_chunk();
+        let (all_blocks, &checksum) = body.ok_or(Error::Truncated)?;
+        let all_blocks = bytemuck::cast_slice(all_blocks.as_chunks::<64>().0);
         // SAFETY: by the caller's promise, as these blocks never leave the view.
         let borrow = |blocks| unsafe { Blocks::borrowed(blocks) };
         let mut rest = all_blocks;
-        let next_array = |count| Ok(borrow(take(&mut rest, count)));
+        let next_array = |count| {
+            let blocks = rest.split_off(..count as usize);
+            blocks.map(borrow).ok_or(Error::Truncated)
+        };
         Ok(Self {
             filter: Filter::assemble(&header, Some(bytes.len() as u64), next_array)?,
             all_blocks: borrow(all_blocks),

@@ -6,7 +6,7 @@ use super::header;
 use crate::kind::{AnyKind, Shape, Sink, State};
 use crate::simd::Block;
 use crate::storage::STEP;
-use crate::{Error, Filter, FilterKind, KeyHasher, KeySorts};
+use crate::{Error, Filter, KeySorts};
 
 impl<K: AnyKind> Filter<K> {
     /// The filter in the file format, for [`from_bytes`](Self::from_bytes) or a [`View`](crate::View).
@@ -25,9 +25,7 @@ impl<K: AnyKind> Filter<K> {
 
     pub(super) fn encode(&self, emit: Emit<'_>) -> Result<(), Error> {
         let mut encoder = Encoder {
-            kind: self.kind(),
-            hasher: &self.hasher,
-            sorts: (self.bits.guard()).map_or(KeySorts::ANY, |guard| guard.sorts),
+            filter: self,
             checksum: crc32fast::Hasher::new(),
             emit,
         };
@@ -38,23 +36,17 @@ impl<K: AnyKind> Filter<K> {
 
 type Emit<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
 
-struct Encoder<'a, 'b> {
-    kind: FilterKind,
-    hasher: &'a KeyHasher,
-    sorts: KeySorts,
+struct Encoder<'a, 'b, K> {
+    filter: &'a Filter<K>,
     checksum: crc32fast::Hasher,
     emit: Emit<'b>,
 }
 
-impl Sink for Encoder<'_, '_> {
+impl<K: AnyKind> Sink for Encoder<'_, '_, K> {
     fn header(&mut self, state: State, shapes: &[Shape]) -> Result<(), Error> {
-        (self.emit)(&header::encode(
-            self.kind,
-            self.hasher,
-            self.sorts,
-            state,
-            shapes,
-        ))
+        let (kind, Filter { bits, hasher, .. }) = (self.filter.kind(), self.filter);
+        let sorts = bits.guard().map_or(KeySorts::ANY, |guard| guard.sorts);
+        (self.emit)(&header::encode(kind, hasher, sorts, state, shapes))
     }
 
     fn blocks(&mut self, blocks: &[Block]) -> Result<(), Error> {

@@ -41,10 +41,8 @@ impl Health {
     /// The health of arrays that a query tries in turn, each given with its size.
     pub(crate) fn of_parts(parts: &[(Self, u64)], keys: f64, fpp: f64) -> Self {
         let size: u64 = parts.iter().map(|(_, size)| size).sum();
-        let set: f64 = parts
-            .iter()
-            .map(|(part, size)| part.fill_ratio * *size as f64)
-            .sum();
+        let set_in = |(part, size): &(Self, u64)| part.fill_ratio * *size as f64;
+        let set: f64 = parts.iter().map(set_in).sum();
         Self {
             fill_ratio: set / size as f64,
             estimated_keys: round(keys) as u64,

@@ -64,11 +64,10 @@ impl Scalable {
     #[cold]
     fn grow(&mut self) -> Result<(), Error> {
         let newest = self.layers[self.layers.len() - 1].shape;
-        let shape = self
-            .growth
-            .layer(self.layers.len(), newest.capacity.saturating_mul(2))?;
-        self.growth
-            .allow(self.size_in_bytes() as u64 + shape.size_in_bytes())?;
+        let capacity = newest.capacity.saturating_mul(2);
+        let shape = self.growth.layer(self.layers.len(), capacity)?;
+        let needed = self.size_in_bytes() as u64 + shape.size_in_bytes();
+        self.growth.allow(needed)?;
         self.layers.push(Fixed::create(shape, ())?);
         self.room = shape.capacity;
         Ok(())
@@ -207,10 +206,8 @@ impl Build for Scalable {
     fn health(&self) -> Health {
         let (mut parts, mut keys, mut fpp) = (Vec::new(), 0.0, 0.0);
         for layer in &self.layers {
-            let health = Health {
-                over_capacity: false,
-                ..layer.health()
-            };
+            let mut health = layer.health();
+            health.over_capacity = false;
             // New keys that an older layer took for its own never reached this one.
             keys += health.estimated_keys as f64 / (1.0 - fpp);
             fpp = either(fpp, health.fpp);

@@ -20,6 +20,14 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
+    pub(crate) fn new(capacity: u64, k: u32, blocks: u64) -> Self {
+        Self {
+            capacity,
+            k,
+            blocks,
+        }
+    }
+
     pub(crate) fn size_in_bytes(&self) -> u64 {
         self.blocks * Block::BYTES
     }
@@ -65,11 +73,7 @@ impl Model {
     }
 
     pub(crate) fn size(&self, request: Request) -> Result<Shape, Error> {
-        self.check(Shape {
-            capacity: request.capacity,
-            k: request.k.unwrap_or(1),
-            blocks: 1,
-        })?;
+        self.check(Shape::new(request.capacity, request.k.unwrap_or(1), 1))?;
         let blocks = match request.target {
             Target::Fpp(fpp) => self.fewest_blocks(request, checked_fpp(fpp)?)?,
             Target::BitsPerKey(bits) => blocks_for_bits_per_key(request.capacity, bits)?,
@@ -85,11 +89,8 @@ impl Model {
         } else if !(1..=self.max_k).contains(&shape.k) {
             Err(Error::invalid("k", self.k_range, shape.k))
         } else if !(1..=MAX_BLOCKS).contains(&shape.blocks) {
-            Err(Error::invalid(
-                "the block count",
-                "from 1 to 2^42",
-                shape.blocks,
-            ))
+            let expected = "from 1 to 2^42";
+            Err(Error::invalid("the block count", expected, shape.blocks))
         } else {
             Ok(())
         }
@@ -136,11 +137,7 @@ impl Model {
     /// The shape with the requested k, or else the k that gives the lowest rate, and that rate.
     fn best_shape(&self, request: Request, blocks: u64) -> (Shape, f64) {
         let with_k = |k| {
-            let shape = Shape {
-                capacity: request.capacity,
-                k,
-                blocks,
-            };
+            let shape = Shape::new(request.capacity, k, blocks);
             (shape, self.fpp(shape, shape.capacity))
         };
         if let Some(k) = request.k {
@@ -173,19 +170,14 @@ pub(crate) fn equal_hash_rate(keys: f64) -> f64 {
 
 pub(super) fn blocks_for_bits_per_key(capacity: u64, bits: f64) -> Result<u64, Error> {
     if !(bits > 0.0 && bits.is_finite()) {
-        return Err(Error::invalid(
-            "bits_per_key",
-            "a finite number greater than 0",
-            bits,
-        ));
+        let expected = "a finite number greater than 0";
+        return Err(Error::invalid("bits_per_key", expected, bits));
     }
-    let blocks = libm::ceil(capacity as f64 * bits / Block::BITS as f64);
+    let all = capacity as f64 * bits;
+    let blocks = libm::ceil(all / Block::BITS as f64);
     if blocks > MAX_BLOCKS as f64 {
-        return Err(Error::invalid(
-            "capacity times bits_per_key",
-            TOO_LARGE,
-            capacity as f64 * bits,
-        ));
+        let name = "capacity times bits_per_key";
+        return Err(Error::invalid(name, TOO_LARGE, all));
     }
     Ok((blocks as u64).max(1))
 }

@@ -44,12 +44,7 @@ impl Saved<'_> {
     pub(crate) fn shapes(&self) -> impl ExactSizeIterator<Item = Shape> + DoubleEndedIterator {
         self.arrays.iter().map(|words| {
             let [capacity, blocks, k] = words.map(u64::from_le_bytes);
-            let k = k as u32;
-            Shape {
-                capacity,
-                blocks,
-                k,
-            }
+            Shape::new(capacity, k as u32, blocks)
         })
     }
 

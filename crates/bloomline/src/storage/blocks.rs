@@ -6,11 +6,11 @@ use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 use core::slice;
 
-use super::heap::{CACHE_LINE, Heap};
-use crate::Error;
 use crate::simd::{
     Block, CHUNK, Cache, Chunk, ChunkSimd, prefetch, prefetch_address, scale, spill,
 };
+
+pub(super) const CACHE_LINE: usize = 64;
 
 /// A filter up to this size stays in the L2 of CPUs with AVX-512, where prefetching costs a tenth or more and
 /// saves nothing.
@@ -35,20 +35,6 @@ unsafe impl Send for Blocks {}
 unsafe impl Sync for Blocks {}
 
 impl Blocks {
-    pub(crate) fn zeroed(count: u64) -> Result<Self, Error> {
-        Heap::zeroed(count).map(Self::on_heap)
-    }
-
-    pub(crate) fn on_heap(Heap(mut bytes, range): Heap) -> Self {
-        let aligned = &mut bytes[range];
-        #[cfg(all(feature = "std", target_os = "linux"))]
-        super::heap::advise_huge_pages(aligned);
-        Self::new(
-            NonNull::from(bytemuck::cast_slice_mut(aligned)),
-            Some(bytes),
-        )
-    }
-
     /// Reads `blocks` in place.
     ///
     /// # Safety
@@ -58,7 +44,7 @@ impl Blocks {
         Self::new(NonNull::from(blocks), None)
     }
 
-    fn new(blocks: NonNull<[Block]>, heap: Option<Vec<u8>>) -> Self {
+    pub(super) fn new(blocks: NonNull<[Block]>, heap: Option<Vec<u8>>) -> Self {
         Self {
             first: blocks.cast(),
             len: NonZero::new(blocks.len()).expect("a filter has at least one block"),

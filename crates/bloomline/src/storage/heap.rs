@@ -1,34 +1,28 @@
 //! Memory of our own, aligned to a cache line or to a huge page.
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
+use super::blocks::{Blocks, CACHE_LINE};
 use crate::Error;
 use crate::simd::Block;
 
-pub(super) const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Bytes that are read or written at a time: few enough to be still in cache for their checksum.
 pub(crate) const STEP: usize = 256 << 10;
 
-/// An allocation, and the aligned part of it that holds blocks.
-pub(crate) struct Heap(pub(super) Vec<u8>, pub(super) Range<usize>);
-
-impl Heap {
-    pub(super) fn zeroed(count: u64) -> Result<Self, Error> {
+impl Blocks {
+    pub(crate) fn zeroed(count: u64) -> Result<Self, Error> {
         let size = size_of_blocks(count)?;
-        let alignment = if size >= HUGE_PAGE {
-            HUGE_PAGE
-        } else {
-            CACHE_LINE
+        let alignment = match size {
+            HUGE_PAGE.. => HUGE_PAGE,
+            _ => CACHE_LINE,
         };
         // Asked for this alignment, the allocator would write every zero at once. Aligning by
         // hand lets it hand over untouched pages, which cost nothing until a key lands in them.
         let bytes = bytemuck::allocation::try_zeroed_vec::<u8>(size + alignment - 1)
             .map_err(|()| out_of_memory(count))?;
-        let start = padding(&bytes, alignment);
-        Ok(Self(bytes, start..start + size))
+        Ok(Self::on_heap(bytes, alignment, size))
     }
 
     /// Reads `count` blocks, allocating at most twice what has arrived so far.
@@ -42,10 +36,8 @@ impl Heap {
         while bytes.len() < size {
             let (start, end) = (bytes.len(), size.min(bytes.len() + STEP));
             if end + slack > bytes.capacity() {
-                let room = (2 * start).clamp(end, size) + slack;
-                bytes
-                    .try_reserve_exact(room - start)
-                    .map_err(|_| out_of_memory(count))?;
+                let more = (2 * start).clamp(end, size) + slack - start;
+                (bytes.try_reserve_exact(more)).map_err(|_| out_of_memory(count))?;
             }
             bytes.resize(end, 0);
             fill(&mut bytes[start..])?;
@@ -54,21 +46,29 @@ impl Heap {
         bytes.resize(size + slack, 0);
         let start = padding(&bytes, CACHE_LINE);
         bytes.copy_within(..size, start);
-        Ok(Self(bytes, start..start + size))
+        Ok(Self::on_heap(bytes, CACHE_LINE, size))
+    }
+
+    /// The first `size` bytes that have this alignment.
+    fn on_heap(mut bytes: Vec<u8>, alignment: usize, size: usize) -> Self {
+        let start = padding(&bytes, alignment);
+        let aligned = &mut bytes[start..start + size];
+        #[cfg(all(feature = "std", target_os = "linux"))]
+        advise_huge_pages(aligned);
+        let blocks = bytemuck::cast_slice_mut(aligned).into();
+        Self::new(blocks, Some(bytes))
     }
 }
 
 /// The size in bytes, leaving room below `usize::MAX` for any padding.
 fn size_of_blocks(count: u64) -> Result<usize, Error> {
     let size = isize::try_from(count.saturating_mul(Block::BYTES));
-    size.map(isize::cast_unsigned)
-        .map_err(|_| out_of_memory(count))
+    Ok(size.map_err(|_| out_of_memory(count))?.cast_unsigned())
 }
 
 fn out_of_memory(count: u64) -> Error {
-    Error::OutOfMemory {
-        bytes: count.saturating_mul(Block::BYTES),
-    }
+    let bytes = count.saturating_mul(Block::BYTES);
+    Error::OutOfMemory { bytes }
 }
 
 /// Bytes to skip to reach `alignment`, a power of two.
@@ -78,17 +78,12 @@ fn padding(bytes: &[u8], alignment: usize) -> usize {
 
 /// Random probes of a large filter otherwise miss the TLB as often as the cache.
 #[cfg(all(feature = "std", target_os = "linux"))]
-pub(super) fn advise_huge_pages(bytes: &mut [u8]) {
+fn advise_huge_pages(bytes: &mut [u8]) {
     let start = padding(bytes, HUGE_PAGE).min(bytes.len());
     let size = (bytes.len() - start) / HUGE_PAGE * HUGE_PAGE;
     if size > 0 {
+        let first_page = bytes[start..].as_mut_ptr().cast();
         // SAFETY: the range is ours, and this advice changes no contents. A refusal is harmless.
-        unsafe {
-            libc::madvise(
-                bytes[start..].as_mut_ptr().cast(),
-                size,
-                libc::MADV_HUGEPAGE,
-            )
-        };
+        unsafe { libc::madvise(first_page, size, libc::MADV_HUGEPAGE) };
     }
 }

@@ -10,4 +10,4 @@ pub use atomic::AtomicBlocks;
 #[cfg(feature = "std")]
 pub(crate) use atomic::SharedWords;
 pub(crate) use blocks::{Blocks, CACHED_BYTES};
-pub(crate) use heap::{Heap, STEP};
+pub(crate) use heap::STEP;

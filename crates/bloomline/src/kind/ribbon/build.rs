@@ -8,10 +8,10 @@ use super::lookup::{List, Static};
 use super::shard::{CROWDED, Shard};
 use super::sort::{map_in_parallel, sort_distinct};
 use super::width::{FEW, Width};
-use crate::error::Error;
-use crate::kind::sizing::Request;
-use crate::simd::{Kernel, next_hash};
+use crate::kind::Request;
+use crate::simd::next_hash;
 use crate::storage::Blocks;
+use crate::{Error, Kernel};
 
 /// Takes the hashes that have come so far, in order, and says how many of the first it is done with.
 /// It is given the others again. The flag says that no more will come.
@@ -59,23 +59,19 @@ impl Pile for Vec<u64> {
 
 /// What a build needs to know besides the hashes.
 #[derive(Clone, Copy)]
-pub(super) struct Recipe {
+pub(crate) struct Recipe {
     pub(super) keys: u64,
     pub(super) width: Width,
-    pub(super) kernel: Kernel,
+    pub(crate) kernel: Kernel,
 }
 
 impl Recipe {
     /// For so many distinct hashes, whatever capacity the request has.
-    pub(super) fn new(request: Request, keys: u64, kernel: Kernel) -> Result<Self, Error> {
-        let capacity = keys.max(1);
-        let width = Width::new(Request {
-            capacity,
-            ..request
-        })?;
+    pub(super) fn new(mut request: Request, keys: u64, kernel: Kernel) -> Result<Self, Error> {
+        request.capacity = keys.max(1);
         Ok(Self {
             keys,
-            width,
+            width: Width::new(request)?,
             kernel,
         })
     }
@@ -92,18 +88,14 @@ impl Recipe {
 
     /// Adds the layers after the first, and lists any hashes that the last of them bumps.
     pub(super) fn finish(self, first: Layer, mut pile: impl Pile) -> Result<Static, Error> {
-        let (width, mut later) = (Width::whole(self.width.k), Vec::new());
+        let (mut next, mut later) = (self, Vec::new());
+        next.width = Width::whole(self.width.k);
         let list = loop {
             match pile.close()? {
                 0 => break None,
                 keys if later.len() + 1 == LAYERS => break Some(list(keys, &pile)?),
                 keys => {
-                    let (layer, bumped) = Self {
-                        keys,
-                        width,
-                        ..self
-                    }
-                    .layer(pile, &mut |_| {})?;
+                    let (layer, bumped) = Self { keys, ..next }.layer(pile, &mut |_| {})?;
                     later.push(layer);
                     pile = bumped;
                 }
@@ -123,18 +115,11 @@ impl Recipe {
             let mut layer = Layer::empty(layout)?;
             let (mut bumped, mut all_fit, mut done) = (pile.another(), true, 0);
             pile.read(&mut |hashes, is_end| {
-                let ready = if is_end {
-                    hashes
-                } else {
-                    ready(&layout, hashes)
-                };
-                let solve = |(shard, hashes): (Shard<'_>, _)| {
-                    (shard.index, shard.solve(self.kernel, hashes))
-                };
-                for (index, solution) in map_in_parallel(true, by_shard(&layout, ready), solve) {
-                    layout
-                        .shard(index)
-                        .place(&solution.bytes, layer.bytes_mut());
+                let waiting = if is_end { 0 } else { waiting(&layout, hashes) };
+                let ready = &hashes[..hashes.len() - waiting];
+                let solve = |(shard, hashes)| (shard, Shard::solve(shard, self.kernel, hashes));
+                for (shard, solution) in map_in_parallel(true, by_shard(&layout, ready), solve) {
+                    shard.place(&solution.bytes, layer.bytes_mut());
                     all_fit &= solution.bumped.is_empty();
                     bumped.add(solution.bumped.into_iter())?;
                 }
@@ -150,15 +135,14 @@ impl Recipe {
     }
 }
 
-/// The hashes that need not wait for more of their shard. A crowded shard is bumped whole, so it can
-/// go in pieces as long as each of them is crowded.
-fn ready<'a>(layout: &Layout, hashes: &'a [u64]) -> &'a [u64] {
+/// How many of the last hashes must wait for more of their shard. A crowded shard is bumped whole, so
+/// it can go in pieces as long as each of them is crowded.
+fn waiting(layout: &Layout, hashes: &[u64]) -> usize {
     let last_shard = by_shard(layout, hashes).pop();
-    let waiting = match last_shard.map_or(0, |(_, hashes)| hashes.len()) {
+    match last_shard.map_or(0, |(_, hashes)| hashes.len()) {
         count if count > 2 * CROWDED + 1 => CROWDED + 1,
         count => count,
-    };
-    &hashes[..hashes.len() - waiting]
+    }
 }
 
 fn by_shard<'a, 'b>(layout: &'a Layout, mut hashes: &'b [u64]) -> Vec<(Shard<'a>, &'b [u64])> {

@@ -10,22 +10,17 @@ use super::layout::{LAYERS, Layout};
 use super::lookup::{List, Static};
 use super::width::{MODEL, Width};
 use crate::batch::Prefetch;
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
-use crate::kind::build::{Build, Collected};
-use crate::kind::health::Health;
-use crate::kind::sizing::{Request, Shape, equal_hash_rate};
 use crate::kind::stored::{NextArray, Saved, Sink, Stored, Viewable, require};
+use crate::kind::{Build, Collected, Request, Shape, equal_hash_rate};
 use crate::simd::{Block, next_hash};
+use crate::{Error, FilterKind, Health};
 
 #[cfg(feature = "std")]
 impl Static {
     /// Leaves one with no keys.
     pub(crate) fn clear(&mut self) {
-        let empty = Layout::new(1, self.first.layout().k, 0).map(Layer::empty);
-        let first = empty
-            .and_then(Result::ok)
-            .expect("it takes under a kilobyte");
+        let layout = Layout::new(1, self.first.layout().k, 0).expect("its k was checked");
+        let first = Layer::empty(layout).expect("it takes under a kilobyte");
         *self = Self::new(0, first, Vec::new(), None);
     }
 }
@@ -39,12 +34,7 @@ impl Build for Static {
 
     fn plan(request: Request, _: Width) -> Result<(Shape, Width), Error> {
         let (capacity, width) = (request.capacity, Width::new(request)?);
-        let (k, blocks) = (width.k, width.expected_blocks(capacity)?);
-        let shape = Shape {
-            capacity,
-            k,
-            blocks,
-        };
+        let shape = Shape::new(capacity, width.k, width.expected_blocks(capacity)?);
         MODEL.check(shape).map(|()| (shape, width))
     }
 
@@ -70,14 +60,7 @@ impl Build for Static {
         let (capacity, k) = (self.keys.max(1), layout.k);
         let blocks = self.size_in_bytes() as u64 / Block::BYTES;
         let narrow = layout.narrow as f64 / layout.groups() as f64;
-        (
-            Shape {
-                capacity,
-                k,
-                blocks,
-            },
-            Width { k, narrow },
-        )
+        (Shape::new(capacity, k, blocks), Width { k, narrow })
     }
 
     fn health(&self) -> Health {
@@ -99,14 +82,8 @@ impl Build for Static {
 fn shapes(keys: u64, layouts: &[Layout], listed: Option<u64>) -> ArrayVec<Shape, { LAYERS + 1 }> {
     let layers = layouts.iter().map(|layout| (keys.max(1), layout.blocks()));
     let arrays = layers.chain(listed.map(|count| (count, List::blocks_for(count))));
-    let k = layouts[0].k;
-    arrays
-        .map(|(capacity, blocks)| Shape {
-            capacity,
-            k,
-            blocks,
-        })
-        .collect()
+    let shape = |(capacity, blocks)| Shape::new(capacity, layouts[0].k, blocks);
+    arrays.map(shape).collect()
 }
 
 impl Stored for Static {
@@ -136,10 +113,7 @@ impl Stored for Static {
 
         let mut layer = |&layout: &Layout| Ok(Layer::new(layout, next_array(layout.blocks())?));
         let first = layer(&layouts[0])?;
-        let later = layouts[1..]
-            .iter()
-            .map(layer)
-            .collect::<Result<_, Error>>()?;
+        let later = Result::<_, Error>::from_iter(layouts[1..].iter().map(layer))?;
         let list = listed
             .map(|count| next_array(List::blocks_for(count)).map(|blocks| List { count, blocks }));
         Ok(Self::new(keys, first, later, list.transpose()?))

@@ -95,10 +95,8 @@ impl Layer {
         if BUMPED[usize::from(*self.thresholds_near(start))] >> (start / STEP % 32) & 1 == 1 {
             return None;
         }
-        let Equation {
-            coefficients,
-            fingerprint,
-        } = Equation::of(hash);
+        let equation = Equation::of(hash);
+        let coefficients = equation.coefficients;
         let (group, shift) = (start / GROUP, start % GROUP);
         let (low, high) = (coefficients << shift, coefficients >> 32 << shift);
         Some(Question {
@@ -106,7 +104,7 @@ impl Layer {
             planes: self.layout.planes_of(group),
             group,
             picks: [low as u32, (low >> 32) as u32, (high >> 32) as u32],
-            fingerprint,
+            fingerprint: equation.fingerprint,
         })
     }
 }

@@ -19,6 +19,8 @@ mod spill;
 mod width;
 
 pub use lookup::Static;
-pub(crate) use width::Width;
 #[cfg(feature = "std")]
-pub(crate) use {parts::Parts, spill::Spill};
+pub use parts::StaticParts;
+#[cfg(feature = "std")]
+pub(crate) use spill::Spill;
+pub(crate) use width::Width;

@@ -11,13 +11,14 @@ use super::layer::Layer;
 use super::layout::Layout;
 use super::lookup::Static;
 use super::width::FEW;
-use crate::error::Error;
-use crate::key::{Key, KeyHasher, Prehashed};
-use crate::kind::sizing::Request;
-use crate::simd::{Kernel, next_hash};
+use crate::kind::Request;
+use crate::simd::next_hash;
+use crate::{Error, Kernel, Key, KeyHasher, Prehashed};
 
-pub(crate) struct Parts {
-    recipe: Recipe,
+/// Splits a build into parts of about 130,000 keys, which any process can build, and joins them.
+pub struct StaticParts {
+    pub(crate) recipe: Recipe,
+    pub(crate) hasher: KeyHasher,
     layout: Layout,
     /// Tells its parts from those of another filter.
     mark: u64,
@@ -28,19 +29,20 @@ pub(crate) struct Parts {
     pushed_keys: u64,
 }
 
-impl Parts {
-    pub(crate) fn new(
+impl StaticParts {
+    pub(crate) fn plan(
         request: Request,
         keys: u64,
-        hasher: &KeyHasher,
+        hasher: KeyHasher,
         kernel: Kernel,
     ) -> Result<Self, Error> {
         let recipe = Recipe::new(request, keys, kernel)?;
         let layout = recipe.width.layout(keys, 0)?;
         let settings = hasher.settings.to_bits();
         Ok(Self {
-            mark: ((keys, layout.k, layout.narrow as u64), settings).hash_key(hasher),
+            mark: ((keys, layout.k, layout.narrow as u64), settings).hash_key(&hasher),
             recipe,
+            hasher,
             layout,
             layer: None,
             bumped: Vec::new(),
@@ -49,11 +51,13 @@ impl Parts {
         })
     }
 
-    pub(crate) fn count(&self) -> u64 {
+    /// The number of parts.
+    pub fn count(&self) -> u64 {
         self.layout.shards() as u64
     }
 
-    pub(crate) fn part_of(&self, hash: Prehashed) -> u64 {
+    /// The index of the part that has `hash`. It does not rise with the hash.
+    pub fn part_of(&self, hash: Prehashed) -> u64 {
         self.layout.shard_of(next_hash(hash.0)).index as u64
     }
 
@@ -62,7 +66,8 @@ impl Parts {
         self.recipe.keys <= FEW
     }
 
-    pub(crate) fn build_part(&self, index: u64, hashes: &[Prehashed]) -> Result<Vec<u8>, Error> {
+    /// A part's bytes, from all of its hashes, which may repeat and come in any order.
+    pub fn build_part(&self, index: u64, hashes: &[Prehashed]) -> Result<Vec<u8>, Error> {
         if index >= self.count() || hashes.iter().any(|&hash| self.part_of(hash) != index) {
             let expected = "one of the filter's, and be given no hash of another part";
             return Err(Error::invalid("the part", expected, index));
@@ -72,14 +77,11 @@ impl Parts {
         let words = [self.mark, index, pile.close()?];
         let mut part = Vec::from_iter(words.into_iter().flat_map(u64::to_le_bytes));
         if self.is_solved_at_the_end() {
-            let mut hashes = Vec::from_iter(hashes.iter().map(|hash| hash.0));
-            hashes.close()?;
-            pile = hashes;
+            pile = Vec::from_iter(hashes.iter().map(|hash| hash.0));
+            pile.close()?;
         } else {
-            let solution = self
-                .layout
-                .shard(index as usize)
-                .solve(self.recipe.kernel, &pile);
+            let shard = self.layout.shard(index as usize);
+            let solution = shard.solve(self.recipe.kernel, &pile);
             part.extend(solution.bytes);
             pile = solution.bumped;
         }
@@ -88,7 +90,8 @@ impl Parts {
         Ok(part)
     }
 
-    pub(crate) fn push(&mut self, part: &[u8]) -> Result<(), Error> {
+    /// Adds a part, in rising order. One with no keys may be left out.
+    pub fn push(&mut self, part: &[u8]) -> Result<(), Error> {
         let damaged = || Error::damaged("one of its parts is cut or changed");
         let (part, checksum) = part.split_last_chunk().ok_or_else(damaged)?;
         let (words, mut rest) = part.split_first_chunk::<24>().ok_or_else(damaged)?;
@@ -102,38 +105,31 @@ impl Parts {
         }
         if !self.is_solved_at_the_end() {
             let shard = self.layout.shard(index as usize);
-            let bytes = rest
-                .split_off(..shard.size_in_bytes())
-                .ok_or_else(damaged)?;
+            let size = shard.size_in_bytes();
+            let bytes = rest.split_off(..size).ok_or_else(damaged)?;
             let layer = match &mut self.layer {
                 Some(layer) => layer,
                 none => none.insert(Layer::empty(self.layout)?),
             };
             shard.place(bytes, layer.bytes_mut());
         }
-        (self.bumped).add(
-            rest.as_chunks()
-                .0
-                .iter()
-                .map(|&hash| u64::from_le_bytes(hash)),
-        )?;
+        let bumped = rest.as_chunks().0.iter().copied();
+        self.bumped.add(bumped.map(u64::from_le_bytes))?;
         (self.next_index, self.pushed_keys) = (index + 1, self.pushed_keys.saturating_add(keys));
         Ok(())
     }
 
-    pub(crate) fn finish(mut self) -> Result<Static, Error> {
+    pub(crate) fn join(mut self) -> Result<Static, Error> {
         let (expected, found) = (self.recipe.keys, self.pushed_keys);
         if found != expected {
             return Err(Error::damaged(format!(
                 "its parts have {found} distinct keys, but {expected} were counted"
             )));
         }
-        match self.layer {
-            Some(first) => self.recipe.finish(first, self.bumped),
-            None => {
-                self.bumped.close()?;
-                self.recipe.build(self.bumped, &mut |_| {})
-            }
+        if let Some(first) = self.layer {
+            return self.recipe.finish(first, self.bumped);
         }
+        self.bumped.close()?;
+        self.recipe.build(self.bumped, &mut |_| {})
     }
 }

@@ -74,20 +74,15 @@ fn sort(hashes: &mut [u64], scratch: &mut [u64]) {
         let into = rest.split_off_mut(..parts.iter().map(|part| part.len()).sum());
         (parts, into.expect("the bins add up to the whole"))
     };
-    map_in_parallel(
-        is_large,
-        (0..bins).map(gather).collect(),
-        |(parts, into)| {
-            let cells = into.len().clamp(2, 64 * BIN).next_power_of_two();
-            let bounds = distribute(&parts, into, cells, |hash| widen(hash) << bins.ilog2());
-            let fullest = bounds.windows(2).map(|ends| ends[1] - ends[0]).max();
-            if fullest > Some(32) {
-                into.sort_unstable();
-            } else {
-                insertion_sort(into);
-            }
-        },
-    );
+    let sort_bin = |(parts, into): (Vec<&[u64]>, &mut [u64])| {
+        let cells = into.len().clamp(2, 64 * BIN).next_power_of_two();
+        let bounds = distribute(&parts, into, cells, |hash| widen(hash) << bins.ilog2());
+        match bounds.windows(2).map(|ends| ends[1] - ends[0]).max() {
+            Some(33..) => into.sort_unstable(),
+            _ => insertion_sort(into),
+        }
+    };
+    map_in_parallel(is_large, (0..bins).map(gather).collect(), sort_bin);
 }
 
 /// Copies the hashes in order of the top bits of their `rank`, which pick one of `cells`, a power of two.

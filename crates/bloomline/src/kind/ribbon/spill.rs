@@ -10,10 +10,8 @@ use std::path::PathBuf;
 use super::build::{Pile, Reader, Recipe, reserve};
 use super::lookup::Static;
 use super::sort::sort_distinct;
-use crate::error::Error;
-use crate::key::Prehashed;
-use crate::kind::sizing::Request;
-use crate::simd::Kernel;
+use crate::kind::Request;
+use crate::{Error, Kernel, Prehashed};
 
 pub(crate) struct Spill {
     directory: PathBuf,
@@ -136,10 +134,8 @@ impl Pile for Spill {
                 (cursor.fill(file, share)).map_err(|error| self.explain(&error))?;
             }
             let unfinished = cursors.iter().filter(|cursor| !cursor.unread.is_empty());
-            let bound = unfinished
-                .filter_map(|cursor| cursor.ahead.last())
-                .min()
-                .copied();
+            let reached = unfinished.filter_map(|cursor| cursor.ahead.last());
+            let bound = reached.min().copied();
             for Cursor { ahead, .. } in &mut cursors {
                 let due = ahead.partition_point(|&hash| hash <= bound.unwrap_or(u64::MAX));
                 reserve(&mut fresh, due)?;

@@ -3,13 +3,12 @@
 use libm::{ceil, exp2, ldexp};
 
 use super::layout::{GROUP, LAYERS, Layout};
-use crate::error::Error;
-use crate::filter_kind::FilterKind;
 use crate::kind::sizing::{
     Model, Request, Shape, Target, blocks_for_bits_per_key, blocks_within, checked_fpp,
     equal_hash_rate,
 };
 use crate::simd::Block;
+use crate::{Error, FilterKind};
 
 /// Its rate is that of a layer with no narrow groups.
 pub(super) const MODEL: Model = Model {
@@ -30,12 +29,10 @@ pub(super) const FEW: u64 = 4096;
 /// At 0.99, 0.6% of the slots stay empty. A small filter needs that room for its header and padding,
 /// and at 0.98 it loses only 0.3%. More bumps would slow lookups.
 fn load(keys: u64) -> (f64, f64) {
-    if keys <= FEW {
-        (1.0, 0.0)
-    } else if keys <= 500_000 {
-        (0.98, 0.025)
-    } else {
-        (0.99, 0.0175)
+    match keys {
+        0..=FEW => (1.0, 0.0),
+        _ if keys <= 500_000 => (0.98, 0.025),
+        _ => (0.99, 0.0175),
     }
 }
 
@@ -48,24 +45,16 @@ pub(crate) struct Width {
 
 impl Width {
     pub(super) fn new(request: Request) -> Result<Self, Error> {
-        let Request {
-            capacity,
-            target,
-            k,
-        } = request;
-        MODEL.check(Shape {
-            capacity,
-            k: 1,
-            blocks: 1,
-        })?;
-        if k.is_some() {
+        let capacity = request.capacity;
+        MODEL.check(Shape::new(capacity, 1, 1))?;
+        if request.k.is_some() {
             return Err(Error::Unsupported {
                 kind: FilterKind::Static,
                 operation: "have a fixed k, only an fpp",
                 alternative: FilterKind::Blocked,
             });
         }
-        match target {
+        match request.target {
             Target::Fpp(fpp) => {
                 let floor = equal_hash_rate(capacity as f64);
                 let rate = (checked_fpp(fpp)? - floor).next_down();
@@ -91,11 +80,10 @@ impl Width {
         let (mut most, mut too_many) = (1.0f64, 64.0);
         for _ in 0..40 {
             let middle = most.midpoint(too_many);
-            *(if fits(middle).is_some() {
-                &mut most
-            } else {
-                &mut too_many
-            }) = middle;
+            match fits(middle) {
+                Some(_) => most = middle,
+                None => too_many = middle,
+            }
         }
         let expected = "enough for a little over one bit a key";
         fits(most).ok_or_else(|| Error::invalid("memory", expected, blocks * Block::BYTES))
