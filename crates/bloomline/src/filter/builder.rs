@@ -151,10 +151,6 @@ impl<K: AnyKind> Builder<Filter<K>> {
     }
 
     /// Works out the filter's size, k and rate without allocating it.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::InvalidArgument`] or [`Error::FppOutOfReach`].
     pub fn plan(self) -> Result<Plan<Filter<K>>, Error> {
         let (shape, options) = K::plan(self.request, self.options)?;
         Ok(Plan {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::guards::check_removal;
 use crate::batch::Batch;
 use crate::kind::dynamic::{OneOf, Variant};
-use crate::kind::{AnyKind, Atomic, Build, Dynamic, Fixed, Layout, Rotating, Shared, SharedInsert};
+use crate::kind::{AnyKind, Atomic, Build, Dynamic, Fixed, Layout, Rotating, Shared};
 use crate::{Ability, Error, Filter, FilterKind, Key, KeySorts, TimestampSorts};
 
 /// The checked filter: of a kind that a setting or a file names at run time, and with every guard.
@@ -147,27 +147,10 @@ impl DynFilter {
     /// Forgets every key, and their sorts.
     pub fn clear(&mut self) {
         self.hasher.settings.timestamps = TimestampSorts::default();
-        let guard = &mut self.bits.1;
-        (guard.sorts, guard.has_keys, guard.was_emptied) = (KeySorts::ANY, Some(false), true);
-        match &mut self.bits.0 {
-            OneOf::Blocked(array) => array.clear(),
-            OneOf::Classic(array) => array.clear(),
-            OneOf::Compact(array) => array.clear(),
-            OneOf::Counting(array) => array.clear(),
-            OneOf::Word(array) => array.clear(),
-            OneOf::Scalable(layers) => layers.clear(),
-            OneOf::Rotating(ring) => ring.clear(),
-            OneOf::Static(layers) => layers.clear(),
-        }
+        self.bits.clear();
     }
 
-    /// Adds every key of `other`.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Mismatch`] if they differ in kind, size, k, seed or key settings,
-    /// [`Error::MergeBreaksRate`], and [`Error::Unsupported`] if they are scalable, rotating or static.
-    /// `self` is then unchanged.
+    /// Adds every key of `other`, which must have the same kind, size, k, seed and key settings.
     pub fn union(&mut self, other: &Self) -> Result<(), Error> {
         let kind = self.kind();
         let sorts = match (self.holds_no_keys(), other.holds_no_keys()) {
@@ -190,12 +173,8 @@ impl DynFilter {
         Ok(())
     }
 
-    /// Keeps the keys that are also in `other`.
-    ///
-    /// # Errors
-    ///
-    /// As [`union`](Self::union), [`Error::Unsupported`] if they are compact, and
-    /// [`Error::WrongKey`] if they were filled from columns that never match.
+    /// Keeps the keys that are also in `other`, which must be alike as for a [`union`](Self::union).
+    /// It refuses filters that were filled from columns that never match.
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
         let kind = self.kind();
         kind.require(Ability::Intersect)?;
@@ -227,10 +206,6 @@ impl DynFilter {
     ///
     /// [`Error::Unsupported`], even with no keys. [`Error::WrongList`] if so many are absent that
     /// the list is the wrong one, or has false positives, whose removal would lose other keys.
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
     #[track_caller]
     pub fn remove_many<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) -> Result<(), Error> {
         // Only removing them shows the keys that the list has more often than the filter.

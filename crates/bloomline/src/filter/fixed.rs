@@ -123,10 +123,6 @@ impl<L: Layout> Filter<Fixed<L>> {
     /// assert_eq!(is_new, [true, true, false]);
     /// # Ok::<(), bloomline::Error>(())
     /// ```
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
     #[inline]
     #[track_caller]
     pub fn insert_many_if_new<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) {
@@ -215,10 +211,6 @@ impl CountingFilter {
     }
 
     /// Sets `out[i]` to `remove(&keys[i])`, in order. It does not allocate.
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
     #[inline]
     #[track_caller]
     pub fn remove_many<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) {

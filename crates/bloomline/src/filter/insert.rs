@@ -62,10 +62,6 @@ impl<K: Kind> Filter<K> {
     ///
     /// A `DynFilter` gives [`Error::OverCapacity`], and adds none, unless all the new keys fit its
     /// budget. It tries a batch that may not fit on a copy of itself.
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
     #[inline]
     #[track_caller]
     pub fn try_insert_many_if_new<Q: Key>(

@@ -62,6 +62,7 @@ use crate::{FilterKind, Health, Kernel, Key, KeyHash, KeyHasher, KeySettings};
 /// | any, in a `DynFilter` | `&mut self` | are `try_insert` and its like |
 ///
 /// [`try_insert`](Self::try_insert) and its like are the same on them all, for generic code.
+/// Every call that takes `keys` and `out` panics if they differ in length.
 ///
 /// [`BlockedFilter`]: crate::BlockedFilter
 #[derive(Clone)]

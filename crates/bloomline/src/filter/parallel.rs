@@ -17,10 +17,6 @@ const SHARED_OUT_BYTES: usize = 32 << 20;
 
 impl<K: AnyKind> Filter<K> {
     /// [`contains_many`](Self::contains_many) on rayon's threads.
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
     #[track_caller]
     pub fn par_contains_many<Q: Key + Sync>(&self, keys: &[Q], out: &mut [bool]) {
         assert_one_answer_each(keys, out);

@@ -11,6 +11,9 @@ use crate::kind::Static;
 /// ```
 /// let blocked = bloomline::StaticFilter::from_keys(0..100_000, 0.001)?;
 /// assert!(blocked.contains(&42) && blocked.plan().bits_per_key() < 10.2);
+///
+/// let billion = bloomline::StaticFilter::builder(1_000_000_000).fpp(1e-6).plan()?;
+/// assert!(billion.bits_per_key() < 20.3);
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 ///
@@ -19,18 +22,5 @@ use crate::kind::Static;
 ///
 /// Its [`k`](Filter::k) is the bits in a key's fingerprint, and its capacity is its distinct keys. A
 /// [`Plan`](crate::Plan) only estimates its size, which varies a little with the keys. For a seed or
-/// key settings, use a [`Collector`](crate::Collector):
-///
-/// ```
-/// use bloomline::StaticFilter;
-///
-/// let mut keys = StaticFilter::builder(0).fpp(1e-6).ignore_case().collector();
-/// keys.extend(["hunter2", "letmein", "LetMeIn"]);
-/// let leaked = keys.build()?;
-/// assert!(leaked.contains("HUNTER2") && leaked.capacity() == 2);
-///
-/// let billion = StaticFilter::builder(1_000_000_000).fpp(1e-6).plan()?;
-/// assert!(billion.bits_per_key() < 20.3);
-/// # Ok::<(), bloomline::Error>(())
-/// ```
+/// key settings, use a [`Collector`](crate::Collector).
 pub type StaticFilter = Filter<Static>;

@@ -33,11 +33,6 @@ impl Builder<ScalableFilter> {
 
 impl ScalableFilter {
     /// An empty filter whose false-positive probability stays under `fpp` however much it grows.
-    ///
-    /// # Errors
-    ///
-    /// If `initial_capacity` is 0, `fpp` is not between 0 and 1 or is out of reach, or the memory
-    /// cannot be had.
     pub fn new(initial_capacity: u64, fpp: f64) -> Result<Self, Error> {
         Self::builder(initial_capacity).fpp(fpp).build()
     }

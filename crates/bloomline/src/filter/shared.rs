@@ -67,10 +67,6 @@ where
     }
 
     /// Sets `out[i]` to `insert_if_new(&keys[i])`, in order. It does not allocate.
-    ///
-    /// # Panics
-    ///
-    /// If `keys` and `out` differ in length.
     #[inline]
     #[track_caller]
     pub fn insert_many_if_new<Q: Key>(&self, keys: &[Q], out: &mut [bool]) {
@@ -109,12 +105,7 @@ where
         Ok(Filter::of(bits, self.hasher, self.kernel))
     }
 
-    /// Adds every key of `other` while readers and writers carry on. For any other merge, convert it.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Mismatch`] if they differ in size, k, seed or key settings, and
-    /// [`Error::MergeBreaksRate`] if the union would break its rate. `self` is then unchanged.
+    /// A blocked filter's `union`, while readers and writers carry on. For any other merge, convert it.
     pub fn union(&self, other: &Filter<Fixed<L>>) -> Result<(), Error> {
         self.check_mergeable(other)?;
         (other.bits).check_union(self.bits.0.shape, |index| self.bits.0.block(index))?;

@@ -41,10 +41,6 @@ impl<K: AnyKind + Viewable> Filter<K> {
     /// unseen, or kill the process with `SIGBUS`, as can a failing disk or network file system.
     /// Replacing it by a rename, as [`save`](Self::save) and `mv` do, is safe on Unix: the mapping
     /// keeps the old contents. Copying over it with `cp` is not.
-    ///
-    /// # Errors
-    ///
-    /// As [`load`](Self::load), and [`Error::Unsupported`] if a `DynFilter` meets a rotating filter.
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Mapped<Self>, Error> {
         let map = at_path(path.as_ref(), |path| {
             // SAFETY: the caller promises that the file does not change.

@@ -50,10 +50,6 @@ pub type BlockedView<'a> = View<'a, BlockedFilter>;
 impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     /// Borrows the filter that is all of `bytes`, and checks all of it. It copies no bits, and
     /// allocates nothing but a scalable or static filter's list of layers.
-    ///
-    /// # Errors
-    ///
-    /// As [`Filter::from_bytes`], and [`Error::Unsupported`] if a view of any kind meets a rotating filter.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
         Self::from_bytes_unverified(bytes)?.verified()
     }

@@ -21,36 +21,30 @@ const BALANCED_BYTES: [u8; 70] = {
     bytes
 };
 
-/// How the secret's random numbers are drawn.
+/// How the secret's random numbers are drawn: by which product, and which of its bits are kept.
 #[derive(Clone, Copy)]
-pub(super) struct Derivation {
-    product: fn(u64, u64) -> u64,
-    kept_bits: u64,
-}
+pub(super) struct Derivation(fn(u64, u64) -> u64, u64);
 
 impl Derivation {
     /// That of every new filter, on every target.
-    pub(super) const STANDARD: Self = Self::new(folded_product, u64::MAX);
+    pub(super) const STANDARD: Self = Self(folded_product, u64::MAX);
 
     /// All that a stored filter can have. The first release left the secret to the wyhash crate,
     /// which keeps 32 bits on a 32-bit target, and has another product under its `mum32bit` feature.
     pub(super) const STORED: [Self; 4] = [
         Self::STANDARD,
-        Self::new(folded_product, u32::MAX as u64),
-        Self::new(product_without_carries, u64::MAX),
-        Self::new(product_without_carries, u32::MAX as u64),
+        Self(folded_product, u32::MAX as u64),
+        Self(product_without_carries, u64::MAX),
+        Self(product_without_carries, u32::MAX as u64),
     ];
-
-    const fn new(product: fn(u64, u64) -> u64, kept_bits: u64) -> Self {
-        Self { product, kept_bits }
-    }
 
     /// Four odd words of balanced bytes, of which any two differ in half their bits.
     #[inline(always)]
     pub(super) fn secret(self, mut state: u64) -> [u64; 4] {
+        let Self(product, kept_bits) = self;
         let mut next_byte = |_| {
             state = state.wrapping_add(0xa076_1d64_78bd_642f);
-            let random = (self.product)(state, state ^ 0xe703_7ed1_a0b4_28db) & self.kept_bits;
+            let random = product(state, state ^ 0xe703_7ed1_a0b4_28db) & kept_bits;
             BALANCED_BYTES[(random % BALANCED_BYTES.len() as u64) as usize]
         };
         let (mut secret, mut settled) = ([0; 4], 0);

@@ -188,18 +188,8 @@ impl fmt::Display for KeySettings {
             KeyType::Uuid => "UUID keys",
             KeyType::Hex => "hexadecimal keys",
         })?;
-        if self.ignore_case {
-            f.write_str(", case ignored")?;
-        }
-        if self.trim {
-            f.write_str(", trimmed")?;
-        }
-        if self.normalize {
-            f.write_str(", normalized")?;
-        }
-        if self.quick_integers {
-            f.write_str(", quick integers")?;
-        }
-        Ok(())
+        let phrases = ["case ignored", "trimmed", "normalized", "quick integers"];
+        let mut in_use = self.flags().zip(phrases).filter(|&((_, on), _)| on);
+        in_use.try_for_each(|(_, phrase)| write!(f, ", {phrase}"))
     }
 }

@@ -107,11 +107,7 @@ impl KeySorts {
         self
     }
 
-    /// The sorts of the keys of both.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::WrongKey`] if one has timestamps with a zone where the other has them without.
+    /// The sorts of the keys of both, unless one has timestamps with a zone where the other has them without.
     #[inline]
     pub fn join(self, other: Self) -> Result<Self, Error> {
         self.timestamps.check(other.timestamps)?;

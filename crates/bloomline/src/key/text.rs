@@ -53,12 +53,8 @@ impl KeySettings {
         }
     }
 
-    /// Checks text from outside. Under the other key types, stored filters hold text that they do not
-    /// [accept](Self::accepts) as keys of its own, so that must pass.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::InvalidArgument`] if the key type is hex, and `text` does not spell bytes.
+    /// Refuses text that spells no bytes, if the key type is hex. Under the other key types, stored
+    /// filters hold text that they do not [accept](Self::accepts) as keys of its own, so that must pass.
     #[inline]
     pub fn check_text(self, text: &[u8]) -> Result<(), Error> {
         if self.key_type == KeyType::Hex && !self.accepts(text) {

@@ -52,11 +52,7 @@ impl Timestamp {
         }
     }
 
-    /// A day of the Gregorian calendar, whose months and days count from 1.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::InvalidArgument`] if there is no such day.
+    /// A day of the Gregorian calendar, whose months and days count from 1. It must exist.
     pub fn date(year: i32, month: u32, day: u32) -> Result<Self, Error> {
         let date = (year.into(), month.into(), day.into());
         let days = first_day(date.0, date.1) + date.2 - 1;
@@ -143,11 +139,7 @@ impl Key for Timestamp {
 }
 
 impl KeySettings {
-    /// Checks a timestamp from outside, whose owner may not know how it prints.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::WrongKey`] if the key type is text, unless it is a date.
+    /// Lets only dates into a filter of text, as whoever gave a timestamp may not know how it prints.
     #[inline]
     pub fn check_timestamp(self, timestamp: Timestamp) -> Result<(), Error> {
         if self.key_type == KeyType::Text && !timestamp.is_date() {

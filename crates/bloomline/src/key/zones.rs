@@ -45,11 +45,7 @@ impl TimestampSorts {
         Self::from_bits(local | zoned << PARTS)
     }
 
-    /// The sorts of a filter that holds the keys of both.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Mismatch`] if some part is only local in one, and only zoned in the other.
+    /// The sorts of both, or [`Error::Mismatch`] if some part is only local in one, and only zoned in the other.
     pub fn join(self, other: Self) -> Result<Self, Error> {
         match self.clash(other.alone()) {
             Some(sort) => Err(Error::Mismatch {

@@ -5,7 +5,8 @@ use super::rotating::Window;
 use super::scalable::Growth;
 use super::{
     Blocked, Build, Classic, Collected, Compact, Counting, Fixed, Guard, Insert, NextArray, Probe,
-    Request, Rotating, Saved, Scalable, Shape, Shared, Sink, Static, Stored, Viewable, Word,
+    Request, Rotating, Saved, Scalable, Shape, Shared, SharedInsert, Sink, Static, Stored,
+    Viewable, Word,
 };
 use crate::batch::{Answer, Batch, Prefetch};
 use crate::simd::Simd;
@@ -110,6 +111,11 @@ impl Dynamic {
             was_emptied: false,
         };
         Self(bits.wrap(), guard)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        (self.1.sorts, self.1.has_keys, self.1.was_emptied) = (KeySorts::ANY, Some(false), true);
+        with_bits!(&mut self.0, bits => bits.clear());
     }
 
     #[inline(never)]

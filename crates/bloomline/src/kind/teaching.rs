@@ -59,10 +59,8 @@ impl TeachingFilter {
             return Err(Error::invalid("bits", "at least 1", bits));
         }
         let size = bits.div_ceil(8);
-        let bytes = usize::try_from(size)
-            .ok()
-            .and_then(|size| try_zeroed_vec(size).ok());
-        let bytes = bytes.ok_or(Error::OutOfMemory { bytes: size })?;
+        let bytes = try_zeroed_vec(size.try_into().unwrap_or(usize::MAX));
+        let bytes = bytes.map_err(|()| Error::OutOfMemory { bytes: size })?;
         Ok(Self { bits, bytes })
     }
 
