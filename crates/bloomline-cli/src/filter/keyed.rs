@@ -230,7 +230,7 @@ impl<S: Store> Keyed<S> {
         answers: &mut [bool],
     ) -> Result<()> {
         let Lines(batch, lines) = batch;
-        match batch.hashes() {
+        match batch.hashes(self.store.hasher()) {
             Some(hashes) => self.pass_on(operation, &hashes[lines.clone()], answers),
             None => self.pass_on(operation, &batch.keys()[lines.clone()], answers),
         }
@@ -330,8 +330,7 @@ impl<S: Store> LineFilter for Keyed<S> {
         let mut settings = self.settings;
         settings.key_type = self.key_type();
         let mut rule = rule_for(settings, purpose);
-        // A hash does not show that its key was text, which the filter must then check or record.
-        rule.hasher = (!S::IS_SHARED && self.holds(KeySorts::TEXT)).then(|| self.store.hasher());
+        rule.hasher = (!S::IS_SHARED).then(|| self.store.hasher());
         if self.takes_values() {
             rule.expect = Expect::LooseValue;
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use bloomline::plumbing::Text;
-use bloomline::{KeyHash, KeyHasher};
+use bloomline::{Key, KeyHasher, KeySorts};
 
 /// Small enough to stay in cache, and large enough that waking the other thread is rare.
 pub const READ_BYTES: usize = 256 << 10;
@@ -108,12 +108,26 @@ impl Found {
     }
 }
 
+/// The hash of a line's text, in a quarter of the room of a `KeyHash`.
+pub struct Hashed(u64);
+
+impl Key for Hashed {
+    fn hash_key(&self, _: &KeyHasher) -> u64 {
+        self.0
+    }
+
+    fn sorts(&self) -> KeySorts {
+        KeySorts::TEXT
+    }
+}
+
 /// Consecutive lines of one source.
 #[derive(Default)]
 pub struct Batch {
     pub(super) text: Buffer,
     pub(super) found: Found,
-    hashes: Vec<KeyHash>,
+    hashes: Vec<Hashed>,
+    hasher: KeyHasher,
     pub(super) is_last: bool,
     /// The source ended in the middle of this line, which may have been cut short.
     pub lacks_line_end: bool,
@@ -181,14 +195,15 @@ impl Batch {
         &self.text.bytes()[..self.found.lines[record].0 as usize]
     }
 
-    /// The keys' hashes, if the reading thread had the time to work them out.
-    pub fn hashes(&self) -> Option<&[KeyHash]> {
-        (!self.hashes.is_empty()).then_some(&self.hashes)
+    /// The keys' hashes under `hasher`, if the reading thread had the time to work them out.
+    pub fn hashes(&self, hasher: KeyHasher) -> Option<&[Hashed]> {
+        (!self.hashes.is_empty() && self.hasher == hasher).then_some(&self.hashes)
     }
 
     pub(super) fn hash_keys(&mut self, hasher: &KeyHasher) {
-        self.hashes
-            .extend(self.found.keys(&self.text).map(|key| hasher.hash(&key)));
+        let hash = |key: Text| Hashed(key.hash_key(hasher));
+        self.hashes.extend(self.found.keys(&self.text).map(hash));
+        self.hasher = *hasher;
     }
 
     pub(super) fn clear(&mut self) {

@@ -131,14 +131,7 @@ impl<K: AnyKind> Builder<Filter<K>> {
     ///
     /// Do not use it where an adversary picks the keys: its multipliers are public, so even a
     /// secret seed does little against keys that are made to collide. It is a key setting, so it is
-    /// saved with the filter, and only filters that agree on it merge.
-    ///
-    /// ```
-    /// let mut ids = bloomline::BlockedFilter::builder(100_000).quick_integers().build()?;
-    /// ids.extend(0..100_000);
-    /// assert!(ids.contains(&99_999));
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
+    /// saved with the filter, and only filters that agree on it merge. [`WordFilter`](crate::WordFilter) has an example.
     pub fn quick_integers(mut self) -> Self {
         self.hasher.settings.quick_integers = true;
         self

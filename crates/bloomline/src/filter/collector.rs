@@ -74,7 +74,7 @@ impl<K: AnyKind> Collector<Filter<K>> {
         };
         let bits = K::collect(keys, self.builder.options)?;
         let mut filter = Filter::of(bits, self.builder.hasher, kernel);
-        filter.record_sorts(self.sorts).map(|()| filter)
+        filter.change_record(self.sorts, true).map(|()| filter)
     }
 
     /// Adds `more` slots, and lends them. The room grows by an eighth, where a `Vec`'s would double.
@@ -118,7 +118,8 @@ impl<F: Planned> fmt::Debug for Collector<F> {
 
 impl<K: AnyKind> Filter<K> {
     /// A filter of `keys`, which may repeat, sized for their distinct number to within 2%. With no
-    /// keys it is empty. A [`Collector`] has the other options.
+    /// keys it is empty. A bad `fpp` is refused before any key is taken. A [`Collector`] has the
+    /// other options.
     ///
     /// ```
     /// let words = "to be or not to be".split(' ');
@@ -126,10 +127,6 @@ impl<K: AnyKind> Filter<K> {
     /// assert!(filter.capacity() == 4 && filter.contains("not"));
     /// # Ok::<(), bloomline::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`Collector::build`]. A bad `fpp` is refused before any key is taken.
     pub fn from_keys(keys: impl IntoIterator<Item: Key>, fpp: f64) -> Result<Self, Error> {
         let mut collector = Self::builder(0).fpp(checked_fpp(fpp)?).collector();
         collector.extend(keys);

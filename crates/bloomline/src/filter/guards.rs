@@ -95,9 +95,13 @@ impl<K: AnyKind> Filter<K> {
         }
     }
 
-    /// A column starts the record if it is `all` that the filter holds. Other keys only widen it.
+    /// A column starts the record if it is `all` that the filter holds. Other keys only widen it,
+    /// and only if they can go in.
     #[cold]
     pub(super) fn change_record(&mut self, given: KeySorts, all: bool) -> Result<(), Error> {
+        if !all {
+            self.kind().require(Ability::Insert)?;
+        }
         let starts = given.is_column() && (all || self.holds_no_keys());
         let (Some(guard), settings) = (self.bits.guard_mut(), &mut self.hasher.settings) else {
             return Ok(());
@@ -118,10 +122,9 @@ impl<K: AnyKind> Filter<K> {
 
     /// A copy, or [`Error::OutOfMemory`] where `clone` would end the process.
     pub fn try_clone(&self) -> Result<Self, Error> {
-        let (mut room, bytes) = (alloc::vec::Vec::<u8>::new(), self.size_in_bytes());
-        (room.try_reserve_exact(bytes)).or(Err(Error::OutOfMemory {
-            bytes: bytes as u64,
-        }))?;
+        let (mut room, size) = (alloc::vec::Vec::<u8>::new(), self.size_in_bytes());
+        let refusal = Error::OutOfMemory { bytes: size as u64 };
+        room.try_reserve_exact(size).or(Err(refusal))?;
         drop(core::hint::black_box(room));
         Ok(self.clone())
     }

@@ -89,7 +89,10 @@ impl<K: Kind> Filter<K> {
     ) -> Result<(), Error> {
         (self.admit::<A>(keys)).inspect_err(|_| out.fill_with(|| A::keep(false)))?;
         let written = self.write_many(keys, out);
-        self.spend(out);
+        match (&written, self.bits.guard_mut()) {
+            (Err(_), Some(guard)) => guard.forget_count(),
+            _ => self.spend(out),
+        }
         written.map_err(Into::into)
     }
 

@@ -2,8 +2,6 @@
 
 use alloc::string::ToString;
 
-use libm::round;
-
 use crate::kind::{AnyKind, Fixed, Intersecting, Layout};
 use crate::{Ability, Error, Filter, Plan};
 
@@ -95,7 +93,7 @@ impl<L: Intersecting> Filter<Fixed<L>> {
         self.check_mergeable(other)?;
         let (ours, theirs) = (&self.bits.blocks, &other.bits.blocks);
         let united = |index: usize| ours[index].zip_with(&theirs[index], |a, b| a | b);
-        Ok(round(L::keys_in(self.bits.shape, united)) as u64)
+        Ok(libm::round(L::keys_in(self.bits.shape, united)) as u64)
     }
 
     /// About how many keys are in both. Its error is that of the union's size, so a small overlap

@@ -51,7 +51,8 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     /// Borrows the filter that is all of `bytes`, and checks all of it. It copies no bits, and
     /// allocates nothing but a scalable or static filter's list of layers.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
-        Self::from_bytes_unverified(bytes)?.verified()
+        let view = Self::from_bytes_unverified(bytes)?;
+        view.verify().map(|()| view)
     }
 
     /// The same in constant time: it checks the header and the length, and leaves the bits to
@@ -62,7 +63,8 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     }
 
     /// Like [`from_bytes`](Self::from_bytes) for `range` of what `owner` holds, such as a `Bytes`, an
-    /// `Arc<[u8]>` or a memory map. The view keeps `owner`, in one small allocation.
+    /// `Arc<[u8]>` or a memory map. The view keeps `owner`, in one small allocation. A `range`
+    /// that is not within the bytes gives [`Error::Truncated`].
     ///
     /// ```
     /// use bloomline::{BlockedFilter, BlockedView};
@@ -79,16 +81,13 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
     /// assert!(file.keys.contains("ada") && file.data.starts_with(b"rows"));
     /// # Ok::<(), bloomline::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`from_bytes`](Self::from_bytes); [`Error::Truncated`] if `range` is not within the bytes.
     #[cfg(target_has_atomic = "ptr")]
     pub fn from_owner(
         owner: impl AsRef<[u8]> + Send + Sync + 'a,
         range: impl RangeBounds<usize>,
     ) -> Result<Self, Error> {
-        Self::from_owner_unverified(owner, range)?.verified()
+        let view = Self::from_owner_unverified(owner, range)?;
+        view.verify().map(|()| view)
     }
 
     /// The same, with the checks of [`from_bytes_unverified`](Self::from_bytes_unverified).
@@ -130,10 +129,6 @@ impl<'a, K: AnyKind + Viewable> View<'a, Filter<K>> {
             #[cfg(target_has_atomic = "ptr")]
             owner: None,
         })
-    }
-
-    fn verified(self) -> Result<Self, Error> {
-        self.verify().map(|()| self)
     }
 }
 

@@ -3,7 +3,7 @@
 use core::fmt;
 use core::hash::{Hash, Hasher};
 
-use super::{Key, KeyHasher};
+use super::{Key, KeyHasher, KeySorts};
 
 /// A hash of your own, used as it is: the filter's seed and key settings do not apply.
 ///
@@ -73,16 +73,24 @@ impl Hasher for Chain<'_> {
     }
 }
 
-/// A key that is already hashed. It stands for that key in every call.
+/// A key that is already hashed. It stands for that key in every call, but a `DynFilter` that would
+/// never find text refuses the hash of any text, even one that spells no value.
 ///
 /// # Panics
 ///
 /// A filter with another seed or other key settings than the hasher that made it panics on it,
 /// as any answer could be a false negative.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Eq)]
 pub struct KeyHash {
     value: u64,
     hasher_id: u64,
+    sorts: KeySorts,
+}
+
+impl PartialEq for KeyHash {
+    fn eq(&self, other: &Self) -> bool {
+        (self.value, self.hasher_id) == (other.value, other.hasher_id)
+    }
 }
 
 /// Leaves out the hasher, whose seed may be a secret.
@@ -110,6 +118,11 @@ impl Key for KeyHash {
         );
         self.value
     }
+
+    #[inline(always)]
+    fn sorts(&self) -> KeySorts {
+        self.sorts
+    }
 }
 
 impl KeyHasher {
@@ -119,6 +132,7 @@ impl KeyHasher {
         KeyHash {
             value: key.hash_key(self),
             hasher_id: self.id(),
+            sorts: key.sorts(),
         }
     }
 }

@@ -11,9 +11,8 @@ impl KeySettings {
     /// `u128` keys do.
     pub fn parse_integer(text: &[u8]) -> Option<i128> {
         let text = str::from_utf8(text).ok()?;
-        text.parse()
-            .ok()
-            .or_else(|| text.parse().ok().map(u128::cast_signed))
+        let unsigned = || text.parse().ok().map(u128::cast_signed);
+        text.parse().ok().or_else(unsigned)
     }
 
     /// The address that `text` spells, as [`KeyType::Ip`](crate::KeyType::Ip) reads it.
@@ -79,9 +78,8 @@ pub(super) fn with_hex<T>(text: &[u8], then: impl FnOnce(&[u8]) -> T) -> Option<
 #[inline]
 pub(super) fn is_hex(text: &[u8]) -> bool {
     let is_digit = |byte: u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 32).wrapping_sub(b'a') < 6);
-    (text.iter()).fold(text.len().is_multiple_of(2), |all, &byte| {
-        all & is_digit(byte)
-    })
+    let is_even = text.len().is_multiple_of(2);
+    (text.iter()).fold(is_even, |all, &byte| all & is_digit(byte))
 }
 
 fn without_pair<'a>(text: &'a [u8], open: &[u8], close: &[u8]) -> &'a [u8] {

@@ -2,9 +2,8 @@
 
 use alloc::format;
 
-use super::spelling::spells_a_value;
 use super::zones::{EVERY_PART, PARTS};
-use super::{Form, Key, KeySettings, KeyType, TimestampSorts};
+use super::{KeySettings, KeyType, TimestampSorts};
 use crate::error::Error;
 
 /// What some keys are made of: how many parts they have, and the sort of value in each.
@@ -91,16 +90,7 @@ impl KeySorts {
         row
     }
 
-    /// Those to ask with for one key. Text that spells no value equals none, so any filter of
-    /// single keys can answer for it.
-    pub fn to_ask_for(key: &(impl Key + ?Sized)) -> Self {
-        match key.form() {
-            Form::Bytes(text) if !spells_a_value(text) => Self::BYTES,
-            _ => key.sorts(),
-        }
-    }
-
-    /// The same, for keys that are the rows of a table's columns.
+    /// The same sorts, for keys that are the rows of a table's columns.
     #[must_use]
     pub fn of_column(mut self) -> Self {
         self.bits |= IS_COLUMN;
@@ -117,9 +107,7 @@ impl KeySorts {
     /// How many parts the keys have, if they all have the same number.
     pub fn columns(self) -> Option<usize> {
         let widths = self.set(WIDTHS);
-        widths
-            .is_power_of_two()
-            .then(|| widths.ilog2() as usize + 1)
+        (widths.count_ones() == 1).then(|| widths.ilog2() as usize + 1)
     }
 
     #[inline(always)]
@@ -168,7 +156,8 @@ impl KeySorts {
                  that it was built from, in their order"
             )));
         }
-        let known = self.bits | self.spelt_by_text(settings.key_type);
+        let times = settings.timestamps.or(given.timestamps);
+        let known = self.bits | self.spelt_by_text(settings.key_type, times);
         let Some((sort, part, name)) = first_value(given.bits & !known) else {
             return Ok(());
         };
@@ -203,15 +192,16 @@ impl KeySorts {
         Ok(())
     }
 
-    /// The values that the key type makes equal to those in this record.
-    fn spelt_by_text(self, key_type: KeyType) -> u64 {
+    /// The values that the key type makes equal to those in this record. Only the type text does so for `times`.
+    fn spelt_by_text(self, key_type: KeyType, times: TimestampSorts) -> u64 {
         let sort = match key_type {
             KeyType::Unspecified | KeyType::Hex => return 0,
             KeyType::Text => return Self::ANY.bits,
             KeyType::Integer => NUMBER,
             KeyType::Ip | KeyType::Uuid => OTHER,
         };
-        self.set(sort) << TEXT | self.set(TEXT) << sort
+        let parsed = !u64::from(times.parts_with_either());
+        (self.set(sort) & parsed) << TEXT | (self.set(TEXT) & parsed) << sort
     }
 
     /// What is known of a filter whose only record is that of its timestamps.

@@ -4,7 +4,7 @@ use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::ToString;
 
-use super::{Decimal, KeySettings, KeyType, trim};
+use super::{Decimal, Form, Key, KeySettings, KeySorts, KeyType, trim};
 
 /// A float keeps any decimal number of this many digits.
 const FLOAT_DIGITS: usize = 15;
@@ -12,9 +12,7 @@ const FLOAT_DIGITS: usize = 15;
 /// How the key type spells the value that `text` stands for. That is `text` itself, unless it has
 /// spaces around it, or is an integer as a spreadsheet writes it.
 ///
-/// # Errors
-///
-/// The rest of a sentence that starts with `text`, and says why it stands for none.
+/// An error is the rest of a sentence that starts with `text`, and says why it stands for none.
 #[inline]
 pub fn plain_spelling(settings: KeySettings, text: &[u8]) -> Result<Cow<'_, [u8]>, &'static str> {
     if settings.accepts(text) {
@@ -36,8 +34,19 @@ pub fn plain_spelling(settings: KeySettings, text: &[u8]) -> Result<Cow<'_, [u8]
     })
 }
 
+impl KeySorts {
+    /// Those to ask with for one key. Text that spells no value equals none, so any filter of
+    /// single keys can answer for it.
+    pub fn to_ask_for(key: &(impl Key + ?Sized)) -> Self {
+        match key.form() {
+            Form::Bytes(text) if !spells_a_value(text) => Self::BYTES,
+            _ => key.sorts(),
+        }
+    }
+}
+
 /// Whether a database could call `text` equal to a number, a date, a boolean, a UUID or an address.
-pub(super) fn spells_a_value(text: &[u8]) -> bool {
+fn spells_a_value(text: &[u8]) -> bool {
     let text = trim(text);
     let is_number = str::from_utf8(text).is_ok_and(|text| text.parse::<Decimal>().is_ok());
     is_number

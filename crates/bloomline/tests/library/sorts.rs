@@ -81,6 +81,41 @@ fn a_key_type_lets_through_what_it_makes_equal() {
 }
 
 #[test]
+fn a_key_type_that_reads_no_dates_lets_none_through() {
+    let (ip, date) = (Ipv4Addr::LOCALHOST, Timestamp::date(2024, 2, 29).unwrap());
+    let by_value = column(KeyType::Ip, (ip, date));
+    assert!(by_value.try_contains(&("127.0.0.1", date)).unwrap());
+    assert_never_absent(&by_value, (ip, "2024-02-29"), "column 2");
+    let as_text = column(KeyType::Ip, ("127.0.0.1", "2024-02-29"));
+    assert_never_absent(&as_text, (ip, date), "column 2");
+}
+
+#[test]
+fn a_hash_is_checked_and_recorded_as_its_key_is() {
+    let mut numbers = column(KeyType::Unspecified, 42);
+    assert_never_absent(&numbers, numbers.prefetch("42"), "holds numbers");
+    assert!(numbers.try_contains(&numbers.hash(&42)).unwrap());
+    assert_eq!(numbers.hash("42"), numbers.hash(b"42"));
+    numbers.try_insert(&numbers.hash("ada")).unwrap();
+    assert!(numbers.check(KeySorts::TEXT).is_ok());
+}
+
+#[test]
+fn keys_that_a_static_filter_refuses_leave_it_as_it_was() {
+    let builder = DynFilter::builder(0).kind(FilterKind::Static);
+    let mut keys = builder.collector();
+    let mut blank = keys.clone().build().unwrap();
+    assert!(blank.try_insert_many(&[42]).is_err() && blank.is_blank());
+
+    keys.insert(&42);
+    let mut numbers = keys.build().unwrap();
+    numbers.declare(KeySorts::NUMBER.of_column()).unwrap();
+    assert_refused(numbers.try_insert("42"), "cannot take keys");
+    assert_refused(numbers.record(KeySorts::TEXT), "cannot take keys");
+    assert_never_absent(&numbers, "42", "holds numbers");
+}
+
+#[test]
 fn single_keys_start_no_record_and_other_sorts_widen_one() {
     let mut single = empty(KeyType::Unspecified);
     single.try_insert(&42).unwrap();

@@ -117,7 +117,7 @@ impl Recipe {
             pile.read(&mut |hashes, is_end| {
                 let waiting = if is_end { 0 } else { waiting(&layout, hashes) };
                 let ready = &hashes[..hashes.len() - waiting];
-                let solve = |(shard, hashes)| (shard, Shard::solve(shard, self.kernel, hashes));
+                let solve = |(shard, hashes)| (shard, self.kernel.run(shard, hashes));
                 for (shard, solution) in map_in_parallel(true, by_shard(&layout, ready), solve) {
                     shard.place(&solution.bytes, layer.bytes_mut());
                     all_fit &= solution.bumped.is_empty();

@@ -81,7 +81,7 @@ impl StaticParts {
             pile.close()?;
         } else {
             let shard = self.layout.shard(index as usize);
-            let solution = shard.solve(self.recipe.kernel, &pile);
+            let solution = self.recipe.kernel.run(shard, &pile[..]);
             part.extend(solution.bytes);
             pile = solution.bumped;
         }

@@ -12,7 +12,7 @@ use arrayvec::ArrayVec;
 use super::layout::{
     BUCKET, Equation, GROUP, Layout, OVERHANG, Plane, STARTS_PER_BYTE, THRESHOLDS,
 };
-use crate::simd::{COLUMNS, Job, Kernel, Simd};
+use crate::simd::{COLUMNS, Job, Simd};
 
 /// The starts in a shard. Each cut costs about 100 slots.
 const STARTS: usize = 1 << 17;
@@ -49,11 +49,6 @@ impl Layout {
 }
 
 impl Shard<'_> {
-    /// Its hashes must be sorted and distinct.
-    pub(super) fn solve(self, kernel: Kernel, hashes: &[u64]) -> Solution {
-        kernel.run(self, hashes)
-    }
-
     fn is_last(&self) -> bool {
         self.index + 1 == self.layout.shards()
     }
@@ -161,7 +156,8 @@ fn substitute(rows: &[[Equation; GROUP]], k: usize) -> Vec<u32> {
     words
 }
 
-/// Solving is a job for the sake of the kernel's instructions that count bits.
+/// Solves for hashes that are sorted and distinct. It is a job for the sake of the kernel's
+/// instructions that count bits.
 impl Job<&[u64]> for Shard<'_> {
     type Output = Solution;
 
