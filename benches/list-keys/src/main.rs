@@ -6,7 +6,7 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
-use bloomline_cli::list::{KeyRule, List, Watcher};
+use bloomline_cli::list::{KeyRule, List, ProgressBar};
 use clap::Parser;
 
 #[derive(Parser)]
@@ -16,22 +16,15 @@ struct Flags {
 }
 
 fn main() -> Result<()> {
-    let watcher = Watcher {
-        warn: |warning| eprintln!("warning: {warning}"),
-        advance: |_| {},
-    };
+    let warn = |warning: &str| eprintln!("warning: {warning}");
     let mut out = BufWriter::new(io::stdout().lock());
-    Flags::parse().list.read(
-        KeyRule::default(),
-        watcher,
-        || false,
-        |batch| {
-            for key in batch.keys_iter() {
-                out.write_all(&u32::try_from(key.0.len())?.to_le_bytes())?;
-                out.write_all(key.0)?;
-            }
-            Ok(())
-        },
-    )?;
+    let list = Flags::parse().list;
+    list.read(KeyRule::default(), warn, ProgressBar::hidden(), |batch| {
+        for key in batch.keys_iter() {
+            out.write_all(&u32::try_from(key.0.len())?.to_le_bytes())?;
+            out.write_all(key.0)?;
+        }
+        Ok(true)
+    })?;
     Ok(out.flush()?)
 }

@@ -101,12 +101,12 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
 }
 
 /// One step of the work, shown if it lasts and standard error is a terminal.
-pub struct Progress(());
+pub struct Progress(pub &'static ProgressBar);
 
 impl Progress {
     const QUIET_FOR: Duration = Duration::from_millis(500);
 
-    pub fn start(activity: &'static str, total_bytes: Option<u64>) -> Self {
+    pub fn of_bytes(activity: &'static str, total_bytes: Option<u64>) -> Self {
         let template = match total_bytes {
             Some(_) => "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left",
             None => "{msg} {spinner} {bytes}, {bytes_per_sec}",
@@ -124,11 +124,7 @@ impl Progress {
         BAR.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
         BAR.set_length(length);
         BAR.set_message(activity);
-        Self(())
-    }
-
-    pub fn advance(bytes: u64) {
-        BAR.inc(bytes);
+        Self(&BAR)
     }
 
     pub fn set(&self, done: u64, total: u64) {

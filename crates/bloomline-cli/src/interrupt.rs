@@ -21,60 +21,46 @@ const MOMENT: Duration = Duration::from_millis(50);
 
 static IS_PUT_OFF: AtomicBool = AtomicBool::new(false);
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
-/// When the first signal came, in milliseconds from [`Interrupt::catch`].
+/// When the first signal came, in milliseconds from the start.
 static FIRST_AT: AtomicU64 = AtomicU64::new(u64::MAX);
 
-/// Lets signals end a container's first process, which the system shields from those it does not handle.
+/// Also lets signals end a container's first process, which the system shields from those it does not handle.
 pub fn heed_signals() -> Result<()> {
-    if process::id() == 1 {
-        for signal in heeded() {
-            let handler = move || {
-                if !IS_PUT_OFF.load(SeqCst) {
-                    die_of(signal);
-                }
-            };
-            // SAFETY: the handler uses an atomic and exits, which is async-signal-safe.
-            unsafe { low_level::register(signal, handler) }?;
-        }
+    let start = Instant::now();
+    for &signal in SIGNALS.iter().filter(|&&signal| !is_ignored(signal)) {
+        let handler = move || {
+            let now = start.elapsed().as_millis() as u64;
+            let first = FIRST_AT.fetch_min(now, SeqCst);
+            SIGNAL.store(signal, SeqCst);
+            // A terminal that closes may hang up on us twice, and that is no one's impatience.
+            let is_second = Duration::from_millis(now.saturating_sub(first)) > MOMENT
+                && matches!(signal, consts::SIGINT | consts::SIGTERM);
+            if is_second || !IS_PUT_OFF.load(SeqCst) {
+                die_of(signal);
+            }
+        };
+        // SAFETY: the handler reads the clock, uses atomics, and raises a signal or exits. All
+        // of that is async-signal-safe, and none of it panics.
+        unsafe { low_level::register(signal, handler) }?;
     }
     Ok(())
 }
 
-#[derive(Clone, Copy)]
-pub struct Interrupt(());
+/// From here on a signal waits for [`deliver`].
+pub fn put_off() {
+    IS_PUT_OFF.store(true, SeqCst);
+}
 
-impl Interrupt {
-    pub fn catch() -> Result<Self> {
-        let start = Instant::now();
-        for signal in heeded() {
-            let handler = move || {
-                let now = start.elapsed().as_millis() as u64;
-                let first = FIRST_AT.fetch_min(now, SeqCst);
-                SIGNAL.store(signal, SeqCst);
-                // A terminal that closes may hang up on us twice, and that is no one's impatience.
-                if Duration::from_millis(now.saturating_sub(first)) > MOMENT
-                    && matches!(signal, consts::SIGINT | consts::SIGTERM)
-                {
-                    die_of(signal);
-                }
-            };
-            // SAFETY: the handler reads the clock, uses atomics, and raises a signal or exits. All
-            // of that is async-signal-safe, and none of it panics.
-            unsafe { low_level::register(signal, handler) }?;
-        }
-        IS_PUT_OFF.store(true, SeqCst);
-        Ok(Self(()))
-    }
+pub fn came() -> bool {
+    SIGNAL.load(SeqCst) != 0
+}
 
-    pub fn came(self) -> bool {
-        SIGNAL.load(SeqCst) != 0
-    }
-
-    /// Like [`Self::came`], but waits for a signal that has so far reached only another command.
-    pub fn is_coming(self) -> bool {
+/// Like [`came`], but waits for a signal that has so far reached only another command.
+pub fn is_coming() -> bool {
+    if IS_PUT_OFF.load(SeqCst) {
         thread::sleep(MOMENT);
-        self.came()
     }
+    came()
 }
 
 /// Dies of a signal that was put off, if one came, as only then does a shell script stop on Ctrl-C.
@@ -112,10 +98,6 @@ fn die_of(signal: i32) -> ! {
         let _ = low_level::emulate_default_handler(signal);
     }
     low_level::exit(128 + signal)
-}
-
-fn heeded() -> impl Iterator<Item = i32> {
-    (SIGNALS.iter().copied()).filter(|&signal| !is_ignored(signal))
 }
 
 /// Whether the parent asked for that, as a shell does for a command in the background.

@@ -10,7 +10,6 @@ mod interrupt;
 mod memory;
 mod quantity;
 mod report;
-mod spool;
 
 use std::process::ExitCode;
 

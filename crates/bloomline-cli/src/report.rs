@@ -3,34 +3,31 @@
 use std::fmt::Display;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{console, quantity};
 
-struct Fact {
-    name: &'static str,
-    exact: Value,
-    readable: String,
-}
-
-#[derive(Default)]
+#[derive(clap::Args)]
 pub struct Report {
-    facts: Vec<Fact>,
-    shows_seed: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Print the seed even if it is not 0, and so may be a secret
+    #[arg(long)]
+    show_seed: bool,
+
+    #[arg(skip)]
+    exact: Map<String, Value>,
+    #[arg(skip)]
+    readable: Vec<String>,
 }
 
 impl Report {
-    pub fn new(shows_seed: bool) -> Self {
-        let facts = Vec::new();
-        Self { facts, shows_seed }
-    }
-
     pub fn fact(&mut self, name: &'static str, exact: impl Into<Value>, readable: impl Display) {
-        self.facts.push(Fact {
-            name,
-            exact: exact.into(),
-            readable: readable.to_string(),
-        });
+        self.exact.insert(name.into(), exact.into());
+        let name = name.replace('_', " ");
+        self.readable.push(format!("{name:<16}{readable}"));
     }
 
     pub fn text(&mut self, name: &'static str, text: impl Display) {
@@ -55,7 +52,7 @@ impl Report {
 
     /// Any seed but 0 may be a secret.
     pub fn seed(&mut self, seed: u64) {
-        if seed == 0 || self.shows_seed {
+        if seed == 0 || self.show_seed {
             self.number("seed", seed);
         } else {
             self.fact("seed", (), "hidden; --show-seed prints it");
@@ -70,16 +67,10 @@ impl Report {
         self.fact("bytes", bytes, readable);
     }
 
-    pub fn print(self, json: bool) -> Result<()> {
-        if json {
-            let object: Value = self
-                .facts
-                .into_iter()
-                .map(|fact| (fact.name, fact.exact))
-                .collect();
-            return console::print(format_args!("{object:#}"));
+    pub fn print(self) -> Result<()> {
+        if self.json {
+            return console::print(format_args!("{:#}", Value::from(self.exact)));
         }
-        let line = |fact: &Fact| format!("{:<16}{}", fact.name.replace('_', " "), fact.readable);
-        console::print(self.facts.iter().map(line).collect::<Vec<_>>().join("\n"))
+        console::print(self.readable.join("\n"))
     }
 }

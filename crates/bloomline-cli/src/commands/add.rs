@@ -29,10 +29,9 @@ pub struct Add {
 
 impl Add {
     pub fn run(self) -> Result<()> {
-        let format = self.options.format()?;
         self.input.ensure_distinct_from(&self.file)?;
         let _lock = lock(&self.file)?;
-        let mut filter = format.load(&self.file)?;
+        let mut filter = self.options.load(&self.file)?;
         filter.insert_all(&self.input)?;
         filter.save(&self.file)
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::console;
-use crate::filter::{NewFileOptions, Recipe, lock};
+use crate::filter::{FileOptions, Guava, Native, Recipe, Strategy, lock};
 use crate::input::Input;
 
 /// Build a filter from a list of keys
@@ -34,16 +34,24 @@ pub struct Build {
     recipe: Recipe,
 
     #[command(flatten)]
-    options: NewFileOptions,
+    options: FileOptions,
+
+    /// Guava's hashing strategy [default: mitz64]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Guava")]
+    #[arg(requires = "funnel")]
+    strategy: Option<Strategy>,
 }
 
 impl Build {
     pub fn run(self) -> Result<()> {
-        let format = self.options.format()?;
+        let funnel = self.options.funnel()?;
         self.input.ensure_distinct_from(&self.output)?;
         let _lock = lock(&self.output)?;
 
-        let (filter, keys) = format.build(&self.recipe, &self.input)?;
+        let (filter, keys) = match funnel {
+            Some(funnel) => Guava::build(&self.recipe, &self.input, funnel, self.strategy)?,
+            None => Native::build(&self.recipe, &self.input, &self.options.keys)?,
+        };
         filter.save(&self.output)?;
         // A capacity and an empty standard input are the way to ask for an empty filter.
         let is_piped = self.input.list.sources().all(|source| source.is_stdin());

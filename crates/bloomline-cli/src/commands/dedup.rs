@@ -11,8 +11,7 @@ use crate::filter::{
     DEDUP_FPP, KeyOptions, Native, Purpose, kind_parser, lock, rule_for, warn_if_growth_ends,
 };
 use crate::input::Input;
-use crate::interrupt::{self, Interrupt};
-use crate::{console, quantity};
+use crate::{console, interrupt, quantity};
 
 /// The first capacity of a scalable filter, and the least that counting the lines gives.
 const STARTING_CAPACITY: u64 = 1_000_000;
@@ -77,8 +76,7 @@ impl Dedup {
         } else {
             self.new_filter()?
         };
-        let interrupt = Interrupt::catch()?;
-        let outcome = print_and_save(&self.input, &mut seen, state, self.checkpoint, interrupt);
+        let outcome = print_and_save(&self.input, &mut seen, state, self.checkpoint);
         drop(lock);
         match &outcome {
             Ok(()) => seen.filter.warn_if_overfull(),

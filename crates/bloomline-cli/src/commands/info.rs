@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::filter::{FormatOptions, KeyOptions};
+use crate::filter::{FormatOptions, Guava, Native};
 use crate::report::Report;
 
 /// Show a filter's parameters, health and checksum
@@ -20,22 +20,20 @@ pub struct Info {
     /// The filter to describe
     file: PathBuf,
 
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-
-    /// Print the seed even if it is not 0, and so may be a secret
-    #[arg(long)]
-    show_seed: bool,
+    #[command(flatten)]
+    report: Report,
 
     #[command(flatten)]
     format: FormatOptions,
 }
 
 impl Info {
-    pub fn run(self) -> Result<()> {
-        let (keys, mut report) = (KeyOptions::default(), Report::new(self.show_seed));
-        (self.format.format(&keys)?).describe(&self.file, &mut report)?;
-        report.print(self.json)
+    pub fn run(mut self) -> Result<()> {
+        if self.format.is_guava()? {
+            Guava::describe(&self.file, &mut self.report)?;
+        } else {
+            Native::describe(&self.file, &mut self.report)?;
+        }
+        self.report.print()
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::filter::{FileOptions, Merging, lock};
+use crate::filter::{FileOptions, Guava, Merging, Native, lock};
 
 /// Combine filters into one
 ///
@@ -17,21 +17,12 @@ Examples:
   bloomline merge week.bloom wednesday.bloom -o week.bloom
   bloomline merge --intersect buyers.bloom sellers.bloom -o both.bloom")]
 pub struct Merge {
-    /// The first filter
-    #[arg(value_name = "A")]
-    first: PathBuf,
-
-    /// The filters to merge into it
-    #[arg(value_name = "B", required = true)]
-    others: Vec<PathBuf>,
-
     /// The filter file to write, which may be one of the inputs
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
-    /// Keep the keys that are in every filter, not those in any
-    #[arg(long)]
-    intersect: bool,
+    #[command(flatten)]
+    files: Merging,
 
     #[command(flatten)]
     options: FileOptions,
@@ -39,13 +30,19 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> Result<()> {
-        let format = self.options.format()?;
+        let is_guava = self.options.is_guava()?;
+        ensure!(
+            !(is_guava && self.files.intersect),
+            "Guava filters have a union but no --intersect"
+        );
         let _lock = lock(&self.output)?;
-        let merged = format.merge(&Merging {
-            first: &self.first,
-            others: &self.others,
-            intersect: self.intersect,
-        })?;
+        let merged = if is_guava {
+            self.files.fold(Guava::load_bits, Guava::union)?
+        } else {
+            let load = |path: &_| Native::load(path, &self.options.keys);
+            let merge = |ours: &mut Native, other: &mut _| ours.merge(other, self.files.intersect);
+            self.files.fold(load, merge)?
+        };
         merged.save(&self.output)
     }
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::console;
-use crate::filter::{FileOptions, LineFilter, Purpose};
+use crate::filter::{FileOptions, LineFilter, Native, Purpose};
 use crate::input::Input;
 
 /// Print the lines that may be in a filter
@@ -37,13 +37,15 @@ pub struct Query {
 
 impl Query {
     pub fn run(self) -> Result<ExitCode> {
-        let format = self.options.format()?;
-        let mut filter = if self.mmap {
-            format.map(&self.file)?
-        } else {
-            format.load(&self.file)?
-        };
-        self.selection.run(&mut *filter)
+        if !self.mmap {
+            return self.selection.run(&mut *self.options.load(&self.file)?);
+        }
+        ensure!(
+            !self.options.is_guava()?,
+            "--mmap cannot be used with --format guava"
+        );
+        let mut filter = Native::map(&self.file, &self.options.keys)?;
+        self.selection.run(&mut filter)
     }
 }
 
@@ -66,17 +68,16 @@ impl Selection {
     pub fn run(self, filter: &mut dyn LineFilter) -> Result<ExitCode> {
         let wanted = !self.invert_match;
         let mut printer = (!self.count).then(|| self.input.printer()).transpose()?;
-        let mut answers = Vec::new();
-        let mut selected = 0;
-        self.input
-            .for_each_batch("Querying", filter.rule(Purpose::Read), |batch| {
-                answers.resize(batch.len(), false);
-                filter.contains(batch, &mut answers)?;
-                selected += batch.count(&answers, wanted) as u64;
-                printer
-                    .as_mut()
-                    .map_or(Ok(()), |printer| printer.print(batch, &answers, wanted))
-            })?;
+        let (rule, mut selected) = (filter.rule(Purpose::Read), 0);
+        self.input.for_each_batch("Querying", rule, |batch| {
+            let mut answers = vec![false; batch.len()];
+            filter.contains(batch, &mut answers)?;
+            selected += batch.count(&answers, wanted);
+            match &mut printer {
+                Some(printer) => printer.print(batch, &answers, wanted, |_, _| Ok(())),
+                None => Ok(()),
+            }
+        })?;
         if self.count {
             console::print(selected)?;
         }

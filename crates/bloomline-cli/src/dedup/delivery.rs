@@ -25,14 +25,13 @@ const PIECE: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 pub struct Delivery {
     output: Output,
     /// How many lines to print before waiting for the reader.
-    stride: u64,
+    pub stride: u64,
     /// How many were printed since the last wait, and since when.
     under_way: Option<(u64, Instant)>,
 }
 
 impl Delivery {
-    pub fn watch() -> Self {
-        let output = Output::find();
+    pub fn to(output: Output) -> Self {
         Self {
             output,
             stride: if output.queues() {
@@ -42,10 +41,6 @@ impl Delivery {
             },
             under_way: None,
         }
-    }
-
-    pub fn stride(&self) -> u64 {
-        self.stride
     }
 
     /// Waits, if it must, before a record of `length` bytes goes into `out`. So a signal that a

@@ -3,35 +3,26 @@
 mod delivery;
 mod local;
 mod output;
-mod shared;
-mod state;
+mod sieve;
 
-use std::ops::Range;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
+use crate::console::{self, ClosedPipe};
 use crate::filter::DEDUP_FPP;
-use crate::input::{Batch, Input, KeyRule, Printer};
-use crate::{console, quantity};
+use crate::input::Input;
+use crate::{interrupt, quantity};
 use delivery::Delivery;
+use output::Output;
+use sieve::Sieve;
 
 pub use local::Local;
-pub use shared::print_at_most_once;
-pub use state::print_and_save;
+pub use sieve::Seen;
 
-const ACTIVITY: &str = "De-duplicating";
-
-/// The lines that were printed.
-pub trait Seen {
-    fn rule(&self) -> KeyRule;
-
-    /// Where the lines from `start` on must be cut so that the new ones fit, and are no more than
-    /// `most`. `None` if they proved to be all repeats.
-    fn end_of_slice(&mut self, batch: &Batch, start: usize, most: u64) -> Result<Option<usize>>;
-
-    /// Records `lines`, and marks the new ones. Those that it marks are printed even if it fails.
-    fn record(&mut self, batch: &Batch, lines: Range<usize>, is_new: &mut [bool]) -> Result<()>;
-}
+/// Checkpoints are so many times further apart than they are long.
+const WORK_PER_SAVE: u32 = 9;
 
 /// Refuses a filter that was planned to drop more than the user accepts.
 pub fn ensure_rate(planned: f64, asked: Option<f64>) -> Result<()> {
@@ -47,66 +38,51 @@ pub fn ensure_rate(planned: f64, asked: Option<f64>) -> Result<()> {
     Ok(())
 }
 
-pub fn print_new_lines(input: &Input, filter: &mut impl Seen) -> Result<()> {
-    let mut sieve = Sieve::new(input)?;
-    input.for_each_batch(ACTIVITY, rule(filter), |batch| {
-        let mut next = 0;
-        while next < batch.len() {
-            next = sieve.pass(filter, batch, next, None)?;
+pub fn print_new_lines(input: &Input, seen: &mut Local) -> Result<()> {
+    Sieve::new(input, seen, Output::Other)?.run(|_| Ok(()))
+}
+
+/// Prints the new lines. It saves at intervals, and when the input, a signal or an error stops it,
+/// but never with a line that was not delivered.
+pub fn print_and_save(input: &Input, seen: &mut Local, path: &Path, every: Duration) -> Result<()> {
+    interrupt::put_off();
+    let mut sieve = Sieve::new(input, seen, Output::find())?;
+    let (mut pause, mut saved_at) = (every, Instant::now());
+    let read = sieve.run(|sieve| {
+        if sieve.is_unconfirmed && saved_at.elapsed() >= pause {
+            sieve.confirm()?;
+            let start = Instant::now();
+            sieve.seen.filter.write(path)?;
+            pause = every.max(start.elapsed() * WORK_PER_SAVE);
+            saved_at = Instant::now();
         }
         Ok(())
-    })
+    });
+    if read.is_err() && (sieve.lost_lines || !sieve.is_unconfirmed) {
+        return read;
+    }
+    let saved = sieve.confirm().and_then(|()| seen.filter.write(path));
+    if let (Err(_), Err(unsaved)) = (&read, &saved)
+        && !unsaved.is::<ClosedPipe>()
+    {
+        console::tell(format_args!("{unsaved:#}"));
+    }
+    read.and(saved)
 }
 
-fn rule(filter: &impl Seen) -> KeyRule {
-    KeyRule {
-        takes_any_line: true,
-        ..filter.rule()
+/// Prints the new lines of a filter that other processes share, so that a line which is recorded
+/// cannot be taken back. A signal waits for those in hand, and a reader that leaves is an error.
+pub fn print_at_most_once(input: &Input, seen: &mut impl Seen) -> Result<()> {
+    interrupt::put_off();
+    let mut sieve = Sieve::new(input, seen, Output::Other)?;
+    let mut outcome = sieve.run(|_| Ok(()));
+    if outcome.is_ok() && sieve.is_unconfirmed && !interrupt::came() {
+        outcome = Delivery::to(Output::find()).confirm();
     }
-}
-
-/// Records lines, and prints the new ones.
-struct Sieve {
-    printer: Printer,
-    answers: Vec<bool>,
-    /// Whether a write failed, so that the filter holds lines that were not printed.
-    lost_lines: bool,
-}
-
-impl Sieve {
-    fn new(input: &Input) -> Result<Self> {
-        console::ensure_writable()?;
-        Ok(Self {
-            printer: input.printer()?,
-            answers: Vec::new(),
-            lost_lines: false,
-        })
-    }
-
-    /// Takes lines from `start` on, no faster than `delivery` allows. Returns where it stopped.
-    fn pass(
-        &mut self,
-        filter: &mut impl Seen,
-        batch: &Batch,
-        start: usize,
-        delivery: Option<&Delivery>,
-    ) -> Result<usize> {
-        let most = delivery.map_or(u64::MAX, Delivery::stride);
-        self.answers.clear();
-        let Some(end) = filter.end_of_slice(batch, start, most)? else {
-            return Ok(batch.len());
-        };
-        self.answers.resize(batch.len(), false);
-        let recorded = filter.record(batch, start..end, &mut self.answers[start..end]);
-        let printed = (self.printer).print_with(batch, &self.answers, true, |out, length| {
-            delivery.map_or(Ok(()), |delivery| delivery.make_room(out, length))
-        });
-        printed.inspect_err(|_| self.lost_lines = true)?;
-        recorded.map(|()| end)
-    }
-
-    /// How many lines the last [`pass`](Self::pass) printed.
-    fn printed(&self) -> u64 {
-        self.answers.iter().filter(|&&is_new| is_new).count() as u64
+    match outcome {
+        Err(error) if error.is::<ClosedPipe>() => {
+            bail!("{error}, so no run will print the lines that were recorded and not read")
+        }
+        outcome => outcome.map(|()| interrupt::deliver()),
     }
 }

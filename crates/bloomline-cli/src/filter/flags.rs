@@ -1,13 +1,15 @@
 //! The flags that choose the format of a filter's file.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
-use super::format::Format;
-use super::guava::{Funnel, GuavaFormat, Strategy};
+use super::guava::{Funnel, Guava};
+use super::interface::FilterFile;
 use super::keys::KeyOptions;
-use super::native::NativeFormat;
+use super::native::Native;
 
-#[derive(clap::ValueEnum, Clone, Copy)]
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
 enum FormatName {
     Bloomline,
     /// The bytes of Guava's BloomFilter.writeTo
@@ -26,26 +28,13 @@ pub struct FormatOptions {
 }
 
 impl FormatOptions {
-    pub fn format<'a>(&self, keys: &'a KeyOptions) -> Result<Box<dyn Format + 'a>> {
-        self.format_with(keys, None)
-    }
-
-    fn format_with<'a>(
-        &self,
-        keys: &'a KeyOptions,
-        strategy: Option<Strategy>,
-    ) -> Result<Box<dyn Format + 'a>> {
-        let funnel = self.funnel;
-        Ok(match self.format {
-            FormatName::Bloomline => {
-                ensure!(funnel.is_none(), "--funnel needs --format guava");
-                Box::new(NativeFormat(keys))
-            }
-            FormatName::Guava => {
-                keys.reconcile(Default::default())?;
-                Box::new(GuavaFormat { funnel, strategy })
-            }
-        })
+    pub fn is_guava(&self) -> Result<bool> {
+        let is_guava = self.format == FormatName::Guava;
+        ensure!(
+            is_guava || self.funnel.is_none(),
+            "--funnel needs --format guava"
+        );
+        Ok(is_guava)
     }
 }
 
@@ -54,37 +43,34 @@ impl FormatOptions {
 #[command(mut_arg("funnel", |funnel| funnel.conflicts_with("KeyOptions")))]
 pub struct FileOptions {
     #[command(flatten)]
-    keys: KeyOptions,
+    pub keys: KeyOptions,
 
     #[command(flatten)]
     format: FormatOptions,
 }
 
 impl FileOptions {
-    pub fn format(&self) -> Result<Box<dyn Format + '_>> {
-        self.format.format(&self.keys)
+    pub fn is_guava(&self) -> Result<bool> {
+        let is_guava = self.format.is_guava()?;
+        if is_guava {
+            self.keys.reconcile(Default::default())?;
+        }
+        Ok(is_guava)
     }
-}
 
-/// [`FileOptions`], and those that only a new file takes.
-#[derive(clap::Args)]
-pub struct NewFileOptions {
-    #[command(flatten)]
-    file: FileOptions,
+    /// Guava's funnel, or `None` for bloomline's own format.
+    pub fn funnel(&self) -> Result<Option<Funnel>> {
+        ensure!(
+            !self.is_guava()? || self.format.funnel.is_some(),
+            "--format guava needs the --funnel that Java uses for this filter"
+        );
+        Ok(self.format.funnel)
+    }
 
-    /// Guava's hashing strategy [default: mitz64]
-    #[arg(
-        long,
-        value_enum,
-        ignore_case = true,
-        requires = "funnel",
-        help_heading = "Guava"
-    )]
-    strategy: Option<Strategy>,
-}
-
-impl NewFileOptions {
-    pub fn format(&self) -> Result<Box<dyn Format + '_>> {
-        self.file.format.format_with(&self.file.keys, self.strategy)
+    pub fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>> {
+        Ok(match self.funnel()? {
+            Some(funnel) => Box::new(Guava::load(path, funnel)?),
+            None => Box::new(Native::load(path, &self.keys)?),
+        })
     }
 }

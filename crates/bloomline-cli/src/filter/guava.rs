@@ -12,73 +12,14 @@ use bloomline_guava::{
 };
 
 use super::destination::check_target;
-use super::format::Format;
 use super::interface::{Built, FilterFile, LineFilter, Purpose};
-use super::merging::{Merging, WrongSize};
+use super::merging::WrongSize;
 use super::sizing::Recipe;
+use super::spool;
 use super::state::warn_of_overfill;
 use crate::input::{Batch, Expect, Input, KeyRule};
-use crate::interrupt::Interrupt;
 use crate::report::Report;
-use crate::spool::Spool;
-use crate::{console, quantity};
-
-pub struct GuavaFormat {
-    pub funnel: Option<Funnel>,
-    pub strategy: Option<Strategy>,
-}
-
-impl GuavaFormat {
-    fn funnel(&self) -> Result<Funnel> {
-        (self.funnel).context("--format guava needs the --funnel that Java uses for this filter")
-    }
-}
-
-impl Format for GuavaFormat {
-    fn load(&self, path: &Path) -> Result<Box<dyn FilterFile>> {
-        Ok(Box::new(Guava::load(path, self.funnel()?)?))
-    }
-
-    fn map(&self, _: &Path) -> Result<Box<dyn LineFilter>> {
-        bail!("--mmap cannot be used with --format guava")
-    }
-
-    fn describe(&self, path: &Path, report: &mut Report) -> Result<()> {
-        let filter = Guava::load_bits(path)?;
-        filter.describe(report);
-        filter.warn_if_hashing_falls_short();
-        Ok(())
-    }
-
-    fn build(&self, recipe: &Recipe, input: &Input) -> Result<Built> {
-        ensure!(
-            recipe.kind.is_none() && recipe.seed.is_none(),
-            "--kind and --seed cannot be used with --format guava"
-        );
-        let (funnel, strategy) = (self.funnel()?, self.strategy.unwrap_or(Strategy::Mitz64));
-        let create = |capacity: u64| Guava::new(funnel, capacity.max(1), recipe.fpp, strategy);
-        if let Some(built) = recipe.fill(input, funnel.rule(), create)? {
-            return Ok(built);
-        }
-        let spool = Spool::fill(input, funnel.rule(), |batch, digests| {
-            digests.extend(funnel.digests(batch));
-        })?;
-        let (guava, keys) = (create(spool.count)?, spool.count);
-        spool.drain(|digests| {
-            guava.filter.insert_many(digests);
-            Ok(())
-        })?;
-        Ok((Box::new(guava), keys))
-    }
-
-    fn merge(&self, files: &Merging) -> Result<Box<dyn FilterFile>> {
-        ensure!(
-            !files.intersect,
-            "Guava filters have a union but no --intersect"
-        );
-        files.fold(Guava::load_bits, |merged, other| merged.union(other))
-    }
-}
+use crate::{console, interrupt, quantity};
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
 pub enum Funnel {
@@ -151,26 +92,46 @@ pub enum Strategy {
     Mitz64,
 }
 
-struct Guava {
+pub struct Guava {
     filter: GuavaFilter<Digested>,
     funnel: Funnel,
     capacity: u64,
 }
 
 impl Guava {
-    fn new(funnel: Funnel, capacity: u64, fpp: f64, strategy: Strategy) -> Result<Self> {
-        let plan = Plan::new(capacity, fpp)?.with_strategy(match strategy {
-            Strategy::Mitz32 => bloomline_guava::Strategy::Mitz32,
-            Strategy::Mitz64 => bloomline_guava::Strategy::Mitz64,
-        });
-        Ok(Self {
-            filter: plan.build(Digested)?,
-            funnel,
-            capacity,
+    pub fn build(
+        recipe: &Recipe,
+        input: &Input,
+        funnel: Funnel,
+        strategy: Option<Strategy>,
+    ) -> Result<Built> {
+        ensure!(
+            recipe.kind.is_none() && recipe.seed.is_none(),
+            "--kind and --seed cannot be used with --format guava"
+        );
+        let create = |capacity: u64| {
+            let capacity = capacity.max(1);
+            let plan = Plan::new(capacity, recipe.fpp)?.with_strategy(match strategy {
+                Some(Strategy::Mitz32) => bloomline_guava::Strategy::Mitz32,
+                Some(Strategy::Mitz64) | None => bloomline_guava::Strategy::Mitz64,
+            });
+            Ok(Self {
+                filter: plan.build(Digested)?,
+                funnel,
+                capacity,
+            })
+        };
+        if let Some(built) = recipe.fill(input, funnel.rule(), create)? {
+            return Ok(built);
+        }
+        let hash = |batch: &Batch, digests: &mut Vec<_>| digests.extend(funnel.digests(batch));
+        spool::fill(input, funnel.rule(), hash, create, |guava, digests| {
+            guava.filter.insert_many(digests);
+            Ok(())
         })
     }
 
-    fn load(path: &Path, funnel: Funnel) -> Result<Self> {
+    pub fn load(path: &Path, funnel: Funnel) -> Result<Self> {
         let filter = match GuavaFilter::load(Digested, path) {
             Err(_) if path.is_file() && FileInfo::read(path).is_ok() => bail!(
                 "{} is in bloomline's own format; leave out --format guava",
@@ -188,12 +149,14 @@ impl Guava {
     }
 
     /// Loads a filter for a command that hashes no keys, so that any funnel will do.
-    fn load_bits(path: &Path) -> Result<Self> {
+    pub fn load_bits(path: &Path) -> Result<Self> {
         Self::load(path, Funnel::Bytes)
     }
 
-    fn describe(&self, report: &mut Report) {
-        let (plan, health) = (self.filter.plan(), self.filter.health());
+    /// Checks the file, and reports its parameters and health.
+    pub fn describe(path: &Path, report: &mut Report) -> Result<()> {
+        let filter = Self::load_bits(path)?.filter;
+        let (plan, health) = (filter.plan(), filter.health());
         report.text("format", "guava");
         report.text("strategy", plan.strategy());
         report.size(plan.size_in_bytes());
@@ -205,11 +168,8 @@ impl Guava {
         }
         report.rate("fill_ratio", health.fill_ratio);
         report.rate("fpp", health.fpp);
-    }
 
-    /// Warns if the real rate is over twice both Guava's figure and the rate that k was chosen for.
-    fn warn_if_hashing_falls_short(&self) {
-        let (plan, health) = (self.filter.plan(), self.filter.health());
+        // The real rate may be over twice both Guava's figure and the rate that k was chosen for.
         let real = real_fpp(plan, health.fill_ratio);
         if real > 2.0 * health.fpp.max(0.5_f64.powf(plan.k().into())) {
             console::warn(format_args!(
@@ -218,9 +178,10 @@ impl Guava {
                 quantity::rate(health.fpp)
             ));
         }
+        Ok(())
     }
 
-    fn union(&mut self, other: &Self) -> Result<()> {
+    pub fn union(&mut self, other: &mut Self) -> Result<()> {
         match self.filter.union(&other.filter) {
             Err(error) if self.capacity != other.capacity => bail!(WrongSize(error.to_string())),
             united => united?,
@@ -275,7 +236,7 @@ impl LineFilter for Guava {
 
 impl FilterFile for Guava {
     fn save(&self, path: &Path) -> Result<()> {
-        Interrupt::catch()?;
+        interrupt::put_off();
         check_target(path, || self.keys() == Some(0))?;
         self.filter
             .save(path)

@@ -20,12 +20,8 @@ pub trait LineFilter {
 
     /// Inserts all of `input`, and returns how many keys that was.
     fn insert_all(&mut self, input: &Input) -> Result<u64> {
-        let mut count = 0;
-        input.for_each_batch("Adding", self.rule(Purpose::Write), |batch| {
-            count += batch.len() as u64;
-            self.insert(batch)
-        })?;
-        Ok(count)
+        let rule = self.rule(Purpose::Write);
+        input.for_each_batch("Adding", rule, |batch| self.insert(batch))
     }
 }
 

@@ -8,7 +8,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use bloomline::plumbing::trim;
+use bloomline::plumbing::{Text, trim};
 use bloomline::{
     Decimal, Key, KeyHasher, KeySettings, KeySorts, KeyType, Prehashed, TimestampSorts,
 };
@@ -47,15 +47,6 @@ pub trait Store {
     ) -> Result<()>;
 }
 
-/// Some of a batch's lines.
-struct Lines<'a>(&'a Batch, Range<usize>);
-
-impl<'a> Lines<'a> {
-    fn all(batch: &'a Batch) -> Self {
-        Self(batch, 0..batch.len())
-    }
-}
-
 /// What a line spells.
 enum Value {
     Integer(i128),
@@ -72,13 +63,22 @@ impl Value {
             KeyType::Uuid => {
                 KeySettings::parse_uuid(text).map(|id| Self::Uuid(Uuid::from_bytes(id)))
             }
-            // A number with a point has no key type of its own.
-            KeyType::Unspecified if text.contains(&b'.') => {
+            // A number with a point or a signed exponent has no key type of its own.
+            KeyType::Unspecified if memchr::memchr3(b'.', b'+', b'-', text).is_some() => {
                 str::from_utf8(text).ok()?.parse().ok().map(Self::Decimal)
             }
             _ => None,
         }
     }
+}
+
+/// Each of `lines` that spells a value of one of `types`, and that value.
+fn values(lines: &[Text], types: &[KeyType]) -> (Vec<usize>, Vec<Value>) {
+    let values = lines.iter().enumerate().flat_map(|(line, key)| {
+        let key = trim(key.0);
+        (types.iter()).filter_map(move |&key_type| Some((line, Value::parse(key, key_type)?)))
+    });
+    values.unzip()
 }
 
 impl Key for Value {
@@ -126,12 +126,12 @@ impl<S: Store> Keyed<S> {
         lines: Range<usize>,
         is_new: &mut [bool],
     ) -> Result<()> {
-        let recorded = self.apply(Operation::InsertIfNew, &Lines(batch, lines.clone()), is_new);
+        let recorded = self.apply(Operation::InsertIfNew, batch, lines.clone(), is_new);
         // A loose spelling comes just before the plain one, in the same record.
         let keys = batch.keys_iter().enumerate().skip(lines.start);
         let is_typed = ![KeyType::Unspecified, KeyType::Text].contains(&self.settings.key_type);
         for (index, key) in keys.take(if is_typed { lines.len() } else { 0 }) {
-            if batch.record_end(index) > index + 1 && !self.settings.accepts(key.0) {
+            if batch.record_goes_on(index) && !self.settings.accepts(key.0) {
                 let loose = index - lines.start;
                 // Racing processes could each find one of the two new, and lose the line.
                 is_new[loose + 1] &= mem::take(&mut is_new[loose]) || S::IS_SHARED;
@@ -147,32 +147,23 @@ impl<S: Store> Keyed<S> {
 
     /// Appends the hash of each line's key, as a removal must have them.
     pub fn hash_to_remove(&self, batch: &Batch, hashes: &mut Vec<Prehashed>) -> Result<()> {
-        let (hasher, lines) = (self.store.hasher(), Lines::all(batch));
+        let (hasher, lines) = (self.store.hasher(), batch.keys());
         if self.key_type() == KeyType::Unspecified {
             self.ensure_no_timestamps()?;
             // Removing the form that was never added could take other keys with it.
             ensure!(
-                (self.values(&lines, &[KeyType::Ip, KeyType::Uuid]).1).is_empty(),
+                values(&lines, &[KeyType::Ip, KeyType::Uuid]).1.is_empty(),
                 "the filter does not say whether it holds addresses and UUIDs as text or by value; \
                  pass --key-type text, ip or uuid"
             );
         }
         if self.takes_values() {
-            let values = self.values(&lines, &[self.key_type()]).1;
+            let (_, values) = values(&lines, &[self.key_type()]);
             hashes.extend(values.iter().map(|key| Prehashed(key.hash_key(&hasher))));
         } else {
-            hashes.extend(
-                batch
-                    .keys_iter()
-                    .map(|key| Prehashed(key.hash_key(&hasher))),
-            );
+            hashes.extend(lines.iter().map(|key| Prehashed(key.hash_key(&hasher))));
         }
         Ok(())
-    }
-
-    /// Inserts keys that were hashed with the store's hasher.
-    pub fn insert_hashes(&mut self, hashes: &[Prehashed]) -> Result<()> {
-        self.pass_on(Operation::Insert, hashes, &mut [])
     }
 
     pub(super) fn is_untyped(&self) -> bool {
@@ -181,10 +172,9 @@ impl<S: Store> Keyed<S> {
 
     /// What a line stands for.
     fn key_type(&self) -> KeyType {
+        let holds_values = self.holds(KeySorts::NUMBER) || self.holds(KeySorts::OTHER);
         match self.settings.key_type {
-            KeyType::Unspecified if self.holds(KeySorts::TEXT) && !self.holds(KeySorts::NUMBER) => {
-                KeyType::Text
-            }
+            KeyType::Unspecified if self.holds(KeySorts::TEXT) && !holds_values => KeyType::Text,
             key_type => key_type,
         }
     }
@@ -207,84 +197,68 @@ impl<S: Store> Keyed<S> {
         Ok(())
     }
 
-    fn apply(&mut self, operation: Operation, batch: &Lines, answers: &mut [bool]) -> Result<()> {
+    fn apply(
+        &mut self,
+        operation: Operation,
+        batch: &Batch,
+        lines: Range<usize>,
+        answers: &mut [bool],
+    ) -> Result<()> {
         ensure!(
             self.holds(KeySorts::BYTES),
             "the filter holds rows of several columns, which no line of text spells; use it from \
              Python or Rust"
         );
-        if self.key_type() == KeyType::Unspecified {
-            self.apply_both_ways(operation, batch, answers)
-        } else if self.takes_values() {
-            let (_, values) = self.values(batch, &[self.key_type()]);
-            self.pass_on(operation, &values, answers)
-        } else {
-            self.apply_to_lines(operation, batch, answers)
+        if self.takes_values() {
+            let (_, values) = values(&batch.keys()[lines], &[self.key_type()]);
+            return self.pass_on(operation, &values, answers);
         }
-    }
-
-    fn apply_to_lines(
-        &mut self,
-        operation: Operation,
-        batch: &Lines,
-        answers: &mut [bool],
-    ) -> Result<()> {
-        let Lines(batch, lines) = batch;
+        let is_open = self.key_type() == KeyType::Unspecified;
+        if is_open {
+            self.ensure_no_timestamps()?;
+        }
+        let as_text = !is_open || operation != Operation::Contains || self.holds(KeySorts::TEXT);
         match batch.hashes(self.store.hasher()) {
-            Some(hashes) => self.pass_on(operation, &hashes[lines.clone()], answers),
-            None => self.pass_on(operation, &batch.keys()[lines.clone()], answers),
+            _ if !as_text => answers.fill(false),
+            Some(hashes) => self.pass_on(operation, &hashes[lines.clone()], answers)?,
+            None => self.pass_on(operation, &batch.keys()[lines.clone()], answers)?,
         }
+        if is_open {
+            self.apply_to_values(operation, &batch.keys()[lines], as_text, answers)?;
+        }
+        Ok(())
     }
 
-    fn apply_both_ways(
+    /// Corrects the answers for `lines` as text by those for the values that they spell.
+    fn apply_to_values(
         &mut self,
         operation: Operation,
-        batch: &Lines,
+        lines: &[Text],
+        as_text: bool,
         answers: &mut [bool],
     ) -> Result<()> {
         use KeyType::{Integer, Ip, Unspecified};
 
-        self.ensure_no_timestamps()?;
-        let types: &[_] = match operation {
-            Operation::Contains => &[Integer, Ip, KeyType::Uuid, Unspecified],
-            _ => &[Integer, Ip, KeyType::Uuid],
+        let (lines, values) = match operation {
+            Operation::Contains => values(lines, &[Integer, Ip, KeyType::Uuid, Unspecified]),
+            _ => values(lines, &[Integer, Ip, KeyType::Uuid]),
         };
-        let (lines, values) = self.values(batch, types);
-        if operation == Operation::Contains && !self.holds(KeySorts::TEXT) {
-            answers.fill(false);
-            let is_held = |(_, value): &(_, Value)| self.holds(value.sorts());
-            let held = lines.into_iter().zip(values).filter(is_held).collect();
-            return self.settle_by_value(operation, held, answers);
-        }
-        if values.is_empty() {
-            return self.apply_to_lines(operation, batch, answers);
-        }
-        if !mem::replace(&mut self.warned_of_both_ways, true) {
+        if as_text && !values.is_empty() && !mem::replace(&mut self.warned_of_both_ways, true) {
             console::warn(
                 "the filter does not say what type its keys are, so numbers, addresses and UUIDs \
                  are taken both ways, as text and by value, which raises the rate of false \
                  positives; --key-type settles it",
             );
         }
-        self.apply_to_lines(operation, batch, answers)?;
         if operation == Operation::Insert {
             return self.pass_on(operation, &values, answers);
         }
-        self.settle_by_value(operation, lines.into_iter().zip(values).collect(), answers)
-    }
-
-    /// Corrects the answers for lines as text by those for their values.
-    fn settle_by_value(
-        &mut self,
-        operation: Operation,
-        values: Vec<(usize, Value)>,
-        answers: &mut [bool],
-    ) -> Result<()> {
         // Only a line that was unknown as text is in doubt. So of several processes that meet a
         // line at once, the one that found it new is the one that tries its value.
         let unknown = operation == Operation::InsertIfNew;
-        let (lines, values): (Vec<_>, Vec<_>) = (values.into_iter())
-            .filter(|&(line, _)| answers[line] == unknown)
+        let (lines, values): (Vec<_>, Vec<_>) = (lines.into_iter().zip(values))
+            .filter(|(line, _)| answers[*line] == unknown)
+            .filter(|(_, value)| as_text || self.holds(value.sorts()))
             .unzip();
         let mut by_value = vec![false; values.len()];
         self.pass_on(operation, &values, &mut by_value)?;
@@ -296,30 +270,16 @@ impl<S: Store> Keyed<S> {
         Ok(())
     }
 
-    /// Each line that spells a value of one of `types`, and that value.
-    fn values(&self, batch: &Lines, types: &[KeyType]) -> (Vec<usize>, Vec<Value>) {
-        let Lines(batch, lines) = batch;
-        (batch
-            .keys_iter()
-            .skip(lines.start)
-            .take(lines.len())
-            .map(|key| trim(key.0))
-            .enumerate())
-        .flat_map(|(line, key)| {
-            let values = types
-                .iter()
-                .filter_map(|&key_type| Value::parse(key, key_type));
-            values.map(move |value| (line, value))
-        })
-        .unzip()
-    }
-
-    fn pass_on(
+    pub(super) fn pass_on(
         &mut self,
         operation: Operation,
         keys: &[impl Key],
         answers: &mut [bool],
     ) -> Result<()> {
+        // A silent pipe gives empty batches, which are no reason to call Redis.
+        if keys.is_empty() {
+            return Ok(());
+        }
         self.keys_at_most = self.keys_at_most.saturating_add(keys.len() as u64);
         self.store.apply(operation, keys, answers)
     }
@@ -338,10 +298,10 @@ impl<S: Store> LineFilter for Keyed<S> {
     }
 
     fn insert(&mut self, batch: &Batch) -> Result<()> {
-        self.apply(Operation::Insert, &Lines::all(batch), &mut [])
+        self.apply(Operation::Insert, batch, 0..batch.len(), &mut [])
     }
 
     fn contains(&mut self, batch: &Batch, answers: &mut [bool]) -> Result<()> {
-        self.apply(Operation::Contains, &Lines::all(batch), answers)
+        self.apply(Operation::Contains, batch, 0..batch.len(), answers)
     }
 }

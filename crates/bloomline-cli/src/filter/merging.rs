@@ -8,9 +8,18 @@ use anyhow::{Result, anyhow};
 
 use super::interface::FilterFile;
 
-pub struct Merging<'a> {
-    pub first: &'a Path,
-    pub others: &'a [PathBuf],
+#[derive(clap::Args)]
+pub struct Merging {
+    /// The first filter
+    #[arg(value_name = "A")]
+    first: PathBuf,
+
+    /// The filters to merge into it
+    #[arg(value_name = "B", required = true)]
+    others: Vec<PathBuf>,
+
+    /// Keep the keys that are in every filter, not those in any
+    #[arg(long)]
     pub intersect: bool,
 }
 
@@ -32,14 +41,14 @@ impl Display for WrongSize {
 
 impl std::error::Error for WrongSize {}
 
-impl Merging<'_> {
+impl Merging {
     pub fn fold<F: FilterFile + 'static>(
         &self,
         load: impl Fn(&Path) -> Result<F>,
         merge: impl Fn(&mut F, &mut F) -> Result<()>,
     ) -> Result<Box<dyn FilterFile>> {
-        let mut merged = load(self.first)?;
-        for path in self.others {
+        let mut merged = load(&self.first)?;
+        for path in &self.others {
             if let Err(mut error) = load(path).map(|mut other| merge(&mut merged, &mut other))? {
                 if error.is::<WrongSize>() {
                     drop(merged);
@@ -58,7 +67,7 @@ impl Merging<'_> {
     /// A capacity that holds each of the filters' keys, and those of the result.
     fn common_capacity<F: FilterFile>(&self, load: impl Fn(&Path) -> Result<F>) -> Result<String> {
         let mut enough = 0_u64;
-        for path in iter::once(self.first).chain(self.others.iter().map(PathBuf::as_path)) {
+        for path in iter::once(&self.first).chain(&self.others) {
             let filter = load(path)?;
             let needed = match filter.keys() {
                 Some(keys) if keys <= filter.capacity() => filter.capacity(),

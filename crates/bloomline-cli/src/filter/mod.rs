@@ -3,7 +3,6 @@
 mod advice;
 mod destination;
 mod flags;
-mod format;
 mod guava;
 mod interface;
 mod keyed;
@@ -12,11 +11,13 @@ mod merging;
 mod native;
 mod remote;
 mod sizing;
+mod spool;
 mod state;
 
 pub use advice::warn_if_growth_ends;
 pub use destination::lock;
-pub use flags::{FileOptions, FormatOptions, NewFileOptions};
+pub use flags::{FileOptions, FormatOptions};
+pub use guava::{Guava, Strategy};
 pub use interface::{FilterFile, LineFilter, Purpose};
 pub use keys::{KeyOptions, rule_for};
 pub use merging::Merging;

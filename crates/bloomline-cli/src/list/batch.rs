@@ -25,13 +25,9 @@ pub fn ensure_within_limit(line_bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// A range in half the bytes, as each one travels from one core to another.
+/// A range in half the bytes, as each one travels from one core to another. The limit on a line
+/// keeps every buffer far below 4 GiB.
 type Span = (u32, u32);
-
-fn span(range: Range<usize>) -> Span {
-    // The limit on a line keeps every buffer far below 4 GiB.
-    (range.start as u32, range.end as u32)
-}
 
 #[inline]
 fn part(bytes: &[u8], (start, end): Span) -> &[u8] {
@@ -82,20 +78,21 @@ pub struct Found {
     /// The key of each line, where the lines themselves are not the keys.
     cells: Vec<Span>,
     cell_bytes: Vec<u8>,
+    /// The header of the records' table, or nothing.
     pub header: Vec<u8>,
 }
 
 impl Found {
     #[inline]
     pub fn push_line(&mut self, line: Range<usize>) {
-        self.lines.push(span(line));
+        self.lines.push((line.start as u32, line.end as u32));
     }
 
     pub fn push_row(&mut self, row: Range<usize>, key: &[u8]) {
         self.push_line(row);
-        let start = self.cell_bytes.len();
+        let start = self.cell_bytes.len() as u32;
         self.cell_bytes.extend_from_slice(key);
-        self.cells.push(span(start..self.cell_bytes.len()));
+        self.cells.push((start, self.cell_bytes.len() as u32));
     }
 
     fn keys<'a>(&'a self, text: &'a Buffer) -> impl Iterator<Item = Text<'a>> {
@@ -125,7 +122,7 @@ impl Key for Hashed {
 #[derive(Default)]
 pub struct Batch {
     pub(super) text: Buffer,
-    pub(super) found: Found,
+    pub found: Found,
     hashes: Vec<Hashed>,
     hasher: KeyHasher,
     pub(super) is_last: bool,
@@ -159,7 +156,7 @@ impl Batch {
         let mut any = false;
         (lines.iter().zip(answers).enumerate()).filter_map(move |(index, (line, &answer))| {
             any |= answer;
-            let is_whole = lines.get(index + 1) != Some(line) || index + 1 == answers.len();
+            let is_whole = !self.record_goes_on(index) || index + 1 == answers.len();
             (is_whole && mem::take(&mut any) == wanted).then(|| part(self.text.bytes(), *line))
         })
     }
@@ -178,9 +175,10 @@ impl Batch {
         key + lines.iter().take_while(|&line| *line == lines[0]).count()
     }
 
-    /// The header of the records' table, or nothing.
-    pub fn header(&self) -> &[u8] {
-        &self.found.header
+    /// Whether the next key is of the same record.
+    #[inline]
+    pub fn record_goes_on(&self, key: usize) -> bool {
+        self.found.lines.get(key + 1) == self.found.lines.get(key)
     }
 
     /// Every key in one slice, which may have line ends between them.
@@ -206,7 +204,7 @@ impl Batch {
         self.hasher = *hasher;
     }
 
-    pub(super) fn clear(&mut self) {
+    pub(super) fn cleared(mut self) -> Self {
         self.text.filled = 0;
         self.hashes.clear();
         self.lacks_line_end = false;
@@ -214,5 +212,6 @@ impl Batch {
         self.found.cells.clear();
         self.found.cell_bytes.clear();
         self.found.header.clear();
+        self
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, Cursor, Read};
 
 use anyhow::{Result, bail};
+use indicatif::ProgressBar;
 
 use super::batch::READ_BYTES;
 use super::source::Source;
@@ -11,9 +12,8 @@ use super::unpack::{Compression, SIGNATURE_BYTES};
 const TAR_HEADER_BYTES: usize = 512;
 
 /// The bytes of `source`, and the first few of them.
-pub fn open(source: Source, advance: fn(u64)) -> Result<(Vec<u8>, Box<dyn Read>)> {
-    let raw = source.open()?;
-    let (mut head, mut bytes) = peek(Tracked { raw, advance })?;
+pub fn open(source: Source, progress: &ProgressBar) -> Result<(Vec<u8>, Box<dyn Read>)> {
+    let (mut head, mut bytes) = peek(progress.wrap_read(source.open()?))?;
     if let Some(compression) = Compression::of(&head) {
         let packed = Box::new(BufReader::with_capacity(READ_BYTES, bytes));
         (head, bytes) = peek(compression.unpack(packed)?)?;
@@ -68,15 +68,4 @@ fn peek(mut reader: impl Read + 'static) -> io::Result<(Vec<u8>, Box<dyn Read>)>
         }
     }
     Ok((head.clone(), Box::new(Cursor::new(head).chain(reader))))
-}
-
-struct Tracked {
-    raw: Box<dyn Read>,
-    advance: fn(u64),
-}
-
-impl Read for Tracked {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        (self.raw.read(buffer)).inspect(|&read| (self.advance)(read as u64))
-    }
 }

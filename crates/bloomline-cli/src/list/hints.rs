@@ -10,8 +10,7 @@ use unicode_normalization::is_nfc;
 use super::batch::Batch;
 use super::key::Sieve;
 use super::layout::{Layout, SEPARATORS};
-use super::message::excerpt;
-use super::source::Place;
+use super::source::{Place, excerpt};
 use super::text::MARK;
 
 /// A list's layout shows in its first lines. This many let a table's rows outnumber its titles.

@@ -10,8 +10,7 @@ use bloomline::plumbing::{plain_spelling, trim};
 use bloomline::{KeyHasher, KeySettings};
 
 use super::batch::Found;
-use super::message::excerpt;
-use super::source::Place;
+use super::source::{Place, excerpt};
 
 const SPACES: &str = "are part of the key; a bloomline filter built with --trim ignores them";
 
@@ -74,14 +73,10 @@ impl KeyRule {
             expect => {
                 let plain = plain_spelling(self.settings, key).map_err(|why| refuse(key, why))?;
                 if let Expect::Integer(range) = expect {
-                    let (first, last) = (range.start(), range.end());
-                    let fits =
-                        KeySettings::parse_integer(&plain).is_some_and(|n| range.contains(&n));
-                    ensure!(
-                        fits,
-                        "{} is not from {first} to {last}",
-                        plain.escape_ascii()
-                    );
+                    let (first, last, shown) = (range.start(), range.end(), plain.escape_ascii());
+                    let value = KeySettings::parse_integer(&plain);
+                    let fits = value.is_some_and(|value| range.contains(&value));
+                    ensure!(fits, "{shown} is not from {first} to {last}");
                 }
                 return Ok(Some(plain));
             }
@@ -140,10 +135,14 @@ impl<'a> Sieve<'a> {
     }
 
     /// Takes a record that has values, so that it is counted if all its keys are empty.
-    pub fn take_fields(&mut self, record: Range<usize>, keys: &[Cow<[u8]>]) -> Result<()> {
+    pub fn take_fields(
+        &mut self,
+        record: Range<usize>,
+        keys: impl Iterator<Item: AsRef<[u8]>>,
+    ) -> Result<()> {
         let mut has_key = false;
         for key in keys {
-            has_key |= self.take(record.clone(), key)?;
+            has_key |= self.take(record.clone(), key.as_ref())?;
         }
         if !has_key {
             self.keyless.get_or_insert((self.place, 0)).1 += 1;

@@ -12,7 +12,6 @@ mod bytes;
 mod hints;
 mod key;
 mod layout;
-mod message;
 mod reader;
 mod records;
 mod source;
@@ -27,9 +26,9 @@ use std::{panic, thread};
 use anyhow::{Context, Result};
 
 pub use batch::Batch;
+pub use indicatif::ProgressBar;
 pub use key::{Expect, KeyRule};
 pub use layout::Layout;
-pub use message::Watcher;
 pub use source::Source;
 
 use reader::Reader;
@@ -49,15 +48,16 @@ pub struct List {
 }
 
 impl List {
-    /// Calls `each` on every batch in order. Keys before a bad line are delivered, then its error.
+    /// Calls `each` on every batch in order, for as long as it returns `true`. Keys before a bad line
+    /// are delivered, then its error. A silent pipe gives ten empty batches a second.
     ///
-    /// `stop` is asked before each batch, and ten times a second on a silent pipe.
+    /// The reading thread calls `warn`, and moves `progress` by each read, before unpacking.
     pub fn read(
         &self,
         rule: KeyRule,
-        watcher: Watcher,
-        stop: impl Fn() -> bool,
-        mut each: impl FnMut(&Batch) -> Result<()>,
+        warn: fn(&str),
+        progress: ProgressBar,
+        mut each: impl FnMut(&Batch) -> Result<bool>,
     ) -> Result<()> {
         let (send_full, full) = mpsc::channel();
         let (recycle, empty) = mpsc::channel();
@@ -67,31 +67,26 @@ impl List {
         let reader = Reader {
             layout: self.layout.clone(),
             rule,
-            watcher,
             empty,
             full: send_full,
         };
         let paths = self.paths.clone();
         // Not scoped: an early return must not wait for a reader that is blocked on a pipe.
-        let reader = thread::Builder::new().spawn(move || reader.read_all(&paths));
+        let reader = thread::Builder::new().spawn(move || reader.read_all(&paths, warn, &progress));
         let reader = reader.context("cannot start a thread; allow more memory or processes")?;
 
+        let silence = Batch::default();
         loop {
-            match full.recv_timeout(Duration::from_millis(100)) {
-                _ if stop() => return Ok(()),
-                Ok(mut batch) => {
-                    each(&batch)?;
-                    batch.clear();
-                    let _ = recycle.send(batch); // The reader may have finished.
-                }
+            let received = full.recv_timeout(Duration::from_millis(100));
+            let goes_on = each(received.as_ref().unwrap_or(&silence))?;
+            match received {
+                _ if !goes_on => return Ok(()),
+                Ok(batch) => drop(recycle.send(batch.cleared())), // The reader may have finished.
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => {
-                    return reader
-                        .join()
-                        .unwrap_or_else(|cause| panic::resume_unwind(cause));
-                }
+                Err(RecvTimeoutError::Disconnected) => break,
             }
         }
+        (reader.join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
     }
 
     pub fn sources(&self) -> impl Iterator<Item = Source<'_>> {

@@ -6,35 +6,34 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 
 use anyhow::{Context, Result};
+use indicatif::ProgressBar;
 use memchr::memchr2;
 
 use super::batch::{Batch, MAX_LINE_BYTES, READ_BYTES, ensure_within_limit};
 use super::hints::Hints;
 use super::key::{KeyRule, Sieve};
 use super::layout::Layout;
-use super::message::Watcher;
 use super::source::{Place, Source};
 use super::{bytes, records, text};
 
 pub struct Reader {
     pub layout: Layout,
     pub rule: KeyRule,
-    pub watcher: Watcher,
     pub empty: Receiver<Batch>,
     pub full: Sender<Batch>,
 }
 
 impl Reader {
-    pub fn read_all(self, paths: &[PathBuf]) -> Result<()> {
+    pub fn read_all(self, paths: &[PathBuf], warn: fn(&str), progress: &ProgressBar) -> Result<()> {
         let start_of = |path| Place {
             source: Source(path),
             line: 1,
         };
-        let mut sieve = Sieve::new(&self.rule, start_of("-".as_ref()), self.watcher.warn);
+        let mut sieve = Sieve::new(&self.rule, start_of("-".as_ref()), warn);
         for path in paths {
             sieve.place = start_of(path);
-            let (head, bytes) = bytes::open(Source(path), self.watcher.advance)
-                .with_context(|| Source(path).to_string())?;
+            let (head, bytes) =
+                bytes::open(Source(path), progress).with_context(|| Source(path).to_string())?;
             let mut text = text::decode(bytes, &head, &self.layout);
             let mut batch = self.empty.recv()?;
             let result = self.pump(&mut text, &mut batch, &mut sieve);

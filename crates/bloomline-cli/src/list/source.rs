@@ -1,4 +1,4 @@
-//! One file of keys, or standard input.
+//! One file of keys, or standard input, and how messages point into it.
 
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -63,4 +63,11 @@ impl Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.source, self.line)
     }
+}
+
+/// The start of some input, quoted and escaped so that it cannot drive the terminal.
+pub fn excerpt(bytes: &[u8]) -> String {
+    const SHOWN: usize = 60;
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]);
+    format!("{start:?}{}", if bytes.len() > SHOWN { "..." } else { "" })
 }

@@ -276,6 +276,16 @@ fn a_filter_of_a_column_is_asked_as_it_was_filled() {
     assert_eq!(sandbox.pipe(lines, "query f").ok(), "7\n42\n");
     (sandbox.pipe("42\n", "query f --key-type int")).fails("holds text");
 
+    let mut widened = bloomline::DynFilter::load(sandbox.path("f")).unwrap();
+    let address = std::net::IpAddr::from([10, 0, 0, 1]);
+    widened.try_insert(&address).unwrap();
+    widened.save(sandbox.path("f")).unwrap();
+    let found = sandbox.pipe(lines, "query f");
+    assert_eq!(found.warns("both ways"), "7\n42\n10.0.0.1\n");
+
+    save(&sandbox, "0.00001".parse::<bloomline::Decimal>().unwrap());
+    assert_eq!(sandbox.pipe("1e-05\n2e-05\n", "query f").ok(), "1e-05\n");
+
     save(&sandbox, (42, "ada"));
     sandbox.pipe(lines, "query f").fails("several columns");
 }

@@ -1,6 +1,6 @@
 //! Tables from an independent CSV writer give exactly their column.
 
-use bloomline_cli::list::{KeyRule, Layout, List, Watcher};
+use bloomline_cli::list::{KeyRule, Layout, List, ProgressBar};
 use csv::{QuoteStyle, Terminator, WriterBuilder};
 use fastrand::Rng;
 
@@ -89,22 +89,26 @@ fn read(sandbox: &Sandbox, bytes: impl AsRef<[u8]>) -> Result<Vec<String>, Strin
             ..Layout::default()
         },
     };
-    let watcher = Watcher {
-        warn: |_| {},
-        advance: |_| {},
-    };
     let mut keys = Vec::new();
     let text = |key: &[u8]| String::from_utf8_lossy(key).into_owned();
-    let result = list.read(
-        KeyRule::default(),
-        watcher,
-        || false,
-        |batch| {
-            keys.extend(batch.keys_iter().map(|key| text(key.0)));
-            Ok(())
-        },
-    );
+    let (warn, progress) = (|_: &str| {}, ProgressBar::hidden());
+    let result = list.read(KeyRule::default(), warn, progress, |batch| {
+        keys.extend(batch.keys_iter().map(|key| text(key.0)));
+        Ok(true)
+    });
     result.map(|()| keys).map_err(|error| format!("{error:#}"))
+}
+
+#[test]
+fn a_column_is_found_however_wide_its_table() {
+    let sandbox = Sandbox::new();
+    for before in [4094, 4095, 4096, 4097, 10_000] {
+        let (others, after) = (r#""a,""b""", ,"#.repeat(before / 2), ",x".repeat(5000));
+        let others = others + &"c,".repeat(before % 2);
+        let row = |key| format!("{others}{key}{after}\n");
+        let table = [NAME, "ada", r#""g,""h""#].map(row).concat();
+        assert_eq!(read(&sandbox, table).unwrap(), ["ada", r#"g,"h"#]);
+    }
 }
 
 #[test]

@@ -51,10 +51,6 @@ impl Address {
             .context("pass --name, the filter's name on the server")
     }
 
-    pub fn has_name(&self) -> bool {
-        self.name.is_some()
-    }
-
     pub fn open(&self) -> Result<RedisFilter> {
         Ok(RedisFilter::open(self.server()?, self.name()?)?)
     }

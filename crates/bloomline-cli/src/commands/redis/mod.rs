@@ -64,15 +64,7 @@ enum Action {
     },
     Dedup(dedup::Dedup),
     /// Show the filter's parameters and health
-    Info {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-
-        /// Print the seed, which may be a secret unless it is 0
-        #[arg(long)]
-        show_seed: bool,
-    },
+    Info(Report),
     /// Print the name of every filter on the server
     List {
         /// Print JSON
@@ -102,10 +94,9 @@ impl Redis {
                 return selection.run(&mut Remote::over(address.open()?, &keys)?);
             }
             Action::Dedup(command) => command.run(address)?,
-            Action::Info { json, show_seed } => {
-                let mut report = Report::new(show_seed);
+            Action::Info(mut report) => {
                 Remote::over(address.open()?, &KeyOptions::default())?.describe(&mut report)?;
-                report.print(json)?;
+                report.print()?;
             }
             Action::List { json } => list(address, json)?,
             Action::Delete => {
@@ -122,7 +113,7 @@ impl Redis {
 
 fn list(address: &Address, json: bool) -> Result<()> {
     ensure!(
-        !address.has_name(),
+        address.name().is_err(),
         "list shows every filter; leave out --name, or use info"
     );
     let names = RedisFilter::list(address.server()?)?;

@@ -1,13 +1,13 @@
 //! Filters in bloomline's own format.
 
-mod format;
+mod build;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bloomline::plumbing::{keep_time, overwrite};
 use bloomline::{
-    Ability, DynFilter, Error, FilterKind, Key, KeyHasher, KeySorts, KeyType, MaybeMapped,
+    Ability, DynFilter, Error, FileInfo, FilterKind, Key, KeyHasher, KeySorts, KeyType, MaybeMapped,
 };
 
 use super::destination::check_target;
@@ -15,11 +15,9 @@ use super::interface::FilterFile;
 use super::keyed::{Keyed, Operation, Store};
 use super::keys::KeyOptions;
 use super::merging::WrongSize;
-use super::state::warn_if_over;
-use crate::console;
-use crate::interrupt::Interrupt;
-
-pub use format::NativeFormat;
+use super::state::{describe_health, describe_plan, warn_if_over};
+use crate::report::Report;
+use crate::{console, interrupt};
 
 pub type Native = Keyed<MaybeMapped>;
 
@@ -36,6 +34,33 @@ impl Native {
 
     pub fn load(path: &Path, options: &KeyOptions) -> Result<Self> {
         Self::opened(path, DynFilter::load(path).map(Into::into), options)
+    }
+
+    /// Opens it for queries that read only the pages they need.
+    #[allow(unsafe_code)]
+    pub fn map(path: &Path, options: &KeyOptions) -> Result<Self> {
+        // SAFETY: bloomline replaces a file and never writes into it. `--mmap` says that its user
+        // must keep other programs from doing so.
+        Self::opened(path, unsafe { MaybeMapped::map(path, false) }, options)
+    }
+
+    /// Checks the file, and reports its parameters and health.
+    pub fn describe(path: &Path, report: &mut Report) -> Result<()> {
+        let filter = Self::load(path, &KeyOptions::default())?.store;
+        let health = filter.health();
+        report.text("format", "bloomline");
+        report.text("kind", filter.kind());
+        report.size(filter.size_in_bytes() as u64);
+        describe_plan(filter.plan(), filter.capacity(), report);
+        describe_health(health, report);
+        report.flag("uneven", health.uneven);
+        // A pipe is used up by now.
+        if path.is_file() {
+            let header = FileInfo::read(path)?;
+            report.number("format_version", header.version);
+            report.text("checksum", format_args!("{:08x}", header.checksum));
+        }
+        Ok(())
     }
 
     /// Has any error name `path` once.
@@ -75,12 +100,10 @@ impl Native {
         Ok(())
     }
 
-    fn merge(&mut self, other: &mut Self, intersect: bool) -> Result<()> {
+    pub fn merge(&mut self, other: &mut Self, intersect: bool) -> Result<()> {
         if self.is_untyped() != other.is_untyped() {
             ensure!(
-                ![self.settings, other.settings]
-                    .iter()
-                    .any(|s| s.key_type == KeyType::Unspecified),
+                ![self.settings.key_type, other.settings.key_type].contains(&KeyType::Unspecified),
                 "only one of them says what type its keys are; pass --key-type to declare it for both"
             );
             self.store_key_type("the result")?;
@@ -141,7 +164,7 @@ impl Store for MaybeMapped {
 
 impl FilterFile for Native {
     fn save(&self, path: &Path) -> Result<()> {
-        Interrupt::catch()?;
+        interrupt::put_off();
         self.write(path)?;
         self.warn_if_overfull();
         Ok(())

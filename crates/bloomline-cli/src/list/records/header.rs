@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::row::Row;
+use super::row::{Cell, Dialect, Row};
 use crate::list::key::Sieve;
 
 const APART: &str = "pass each table as a file of its own";
@@ -10,7 +10,7 @@ const APART: &str = "pass each table as a file of its own";
 pub struct Header {
     pub text: Vec<u8>,
     pub line: u64,
-    pub separator: u8,
+    pub dialect: Dialect,
     pub cells: usize,
     pub width: usize,
     pub key_cell: usize,
@@ -25,35 +25,30 @@ impl Header {
     pub fn of(row: &Row, column: &str, line: u64) -> Result<Option<Self>> {
         match cells_named(row, column)[..] {
             [] => Ok(None),
-            [key_cell] => Ok(Some(Self {
+            [(key_cell, name)] => Ok(Some(Self {
                 text: row.text.to_vec(),
                 line,
-                separator: row.separator,
-                cells: row.cells.len(),
-                width: row.width(),
+                dialect: row.dialect,
+                cells: row.cells,
+                width: row.width,
                 key_cell,
-                name: row.cells[key_cell].to_vec(),
+                name: name.text.to_vec(),
                 names: names(row),
                 is_comment: false,
             })),
-            [one, other, ..] => {
+            [(one, _), (other, _), ..] => {
                 let (one, other) = (one + 1, other + 1);
                 bail!("columns {one} and {other} are both named {column:?}; rename one")
             }
         }
     }
 
-    /// Files joined by `cat` each bring the header. One with a single name could be a key.
-    pub fn is_repeated_by(&self, row: &Row) -> bool {
-        self.names.len() > 1 && row.text == self.text
-    }
-
     /// Refuses a row whose key may not be where the header says.
     pub fn check(&self, row: &Row, takes_extra_cells: bool, sieve: &mut Sieve) -> Result<()> {
-        let cells = row.cells.len();
+        let cells = row.cells;
         // A comment may start with a word that names no column, such as "#fields".
         let is_short = cells <= self.key_cell || self.is_comment && cells < self.width;
-        if is_short || row.width() > self.cells && !takes_extra_cells {
+        if is_short || row.width > self.cells && !takes_extra_cells {
             let way_on = match row.text {
                 [b'#', ..] => "--comment '#' skips comments",
                 _ if is_short => "mend or delete the row",
@@ -68,7 +63,7 @@ impl Header {
             let advice = "so all of it is the key; it may be a footer, or have another separator";
             sieve.hint(sieve.place, "this row has one cell,", advice);
         }
-        let key = &row.cells[self.key_cell];
+        let key = self.key_in(row).unwrap_or_default();
         let is_name = |cell: &[u8]| cell.eq_ignore_ascii_case(&self.name);
         let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(byte);
         let has_moved = row.values().any(is_name) && !is_name(key);
@@ -83,7 +78,7 @@ impl Header {
 
     /// Refuses the header's own names, with another of them in the key's column.
     pub fn check_order(&self, row: &Row) -> Result<()> {
-        let key = row.cells.get(self.key_cell).map(|key| name(key));
+        let key = self.key_in(row).map(name);
         let is_other = |key| self.names.binary_search(&key).is_ok() && key != name(&self.name);
         ensure!(
             !(key.is_some_and(is_other) && names(row) == self.names),
@@ -91,15 +86,19 @@ impl Header {
         );
         Ok(())
     }
+
+    fn key_in<'t>(&self, row: &Row<'t>) -> Option<&'t [u8]> {
+        row.iter().nth(self.key_cell).map(|cell| cell.text)
+    }
 }
 
-/// The cells that are `column` exactly or, if none is, in any letter case.
-pub fn cells_named(row: &Row, column: &str) -> Vec<usize> {
-    let text = |cell: usize| String::from_utf8_lossy(&row.cells[cell]);
+/// The cells that are `column` exactly or, if none is, in any letter case, each with its index.
+pub fn cells_named<'t>(row: &Row<'t>, column: &str) -> Vec<(usize, Cell<'t>)> {
+    let text = |cell: Cell| String::from_utf8_lossy(&cell.unquote()).trim().to_owned();
     let folded = column.to_lowercase();
-    let (exact, loose): (Vec<_>, _) = (0..row.cells.len())
-        .filter(|&cell| text(cell).trim().to_lowercase() == folded)
-        .partition(|&cell| text(cell).trim() == column);
+    let (exact, loose): (Vec<_>, _) = (row.iter().enumerate())
+        .filter(|&(_, cell)| text(cell).to_lowercase() == folded)
+        .partition(|&(_, cell)| text(cell) == column);
     if exact.is_empty() { loose } else { exact }
 }
 

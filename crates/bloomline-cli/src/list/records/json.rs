@@ -10,35 +10,17 @@ use serde_json::value::RawValue;
 
 use super::lines::Lines;
 use crate::list::key::Sieve;
-use crate::list::message::excerpt;
+use crate::list::source::excerpt;
 
-pub struct JsonLines<'a> {
-    lines: Lines,
-    name: &'a str,
-    path: Vec<String>,
-    first_record: Option<String>,
-    saw_the_field: bool,
-}
-
-impl<'a> JsonLines<'a> {
-    /// `name` is a field of the outermost object, or a JSON pointer if it starts with a slash.
-    pub fn new(name: &'a str, lines: Lines) -> Self {
-        let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
-        let path = match name.strip_prefix('/') {
-            Some(pointer) => pointer.split('/').map(unescape).collect(),
-            None => vec![name.to_owned()],
-        };
-        Self {
-            lines,
-            name,
-            path,
-            first_record: None,
-            saw_the_field: false,
-        }
-    }
-
-    pub fn split(&mut self, text: &[u8], is_last: bool, sieve: &mut Sieve) -> Result<usize> {
-        let lines = self.lines;
+/// `name` is a field of the outermost object, or a JSON pointer if it starts with a slash.
+pub fn splitter(name: &str, lines: Lines) -> impl FnMut(&[u8], bool, &mut Sieve) -> Result<usize> {
+    let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
+    let path = match name.strip_prefix('/') {
+        Some(pointer) => pointer.split('/').map(unescape).collect(),
+        None => vec![name.to_owned()],
+    };
+    let (mut first_record, mut saw_the_field) = (None, false);
+    move |text, is_last, sieve| {
         let rest = lines.for_each(text, false, sieve, |line, sieve| {
             let line = lines.content(text, line)?;
             let record = &text[line.clone()];
@@ -46,47 +28,47 @@ impl<'a> JsonLines<'a> {
             if first.is_none() || first == lines.comment {
                 return Ok(());
             }
-            sieve.take_fields(line, &[self.key(record)?])
+            let key = key_of(record, name, &path)?;
+            first_record.get_or_insert_with(|| excerpt(record));
+            saw_the_field |= key.is_some();
+            sieve.take_fields(line, key.into_iter())
         })?;
-        if let (true, false, Some(first)) = (is_last, self.saw_the_field, &self.first_record) {
+        if let (true, false, Some(first)) = (is_last, saw_the_field, &first_record) {
             sieve.place.line = 1;
             bail!(
-                "no record has the field {:?}; the first is {first}; letter case counts, \
-                 a nested field takes a pointer such as /user/id, and `jq -c '.[]'` splits an array",
-                self.name
+                "no record has the field {name:?}; the first is {first}; letter case counts, \
+                 a nested field takes a pointer such as /user/id, and `jq -c '.[]'` splits an array"
             );
         }
         Ok(rest)
     }
+}
 
-    /// A string's text, or a number as it is written, so that no digit is lost. Empty if none.
-    fn key<'r>(&mut self, record: &'r [u8]) -> Result<Cow<'r, [u8]>> {
-        let mut json = serde_json::Deserializer::from_slice(record);
-        let value = Seek(&self.path).deserialize(&mut json);
-        let value = match value.and_then(|value| json.end().map(|()| value)) {
-            Ok(value) => value,
-            Err(error) => {
-                let mended = without_nan(record).ok_or_else(|| not_json(record, &error))?;
-                return Ok(self.key(&mended)?.into_owned().into());
-            }
-        };
-        self.first_record.get_or_insert_with(|| excerpt(record));
-        self.saw_the_field |= value.is_some();
-        Ok(match value.map_or("null", RawValue::get).as_bytes() {
-            b"null" => Cow::default(),
-            [b'"', text @ .., b'"'] if !text.contains(&b'\\') => text.into(),
-            escaped @ [b'"', ..] => match serde_json::from_slice::<String>(escaped) {
-                Ok(text) => text.into_bytes().into(),
-                Err(_) => bail!("{} has half of a surrogate pair", excerpt(escaped)),
-            },
-            nested @ [b'{' | b'[', ..] => bail!(
-                "{:?} holds {}, which is not one key; a pointer such as /user/id or /ids/0 reaches inside",
-                self.name,
-                excerpt(nested)
-            ),
-            other => other.into(),
-        })
-    }
+/// A string's text, or a number as it is written, so that no digit is lost. Empty for a null.
+fn key_of<'r>(record: &'r [u8], name: &str, path: &[String]) -> Result<Option<Cow<'r, [u8]>>> {
+    let mut json = serde_json::Deserializer::from_slice(record);
+    let value = Seek(path).deserialize(&mut json);
+    let value = match value.and_then(|value| json.end().map(|()| value)) {
+        Ok(Some(value)) => value,
+        Ok(None) => return Ok(None),
+        Err(error) => {
+            let mended = without_nan(record).ok_or_else(|| not_json(record, &error))?;
+            return Ok(key_of(&mended, name, path)?.map(|key| key.into_owned().into()));
+        }
+    };
+    Ok(Some(match value.get().as_bytes() {
+        b"null" => Cow::default(),
+        [b'"', text @ .., b'"'] if !text.contains(&b'\\') => text.into(),
+        escaped @ [b'"', ..] => match serde_json::from_slice::<String>(escaped) {
+            Ok(text) => text.into_bytes().into(),
+            Err(_) => bail!("{} has half of a surrogate pair", excerpt(escaped)),
+        },
+        nested @ [b'{' | b'[', ..] => bail!(
+            "{name:?} holds {}, which is not one key; a pointer such as /user/id or /ids/0 reaches inside",
+            excerpt(nested)
+        ),
+        other => other.into(),
+    }))
 }
 
 /// A record that has `NaN` or `Infinity`, as Python writes them, with empty strings in their place.

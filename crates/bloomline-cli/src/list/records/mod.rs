@@ -26,8 +26,7 @@ pub fn splitter(layout: &Layout) -> Result<Splitter<'_>> {
         let mut table = table::Table::new(layout)?;
         Box::new(move |text, is_last, sieve| table.split(text, is_last, sieve))
     } else if let Some(name) = &layout.json_field {
-        let mut json = json::JsonLines::new(name, lines);
-        Box::new(move |text, is_last, sieve| json.split(text, is_last, sieve))
+        Box::new(json::splitter(name, lines))
     } else {
         Box::new(move |text, is_last, sieve| lines.split(text, is_last, sieve))
     })

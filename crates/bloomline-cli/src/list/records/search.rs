@@ -3,18 +3,22 @@
 use anyhow::{Error, Result, anyhow, ensure};
 
 use super::header::{Header, cells_named, names};
-use super::row::{Length, Parser, Row};
+use super::row::{Dialect, Length, Row, readings, settle};
 use crate::list::batch::MAX_LINE_BYTES;
 use crate::list::key::Sieve;
-use crate::list::message::excerpt;
+use crate::list::layout::{Layout, SEPARATORS};
+use crate::list::source::excerpt;
 use crate::list::text::ensure_decoded;
 
 pub const MAX_LINES_ABOVE_HEADER: u64 = 100;
 const MAX_TITLES_WITH_CELLS: usize = 10;
 const MAX_NAMES_SHOWN: usize = 20;
 
+#[derive(Default)]
 pub struct Search<'a> {
     column: &'a str,
+    /// The ones that the table may have.
+    pub dialects: Vec<Dialect>,
     /// Once it is found, it never changes.
     pub header: Option<Header>,
     /// The last of the widest comments that name the column.
@@ -24,12 +28,11 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(column: &'a str) -> Self {
+    pub fn new(layout: &'a Layout) -> Self {
         Self {
-            column: column.trim(),
-            header: None,
-            comment: None,
-            titles: Vec::new(),
+            column: layout.column.as_deref().unwrap_or_default().trim(),
+            dialects: Dialect::all(layout, &SEPARATORS),
+            ..Self::default()
         }
     }
 
@@ -38,44 +41,44 @@ impl<'a> Search<'a> {
     }
 
     /// Takes the row that starts `text`, unless a comment turns out to be the header.
-    pub fn look_at(&mut self, parser: &Parser, text: &[u8], sieve: &mut Sieve) -> Result<Length> {
+    pub fn look_at(&mut self, text: &[u8], sieve: &mut Sieve) -> Result<Length> {
         let line = sieve.place.line;
         if let Some(comment) = &self.comment
-            && let Ok(Some(row)) = parser.parse(comment.separator, text)
-            && row.cells.len() == comment.cells
+            && let Ok(Some(row)) = comment.dialect.parse(text)
+            && row.cells == comment.cells
         {
             let is_named = self.is_named_in(&row);
             ensure!(!is_named || names(&row) == comment.names, rival(comment));
             // In a single column the name is a key, and any other row could be a wider header.
             if is_named == (comment.cells == 1) {
-                return self.accept(None, parser, sieve);
+                return self.accept(None, sieve);
             }
         }
-        let Some(row) = parser.settle(text, |row| self.is_named_in(row))? else {
+        let Some(row) = settle(&self.dialects, text, |row| self.is_named_in(row))? else {
             return Ok(None);
         };
         let header = Header::of(&row, self.column, line)?;
-        if header.is_some() || self.comment.is_some() && row.width() > 0 {
-            return self.accept(header, parser, sieve);
+        if header.is_some() || self.comment.is_some() && row.width > 0 {
+            return self.accept(header, sieve);
         }
         ensure_decoded(row.text)?;
         let held: usize = self.titles.iter().map(|(_, text)| text.len()).sum();
         let may_go_on = line <= MAX_LINES_ABOVE_HEADER && held <= MAX_LINE_BYTES;
-        ensure!(may_go_on, self.failure(parser));
+        ensure!(may_go_on, self.failure());
         let text = &text[..=row.text.len()];
         if text.starts_with(b"#") {
-            self.look_at_comment(parser, text, line);
+            self.look_at_comment(text, line);
         }
-        if row.width() > 0 {
+        if row.width > 0 {
             self.titles.push((line, text.to_vec()));
         }
         Ok(Some(row.text.len()))
     }
 
     /// Sees a comment with its line end.
-    pub fn look_at_comment(&mut self, parser: &Parser, text: &[u8], line: u64) {
+    pub fn look_at_comment(&mut self, text: &[u8], line: u64) {
         let after_mark = &text.trim_ascii_start()[1..];
-        if let Ok(Some(row)) = parser.settle(after_mark, |row| self.is_named_in(row))
+        if let Ok(Some(row)) = settle(&self.dialects, after_mark, |row| self.is_named_in(row))
             && let Ok(Some(mut header)) = Header::of(&row, self.column, line)
             && (self.comment.as_ref()).is_none_or(|old| header.cells >= old.cells)
         {
@@ -85,21 +88,16 @@ impl<'a> Search<'a> {
     }
 
     /// Takes the row's `own` header, or else the comment, unless it has the name only by chance.
-    fn accept(
-        &mut self,
-        own: Option<Header>,
-        parser: &Parser,
-        sieve: &mut Sieve,
-    ) -> Result<Length> {
+    fn accept(&mut self, own: Option<Header>, sieve: &mut Sieve) -> Result<Length> {
         let header = (own.or(self.comment.take())).expect("one of them names the column");
         let (column, line) = (self.column, header.line);
         let mut with_cells = 0;
         for (above, text) in self.titles.iter().filter(|(above, _)| *above < line) {
-            let Ok(Some(row)) = parser.parse(header.separator, text) else {
+            let Ok(Some(row)) = header.dialect.parse(text) else {
                 continue;
             };
             let values = row.values().count();
-            let is_full = row.cells.len() >= header.cells && values >= header.names.len();
+            let is_full = row.cells >= header.cells && values >= header.names.len();
             // In a single column only an empty line sets a title apart.
             let is_data = is_full && (values > 1 || above + 1 == line);
             with_cells += usize::from(values > 1);
@@ -121,15 +119,15 @@ impl<'a> Search<'a> {
     }
 
     /// Checks a source that ended with no header. It may be empty.
-    pub fn finish(&self, parser: &Parser, sieve: &mut Sieve) -> Result<()> {
+    pub fn finish(&self, sieve: &mut Sieve) -> Result<()> {
         sieve.place.line = 1;
         let is_empty = self.titles.is_empty() || self.comment.is_some();
-        ensure!(is_empty, self.failure(parser));
+        ensure!(is_empty, self.failure());
         Ok(())
     }
 
-    fn failure(&self, parser: &Parser) -> Error {
-        let rows = (self.titles.iter().rev()).flat_map(|(_, text)| parser.readings(text));
+    fn failure(&self) -> Error {
+        let rows = (self.titles.iter().rev()).flat_map(|(_, text)| readings(&self.dialects, text));
         let fullest = rows.max_by_key(|row| row.values().count());
         let names = fullest.iter().flat_map(Row::values).take(MAX_NAMES_SHOWN);
         anyhow!(

@@ -6,12 +6,13 @@ use anyhow::{Result, ensure};
 use bloomline::KeyType;
 use memchr::{memchr_iter, memchr2};
 
-use super::row::{Length, Parser, Row, UNCLOSED_QUOTE};
+use super::header::Header;
+use super::row::{Cell, Dialect, Length, Row, UNCLOSED_QUOTE, readings, settle};
 use super::search::{MAX_LINES_ABOVE_HEADER, Search, rival};
 use crate::list::batch::ensure_within_limit;
 use crate::list::key::Sieve;
 use crate::list::layout::Layout;
-use crate::list::message::excerpt;
+use crate::list::source::excerpt;
 use crate::list::text::{ensure_decoded, marks};
 
 const STRAY: &str = "the quotes in this row enclose what could be other cells or rows;";
@@ -20,10 +21,9 @@ const WHOLE: &str = "so whole rows are the keys; --delimiter C names what separa
 
 pub struct Table<'a> {
     layout: &'a Layout,
-    parser: Parser,
     search: Search<'a>,
     /// The header's, or that of the first row that splits. It never changes.
-    separator: Option<u8>,
+    dialect: Option<Dialect>,
     /// How many more rows are one cell with no quotes, which `--field` leaves whole, than are not.
     whole_rows: i64,
     after_cr: bool,
@@ -37,9 +37,8 @@ impl<'a> Table<'a> {
         );
         Ok(Self {
             layout,
-            parser: Parser::new(layout),
-            search: Search::new(layout.column.as_deref().unwrap_or_default()),
-            separator: None,
+            search: Search::new(layout),
+            dialect: None,
             whole_rows: 0,
             after_cr: false,
         })
@@ -64,9 +63,9 @@ impl<'a> Table<'a> {
         }
         ensure!(!is_last || start == text.len(), UNCLOSED_QUOTE);
         // A separator that no flag named may be a stray one, from a title or a single key.
-        let is_in_doubt = self.separator.is_none() || self.parser.separators.len() > 1;
+        let is_in_doubt = self.dialect.is_none() || self.search.dialects.len() > 1;
         if is_last && self.seeks_header() {
-            self.search.finish(&self.parser, sieve)?;
+            self.search.finish(sieve)?;
         } else if is_last && self.layout.field.is_some() && is_in_doubt && self.whole_rows > 0 {
             sieve.hint(sieve.place.source, "most rows have no second field,", WHOLE);
         }
@@ -84,8 +83,8 @@ impl<'a> Table<'a> {
             return Ok(Some(line.len()));
         }
         if self.seeks_header() {
-            let length = self.search.look_at(&self.parser, rest, sieve)?;
-            self.separator = self.search.header.as_ref().map(|header| header.separator);
+            let length = self.search.look_at(rest, sieve)?;
+            self.dialect = self.search.header.as_ref().map(|header| header.dialect);
             if !self.search.header.as_ref().is_some_and(|it| it.is_comment) {
                 return Ok(length);
             }
@@ -93,18 +92,19 @@ impl<'a> Table<'a> {
         // `sha256sum` starts a line with a backslash if the file's name has one.
         let is_escaped = rest[0] == b'\\' && sieve.rule.settings.key_type == KeyType::Hex;
         let rest = &rest[usize::from(is_escaped && self.layout.delimiter == Some(b' '))..];
-        let row = match self.separator {
-            Some(separator) => self.parser.parse(separator, rest)?,
-            None => self.parser.settle(rest, |row| row.cells.len() > 1)?,
+        let row = match self.dialect {
+            Some(dialect) => dialect.parse(rest)?,
+            None => settle(&self.search.dialects, rest, |row| row.cells > 1)?,
         };
         let Some(row) = row else { return Ok(None) };
         let record = line.start..text.len() - rest.len() + row.text.len();
         ensure_within_limit(record.len())?;
-        if row.cells.len() > 1 {
-            self.separator = Some(row.separator);
+        if row.cells > 1 {
+            self.dialect = Some(row.dialect);
         }
-        let is_repeat = (self.search.header.as_ref()).is_some_and(|it| it.is_repeated_by(&row));
-        if row.width() > 0 && !is_repeat {
+        // Files joined by `cat` each bring the header. One with a single name could be a key.
+        let repeats = |header: &Header| header.names.len() > 1 && row.text == header.text;
+        if row.width > 0 && !self.search.header.as_ref().is_some_and(repeats) {
             self.check(&row, rest, record.end > line.end, sieve)?;
             self.take_keys(&row, record.clone(), sieve)?;
         }
@@ -117,13 +117,13 @@ impl<'a> Table<'a> {
             (_, []) => {}
             // Excel's way to name the separator.
             (&[b's', b'e', b'p', b'=', named, _], _) if number == 1 => {
-                self.parser.separators = vec![self.layout.delimiter.unwrap_or(named)];
+                self.search.dialects = Dialect::all(self.layout, &[named]);
             }
             (_, [mark, after @ ..]) if Some(*mark) == self.layout.comment => {
                 if self.seeks_header() {
-                    self.search.look_at_comment(&self.parser, line, number);
+                    self.search.look_at_comment(line, number);
                 } else if let Some(header) = self.search.header.as_ref().filter(|it| it.is_comment)
-                    && let Ok(Some(row)) = self.parser.parse(header.separator, after)
+                    && let Ok(Some(row)) = header.dialect.parse(after)
                 {
                     header.check_order(&row)?;
                 }
@@ -135,22 +135,23 @@ impl<'a> Table<'a> {
 
     /// Refuses a row that can be read in two ways. It starts `text`.
     fn check(&self, row: &Row, text: &[u8], spans_lines: bool, sieve: &mut Sieve) -> Result<()> {
-        let mut cells = row.cells.len();
+        let mut cells = row.cells;
         if let Some(header) = &self.search.header {
             // A title may have a cell with the name. The real header then does not fit under it.
-            let fits = cells > 1 && row.width() <= header.width;
+            let fits = cells > 1 && row.width <= header.width;
             if sieve.place.line <= MAX_LINES_ABOVE_HEADER && !fits {
                 let text = &text[usize::from(header.is_comment && text[0] == b'#')..];
                 let is_header = |row| self.search.is_named_in(&row) && row.values().count() > 1;
-                ensure!(!self.parser.readings(text).any(is_header), rival(header));
+                let has_rival = readings(&self.search.dialects, text).any(is_header);
+                ensure!(!has_rival, rival(header));
             }
             cells = header.cells;
         }
-        let is_short = row.cells.len() < cells;
+        let is_short = row.cells < cells;
         if (spans_lines || is_short) && self.layout.quotes.is_none() && row.has_lines_of(cells) {
             // CSV has one standard, by which a full row is right. TSV has one without quotes too.
             let quotes = memchr_iter(b'"', row.text).count();
-            let is_tsv = row.separator == b'\t' && cells > 1 && quotes == 2;
+            let is_tsv = row.dialect.separator == b'\t' && cells > 1 && quotes == 2;
             ensure!(!is_short && !is_tsv, "{STRAY} {QUOTES}");
             sieve.hint(sieve.place, STRAY, QUOTES);
         }
@@ -159,25 +160,26 @@ impl<'a> Table<'a> {
     }
 
     fn take_keys(&mut self, row: &Row, record: Range<usize>, sieve: &mut Sieve) -> Result<()> {
-        let key_cell = self
-            .search
-            .header
-            .as_ref()
-            .map_or(0, |header| header.key_cell);
+        let header = self.search.header.as_ref();
+        let key_cell = header.map_or(0, |header| header.key_cell);
         let (first, last) = (self.layout.field.clone().unwrap_or(key_cell..=key_cell)).into_inner();
         ensure!(
-            first < row.cells.len(),
+            first < row.cells,
             "{} has no field {}; check --delimiter, or skip such lines with --comment",
             excerpt(row.text),
             first + 1
         );
-        let keys = &row.cells[first..=last.min(row.cells.len() - 1)];
-        keys.iter().try_for_each(|key| ensure_decoded(key))?;
-        let is_whole = row.cells.len() == 1 && row.text[0] != b'"';
+        let keys = || {
+            row.iter()
+                .skip(first)
+                .take((last - first).saturating_add(1))
+        };
+        keys().try_for_each(|key| ensure_decoded(key.text))?;
+        let is_whole = row.cells == 1 && row.text[0] != b'"';
         self.whole_rows += if is_whole { 1 } else { -1 };
-        if let (Some(header), []) = (&self.search.header, &sieve.found.header[..]) {
+        if let (Some(header), []) = (header, &sieve.found.header[..]) {
             sieve.found.header.clone_from(&header.text);
         }
-        sieve.take_fields(record, keys)
+        sieve.take_fields(record, keys().map(Cell::unquote))
     }
 }
