@@ -12,7 +12,7 @@ use pyo3::types::{PyList, PyTuple};
 
 use crate::arrow::{Array, Schema, Stream};
 use crate::batch::{Batch, ROWS, Sink};
-use crate::column::{Column, Integers, Number, Places, Rows, Values};
+use crate::column::{Column, Integers, Layout, Number, Places, Rows};
 use crate::error::to_python;
 use crate::key::Hashed;
 use crate::locked::Gil;
@@ -173,20 +173,15 @@ impl Reader<'_, '_> {
             part.extract()?;
         let buffer = PyUntypedBuffer::get(&array)?;
         let (rows, width) = (buffer.item_count(), buffer.item_size());
-        let number = match kind {
-            "i" | "u" => Number::Integer(Integers {
-                width,
-                signed: kind == "i",
-            }),
+        let integers = Integers::new(width, kind != "u");
+        let layout = Layout::Numbers(match kind {
+            "i" | "u" => Number::Integer(integers),
             "b" => Number::Boolean,
             "f" if width == 4 => Number::Float32,
             "f" => Number::Float64,
-            _ => Number::Time {
-                width,
-                tick,
-                is_zoned: kind == "zoned",
-            },
-        };
+            "zoned" => Number::ZonedTime(integers, tick),
+            _ => Number::LocalTime(integers, tick),
+        });
         if rows == 0 {
             return Ok(());
         }
@@ -196,12 +191,8 @@ impl Reader<'_, '_> {
         // SAFETY: the buffer is contiguous and not empty, and its owner keeps it until it is
         // dropped. As with numpy's own functions, no other thread may write to it during the call.
         let bytes = unsafe { std::slice::from_raw_parts(buffer.buf_ptr().cast(), rows * width) };
-        let column = Column {
-            places: 0..rows,
-            validity,
-            values: Values::Numbers(number, bytes),
-            sorts: number.sorts(),
-        };
+        let mut column = Column::new(&layout, 0..rows);
+        (column.items, column.validity) = (bytes, validity);
         part.py().detach(|| self.column(&column))
     }
 

@@ -2,43 +2,13 @@
 
 use std::ffi::CStr;
 
-use bloomline::KeySorts;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use super::abi::{Schema, children};
-use crate::column::{Integers, Number, Rows};
+use crate::column::{Integers, Layout, Number, Rows, Strings};
 use crate::error::malformed;
 use crate::key::DEEPEST_TUPLE;
-
-pub enum Layout {
-    Nulls,
-    Bits,
-    Numbers(Number),
-    Offsets { width: usize, are_text: bool },
-    Views { are_text: bool },
-    Fixed { width: usize },
-    Uuids,
-    Dictionary(Integers, Box<Layout>),
-    Struct(Vec<Layout>),
-}
-
-impl Layout {
-    pub fn sorts(&self) -> KeySorts {
-        match self {
-            Self::Nulls => KeySorts::default(),
-            Self::Bits | Self::Uuids => KeySorts::OTHER,
-            Self::Numbers(number) => number.sorts(),
-            Self::Offsets { are_text: true, .. } | Self::Views { are_text: true } => KeySorts::TEXT,
-            Self::Offsets { .. } | Self::Views { .. } | Self::Fixed { .. } => KeySorts::BYTES,
-            Self::Dictionary(_, keys) => keys.sorts(),
-            Self::Struct(columns) if columns.len() == 1 => columns[0].sorts(),
-            Self::Struct(columns) => {
-                KeySorts::row(&Vec::from_iter(columns.iter().map(Self::sorts)))
-            }
-        }
-    }
-}
 
 impl Schema {
     /// polars exports its objects as their addresses, under the type of any 8 bytes. So that type is
@@ -58,7 +28,7 @@ impl Schema {
         let format = unsafe { CStr::from_ptr(self.format) }.to_string_lossy();
         let inner = |schema: &Self| schema.layout_at(depth + 1, may_wrap_polars);
         let layout = match (&*format, self.extension()?) {
-            ("w:16", Some(b"arrow.uuid")) => Layout::Uuids,
+            ("w:16", Some(b"arrow.uuid")) => Layout::Numbers(Number::Uuid),
             ("c", Some(b"arrow.bool8")) => Layout::Numbers(Number::Boolean),
             // What it stores need not be what its users see: a period is stored as an integer.
             (_, Some(name)) => {
@@ -138,15 +108,12 @@ fn plain_layout(format: &str) -> Option<Layout> {
     let (name, parameters) = format.split_once(':').unwrap_or((format, ""));
     let signed = name.starts_with(char::is_lowercase);
     let integer = |width| Layout::Numbers(Number::Integer(Integers { width, signed }));
-    let is_zoned = !parameters.is_empty();
-    let time = |width, tick| {
-        Layout::Numbers(Number::Time {
-            width,
-            tick,
-            is_zoned,
-        })
+    let time = |width, tick| match parameters {
+        "" => Layout::Numbers(Number::LocalTime(Integers::new(width, true), tick)),
+        _zone => Layout::Numbers(Number::ZonedTime(Integers::new(width, true), tick)),
     };
     let are_text = name.ends_with(['u', 'U']);
+    let strings = |strings| Layout::Strings { strings, are_text };
     Some(match name {
         "n" => Layout::Nulls,
         "b" => Layout::Bits,
@@ -162,12 +129,10 @@ fn plain_layout(format: &str) -> Option<Layout> {
         "tsm" | "tdm" => time(8, 1_000_000),
         "tsu" => time(8, 1000),
         "tsn" => time(8, 1),
-        "u" | "z" => Layout::Offsets { width: 4, are_text },
-        "U" | "Z" => Layout::Offsets { width: 8, are_text },
-        "vu" | "vz" => Layout::Views { are_text },
-        "w" => Layout::Fixed {
-            width: parameters.parse().ok()?,
-        },
+        "u" | "z" => strings(Strings::Offsets(4)),
+        "U" | "Z" => strings(Strings::Offsets(8)),
+        "vu" | "vz" => strings(Strings::Views),
+        "w" => strings(Strings::Fixed(parameters.parse().ok()?)),
         _ => return None,
     })
 }

@@ -9,93 +9,74 @@ mod layout;
 use pyo3::prelude::*;
 
 pub use abi::{Array, Schema, Stream};
-pub use layout::Layout;
 
-use crate::column::{Column, Integers, Strings, Values};
+use crate::column::{Column, Integers, Layout, Strings};
 use crate::error::malformed;
 
+const WRONG_BUFFERS: &str = "the number of buffers does not suit the type";
 const SHORT_COLUMN: &str =
     "a column is shorter than its struct; if it is from polars, upgrade to polars 1.43.2 or later";
 
 impl Array {
     /// `layout` is that of the schema that came with it.
-    pub fn column(&self, layout: &Layout) -> PyResult<Column<'_>> {
+    pub fn column<'a>(&'a self, layout: &'a Layout) -> PyResult<Column<'a>> {
         let start = count(self.offset)?;
-        let end = count(
-            self.offset
-                .checked_add(count(self.length)? as i64)
-                .unwrap_or(-1),
-        )?;
+        let end = count(i128::from(self.offset) + count(self.length)? as i128)?;
         if self.dictionary.is_null() == matches!(layout, Layout::Dictionary(..)) {
             return Err(malformed("the array and its type disagree on a dictionary"));
         }
-        let values = match start == end {
-            // Producers differ in which buffers they give an empty array.
-            true => Values::Nulls,
-            false => self.values(layout, end)?,
-        };
-        let has_validity = !matches!(values, Values::Nulls)
-            && self.null_count != 0
-            && (self.null_count > 0 || !self.address(0)?.is_null());
-        let validity = has_validity.then(|| self.buffer(0, end.div_ceil(8), 1));
-        Ok(Column {
-            places: start..end,
-            validity: validity.transpose()?,
-            values,
-            sorts: layout.sorts(),
-        })
-    }
-
-    /// Its values, from the start of its buffers up to the place `end`.
-    fn values(&self, layout: &Layout, end: usize) -> PyResult<Values<'_>> {
-        let buffers = count(self.n_buffers)?;
-        let size = |sizes, width, at| {
-            let size = Integers {
-                width,
-                signed: true,
-            }
-            .index(sizes, at);
-            size.ok_or_else(|| malformed("a size is negative"))
-        };
-        Ok(match (layout, buffers) {
-            (Layout::Nulls, _) => Values::Nulls,
-            (Layout::Bits, 2) => Values::Bits(self.buffer(1, end.div_ceil(8), 1)?),
-            (&Layout::Numbers(number), 2) => {
-                Values::Numbers(number, self.buffer(1, end, number.width())?)
-            }
-            (Layout::Uuids, 2) => Values::Uuids(self.buffer(1, end, 16)?.as_chunks().0),
-            (&Layout::Fixed { width }, 2) => Values::Strings {
-                strings: Strings::Fixed(width, self.buffer(1, end, width)?),
-                are_text: false,
-            },
-            (&Layout::Offsets { width, are_text }, 3) => {
-                let offsets = self.buffer(1, end + 1, width)?;
-                let bytes = self.buffer(2, size(offsets, width, end)?, 1)?;
-                let strings = match width {
-                    4 => Strings::Offsets(offsets.as_chunks().0, bytes),
-                    _ => Strings::LargeOffsets(offsets.as_chunks().0, bytes),
-                };
-                Values::Strings { strings, are_text }
-            }
-            (&Layout::Views { are_text }, 3..) => {
-                // The last buffer has the sizes of those between it and the views.
-                let sizes = self.buffer(buffers - 1, buffers - 3, 8)?;
-                let data = (0..buffers - 3).map(|at| self.buffer(2 + at, size(sizes, 8, at)?, 1));
-                let views = self.buffer(1, end, 16)?.as_chunks().0;
-                let strings = Strings::Views(views, data.collect::<PyResult<_>>()?);
-                Values::Strings { strings, are_text }
+        // Producers differ in which buffers they give an empty array.
+        if start == end || matches!(layout, Layout::Nulls) {
+            return Ok(Column::new(&Layout::Nulls, start..end));
+        }
+        let (mut column, buffers) = (Column::new(layout, start..end), count(self.n_buffers)?);
+        match (layout, buffers) {
+            (Layout::Bits, 2) => column.items = self.buffer(1, end.div_ceil(8), 1)?,
+            (Layout::Numbers(number), 2) => column.items = self.buffer(1, end, number.width())?,
+            (&Layout::Strings { strings, .. }, _) => {
+                (column.items, column.data) = self.strings(strings, end)?;
             }
             (Layout::Dictionary(indices, keys), 2) => {
-                // SAFETY: it is not null, as `column` has checked, and lives as long as this array.
-                let keys = unsafe { &*self.dictionary }.column(keys)?;
-                Values::Dictionary(*indices, self.buffer(1, end, indices.width)?, keys.into())
+                // SAFETY: it is not null, as was checked, and lives as long as this array.
+                column.children = vec![unsafe { &*self.dictionary }.column(keys)?];
+                column.items = self.buffer(1, end, indices.width)?;
             }
-            (Layout::Struct(layouts), 1) => Values::Struct(self.columns(layouts, end)?),
-            _ => return Err(malformed("the number of buffers does not suit the type")),
-        })
+            (Layout::Struct(layouts), 1) => column.children = self.columns(layouts, end)?,
+            _ => return Err(malformed(WRONG_BUFFERS)),
+        }
+        if self.null_count > 0 || self.null_count < 0 && !self.address(0)?.is_null() {
+            column.validity = Some(self.buffer(0, end.div_ceil(8), 1)?);
+        }
+        Ok(column)
     }
 
-    fn columns(&self, layouts: &[Layout], end: usize) -> PyResult<Vec<Column<'_>>> {
+    /// Its items up to the place `end`, and the data that they point into.
+    fn strings(&self, strings: Strings, end: usize) -> PyResult<(&[u8], Vec<&[u8]>)> {
+        let data = |index, sizes, width, at| {
+            let size = Integers::new(width, true).index(sizes, at);
+            self.buffer(
+                index,
+                size.ok_or_else(|| malformed("a size is negative"))?,
+                1,
+            )
+        };
+        match (strings, count(self.n_buffers)?) {
+            (Strings::Fixed(width), 2) => Ok((self.buffer(1, end, width)?, Vec::new())),
+            (Strings::Offsets(width), 3) => {
+                let offsets = self.buffer(1, end + 1, width)?;
+                Ok((offsets, vec![data(2, offsets, width, end)?]))
+            }
+            (Strings::Views, buffers @ 3..) => {
+                // The last buffer has the sizes of those between it and the views.
+                let sizes = self.buffer(buffers - 1, buffers - 3, 8)?;
+                let data = (0..buffers - 3).map(|at| data(2 + at, sizes, 8, at));
+                Ok((self.buffer(1, end, 16)?, data.collect::<PyResult<_>>()?))
+            }
+            _ => Err(malformed(WRONG_BUFFERS)),
+        }
+    }
+
+    fn columns<'a>(&'a self, layouts: &'a [Layout], end: usize) -> PyResult<Vec<Column<'a>>> {
         if count(self.n_children)? != layouts.len() {
             return Err(malformed("the number of columns does not suit the type"));
         }
@@ -132,9 +113,7 @@ impl Array {
     }
 }
 
-fn count(number: i64) -> PyResult<usize> {
-    let number = isize::try_from(number)
-        .ok()
-        .and_then(|number| usize::try_from(number).ok());
+fn count(number: impl TryInto<isize>) -> PyResult<usize> {
+    let number = number.try_into().ok().and_then(|it| it.try_into().ok());
     number.ok_or_else(|| malformed("a length or offset is out of range"))
 }

@@ -9,7 +9,6 @@ use std::ops::Range;
 
 use bloomline::{Key, KeyHasher, KeySorts, Prehashed};
 use pyo3::prelude::*;
-use uuid::Uuid;
 
 pub use numbers::{Integers, Number};
 pub use places::Places;
@@ -19,75 +18,98 @@ pub use strings::Strings;
 use crate::batch::Batch;
 use crate::error::malformed;
 
-pub struct Column<'a> {
-    /// The places in the buffers that are its rows.
-    pub places: Range<usize>,
-    /// A clear bit marks a null.
-    pub validity: Option<&'a [u8]>,
-    pub values: Values<'a>,
-    /// Those of its type. A struct has those of the values that are read from it.
-    pub sorts: KeySorts,
-}
-
-pub enum Values<'a> {
+/// How a column holds its keys.
+pub enum Layout {
     Nulls,
-    Bits(&'a [u8]),
-    Numbers(Number, &'a [u8]),
-    Strings {
-        strings: Strings<'a>,
-        are_text: bool,
-    },
-    Uuids(&'a [[u8; 16]]),
-    /// Each value is the number of a row in another column.
-    Dictionary(Integers, &'a [u8], Box<Column<'a>>),
-    /// Each value is a row of other columns, which are at least as long.
-    Struct(Vec<Column<'a>>),
+    Bits,
+    Numbers(Number),
+    Strings { strings: Strings, are_text: bool },
+    // Each value is the number of a row in its one child.
+    Dictionary(Integers, Box<Layout>),
+    // Each value is a row of its children, which are at least as long.
+    Struct(Vec<Layout>),
 }
 
-impl Column<'_> {
-    /// Fills `batch` from some of its [`places`](Self::places).
-    pub fn hash(&self, hasher: &KeyHasher, places: &Places, batch: &mut Batch) -> PyResult<()> {
-        batch.sorts = self.sorts;
-        match self.validity {
-            None => self.values.hash(hasher, places, batch),
-            Some(bits) => {
-                let (valid, nulls) = places.partition(|place| is_set(bits, place));
-                self.values.hash(hasher, &valid, batch)?;
-                batch.insert_nulls(nulls);
-                Ok(())
+impl Layout {
+    pub fn sorts(&self) -> KeySorts {
+        match self {
+            Self::Nulls => KeySorts::default(),
+            Self::Bits => KeySorts::OTHER,
+            Self::Numbers(number) => number.sorts(),
+            Self::Strings { are_text: true, .. } => KeySorts::TEXT,
+            Self::Strings { .. } => KeySorts::BYTES,
+            Self::Dictionary(_, keys) => keys.sorts(),
+            Self::Struct(columns) if columns.len() == 1 => columns[0].sorts(),
+            Self::Struct(columns) => {
+                KeySorts::row(&Vec::from_iter(columns.iter().map(Self::sorts)))
             }
         }
     }
 }
 
-impl Values<'_> {
-    fn hash(&self, hasher: &KeyHasher, places: &Places, batch: &mut Batch) -> PyResult<()> {
+pub struct Column<'a> {
+    pub layout: &'a Layout,
+    /// The places in the buffers that are its rows.
+    pub places: Range<usize>,
+    /// A clear bit marks a null.
+    pub validity: Option<&'a [u8]>,
+    /// An item for each place: a value, an offset, a view or an index.
+    pub items: &'a [u8],
+    /// What offsets and views point into.
+    pub data: Vec<&'a [u8]>,
+    pub children: Vec<Self>,
+}
+
+impl<'a> Column<'a> {
+    /// One that has no buffers yet.
+    pub fn new(layout: &'a Layout, places: Range<usize>) -> Self {
+        Self {
+            layout,
+            places,
+            validity: None,
+            items: &[],
+            data: Vec::new(),
+            children: Vec::new(),
+        }
+    }
+
+    /// Fills `batch` from some of its [`places`](Self::places).
+    pub fn hash(&self, hasher: &KeyHasher, places: &Places, batch: &mut Batch) -> PyResult<()> {
+        let Some(bits) = self.validity else {
+            return self.hash_valid(hasher, places, batch);
+        };
+        let (valid, nulls) = places.partition(|place| is_set(bits, place));
+        self.hash_valid(hasher, &valid, batch)?;
+        batch.insert_nulls(nulls);
+        Ok(())
+    }
+
+    fn hash_valid(&self, hasher: &KeyHasher, places: &Places, batch: &mut Batch) -> PyResult<()> {
         batch.clear();
-        let hashes = &mut batch.hashes;
-        match self {
-            Self::Nulls => batch.nulls.extend(0..places.len()),
-            Self::Bits(bits) => {
+        // A struct replaces these by the sorts of the values that are read from it.
+        batch.sorts = self.layout.sorts();
+        let (items, hashes) = (self.items, &mut batch.hashes);
+        match (self.layout, &self.children[..]) {
+            (Layout::Nulls, _) => batch.nulls.extend(0..places.len()),
+            (Layout::Bits, _) => {
                 let both = [false, true].map(|key| Prehashed(key.hash_key(hasher)));
-                *hashes = places.map(|place| both[usize::from(is_set(bits, place))]);
+                *hashes = places.map(|place| both[usize::from(is_set(items, place))]);
             }
-            Self::Numbers(number, bytes) => number.hash(hasher, bytes, places, batch)?,
-            Self::Strings { strings, are_text } => {
-                strings.hash(hasher, *are_text, places, hashes)?
+            (Layout::Numbers(number), _) => number.hash(hasher, items, places, batch)?,
+            (Layout::Strings { strings, are_text }, _) => {
+                strings.hash(items, &self.data, hasher, *are_text, places, hashes)?;
             }
-            Self::Uuids(uuids) => {
-                let key = |place: usize| Uuid::from_bytes(uuids[place]);
-                *hashes = places.map(|place| Prehashed(key(place).hash_key(hasher)));
-            }
-            Self::Dictionary(indices, bytes, keys) => {
+            (Layout::Dictionary(indices, _), children) => {
+                let keys = &children[0];
                 let key_places = places
-                    .try_map(|place| keys.places.clone().nth(indices.index(bytes, place)?))
+                    .try_map(|place| keys.places.clone().nth(indices.index(items, place)?))
                     .ok_or_else(|| malformed("an index is outside its dictionary"))?;
                 keys.hash(hasher, &Places::Chosen(key_places), batch)?;
             }
-            Self::Struct(columns) if columns.len() == 1 => {
-                columns[0].hash(hasher, &places.after(columns[0].places.start), batch)?;
+            (Layout::Struct(_), [only]) => {
+                only.hash(hasher, &places.after(only.places.start), batch)?
             }
-            Self::Struct(columns) => {
+            (Layout::Struct(_), columns) => {
                 let mut rows = Rows::new(columns.len())?;
                 for (part, column) in columns.iter().enumerate() {
                     column.hash(hasher, &places.after(column.places.start), batch)?;

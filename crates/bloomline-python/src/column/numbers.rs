@@ -1,8 +1,10 @@
-//! Columns of numbers and times, in the machine's byte order and at any alignment.
+//! Columns of numbers, times and UUIDs, in the machine's byte order and at any alignment.
 
 use bloomline::plumbing::prehash;
 use bloomline::{Decimal, Key, KeyHasher, KeySorts, Prehashed};
+use ethnum::I256;
 use pyo3::prelude::*;
+use uuid::Uuid;
 
 use super::Places;
 use crate::batch::Batch;
@@ -14,18 +16,16 @@ pub enum Number {
     Integer(Integers),
     /// A byte, which is true unless it is 0.
     Boolean,
+    Uuid,
     Float32,
     Float64,
     Decimal {
         width: usize,
         scale: i32,
     },
-    /// A count since 1970, of ticks that each last `tick` nanoseconds.
-    Time {
-        width: usize,
-        tick: u64,
-        is_zoned: bool,
-    },
+    /// A count since 1970, and the nanoseconds in each of its ticks.
+    LocalTime(Integers, u64),
+    ZonedTime(Integers, u64),
 }
 
 #[derive(Clone, Copy)]
@@ -52,11 +52,15 @@ macro_rules! with_reader {
 }
 
 #[inline(always)]
-fn item<const WIDTH: usize>(bytes: &[u8], place: usize) -> [u8; WIDTH] {
+pub fn item<const WIDTH: usize>(bytes: &[u8], place: usize) -> [u8; WIDTH] {
     bytes.as_chunks().0[place]
 }
 
 impl Integers {
+    pub fn new(width: usize, signed: bool) -> Self {
+        Self { width, signed }
+    }
+
     /// The integer at `place`, unless it is negative or too large to be an index.
     #[inline(always)]
     pub fn index(self, bytes: &[u8], place: usize) -> Option<usize> {
@@ -97,17 +101,17 @@ impl Number {
             Self::Boolean => 1,
             Self::Float32 => 4,
             Self::Float64 => 8,
-            Self::Integer(Integers { width, .. })
-            | Self::Decimal { width, .. }
-            | Self::Time { width, .. } => width,
+            Self::Uuid => 16,
+            Self::Decimal { width, .. } => width,
+            Self::Integer(it) | Self::LocalTime(it, _) | Self::ZonedTime(it, _) => it.width,
         }
     }
 
     pub fn sorts(self) -> KeySorts {
         match self {
-            Self::Boolean => KeySorts::OTHER,
-            Self::Time { is_zoned: true, .. } => KeySorts::ZONED_TIME,
-            Self::Time { .. } => KeySorts::LOCAL_TIME,
+            Self::Boolean | Self::Uuid => KeySorts::OTHER,
+            Self::ZonedTime(..) => KeySorts::ZONED_TIME,
+            Self::LocalTime(..) => KeySorts::LOCAL_TIME,
             _ => KeySorts::NUMBER,
         }
     }
@@ -126,6 +130,10 @@ impl Number {
                 let both = [false, true].map(|key| Prehashed(key.hash_key(hasher)));
                 batch.hashes = places.map(|place| both[usize::from(bytes[place] != 0)]);
             }
+            Self::Uuid => {
+                let key = |place| Uuid::from_bytes(item(bytes, place));
+                batch.hashes = places.map(|place| Prehashed(key(place).hash_key(hasher)));
+            }
             Self::Float32 => fill(batch, places, |place| {
                 key::hash_float(hasher, f32::from_ne_bytes(item(bytes, place)))
             })?,
@@ -136,16 +144,9 @@ impl Number {
                 let decimal = decimal(&bytes[place * width..][..width], scale)?;
                 Ok(Some(Hashed::of(&decimal, hasher)))
             })?,
-            Self::Time {
-                width,
-                tick,
-                is_zoned,
-            } => {
-                let ticks = Integers {
-                    width,
-                    signed: true,
-                }
-                .words(bytes, places);
+            Self::LocalTime(integers, tick) | Self::ZonedTime(integers, tick) => {
+                let is_zoned = matches!(self, Self::ZonedTime(..));
+                let ticks = integers.words(bytes, places);
                 batch.hashes.resize(ticks.len(), Prehashed(0));
                 for (slot, ticks) in batch.hashes.iter_mut().zip(ticks) {
                     let nanoseconds = i128::from(ticks) * i128::from(tick);
@@ -169,47 +170,14 @@ fn fill(
 /// `coefficient` has 4, 8, 16 or 32 bytes.
 #[inline(always)]
 fn decimal(coefficient: &[u8], scale: i32) -> PyResult<Decimal> {
-    let half = |half: usize| {
-        i128::from_ne_bytes(item(
-            coefficient,
-            half ^ usize::from(cfg!(target_endian = "big")),
-        ))
-    };
-    let narrow = match coefficient.len() {
+    let coefficient: I256 = match coefficient.len() {
         4 => i32::from_ne_bytes(item(coefficient, 0)).into(),
         8 => i64::from_ne_bytes(item(coefficient, 0)).into(),
-        16 => i128::from_ne_bytes(item(coefficient, 0)),
-        _ if half(1) == half(0) >> 127 => half(0),
-        _ => return spelt_decimal(half(1), half(0).cast_unsigned(), scale),
+        16 => i128::from_ne_bytes(item(coefficient, 0)).into(),
+        _ => I256::from_ne_bytes(item(coefficient, 0)),
     };
-    match u32::try_from(scale) {
-        Ok(scale) => Ok(Decimal::new(narrow, scale)),
-        Err(_) => spelt_decimal(narrow >> 127, narrow.cast_unsigned(), scale),
+    match (coefficient.try_into(), scale.try_into()) {
+        (Ok(narrow), Ok(scale)) => Ok(Decimal::new(narrow, scale)),
+        _ => key::parse_decimal(&format!("{coefficient}e{}", -i64::from(scale))),
     }
-}
-
-/// For a coefficient of 256 bits, in two halves, or a negative scale.
-#[cold]
-fn spelt_decimal(high: i128, low: u128, scale: i32) -> PyResult<Decimal> {
-    const GROUP: u128 = 10u128.pow(19);
-
-    let (sign, high, low) = match high < 0 {
-        true => (
-            "-",
-            (!high).cast_unsigned() + u128::from(low == 0),
-            low.wrapping_neg(),
-        ),
-        false => ("", high.cast_unsigned(), low),
-    };
-    let mut words = [high >> 64, high, low >> 64, low].map(|word| word as u64);
-    // Long division gives 19 digits at a time, the last first.
-    let [e, d, c, b, a] = [(); 5].map(|()| {
-        words.iter_mut().fold(0, |carried: u128, word| {
-            let dividend = carried << 64 | u128::from(*word);
-            *word = (dividend / GROUP) as u64;
-            dividend % GROUP
-        })
-    });
-    let exponent = -i64::from(scale);
-    key::parse_decimal(&format!("{sign}{a}{b:019}{c:019}{d:019}{e:019}e{exponent}"))
 }

@@ -5,40 +5,42 @@ use bloomline::{KeyHasher, KeyType, Prehashed};
 use pyo3::prelude::*;
 
 use super::Places;
+use super::numbers::item;
 use crate::error::malformed;
 use crate::key;
 
-pub enum Strings<'a> {
-    /// Each value runs from its offset in the bytes to the next.
-    Offsets(&'a [[u8; 4]], &'a [u8]),
-    LargeOffsets(&'a [[u8; 8]], &'a [u8]),
-    /// Each value is in its view, or in the buffer that the view points to.
-    Views(&'a [[u8; 16]], Vec<&'a [u8]>),
+#[derive(Clone, Copy)]
+pub enum Strings {
+    /// Each value runs from its offset in the data to the next. An offset has this width.
+    Offsets(usize),
+    /// Each value is in its view, or in the data that the view points to.
+    Views,
     /// Values of one width.
-    Fixed(usize, &'a [u8]),
+    Fixed(usize),
 }
 
-impl Strings<'_> {
+impl Strings {
     pub fn hash(
-        &self,
+        self,
+        bytes: &[u8],
+        data: &[&[u8]],
         hasher: &KeyHasher,
         are_text: bool,
         places: &Places,
         hashes: &mut Vec<Prehashed>,
     ) -> PyResult<()> {
+        let first = data.first().copied().unwrap_or_default();
         let keys = match self {
-            Self::Offsets(offsets, bytes) => places.try_map(|place| {
-                let offset = |place: usize| usize::try_from(i32::from_ne_bytes(offsets[place]));
-                bytes.get(offset(place).ok()?..offset(place + 1).ok()?)
+            Self::Offsets(4) => places.try_map(|place| {
+                let offset = |at| usize::try_from(i32::from_ne_bytes(item(bytes, at))).ok();
+                first.get(offset(place)?..offset(place + 1)?)
             }),
-            Self::LargeOffsets(offsets, bytes) => places.try_map(|place| {
-                let offset = |place: usize| usize::try_from(i64::from_ne_bytes(offsets[place]));
-                bytes.get(offset(place).ok()?..offset(place + 1).ok()?)
+            Self::Offsets(_) => places.try_map(|place| {
+                let offset = |at| usize::try_from(i64::from_ne_bytes(item(bytes, at))).ok();
+                first.get(offset(place)?..offset(place + 1)?)
             }),
-            Self::Views(views, buffers) => places.try_map(|place| viewed(&views[place], buffers)),
-            Self::Fixed(width, bytes) => {
-                places.try_map(|place| bytes.get(place * width..(place + 1) * width))
-            }
+            Self::Views => places.try_map(|place| viewed(&bytes.as_chunks().0[place], data)),
+            Self::Fixed(width) => places.try_map(|at| bytes.get(at * width..(at + 1) * width)),
         };
         let keys = keys.ok_or_else(|| malformed("a value is outside its buffer"))?;
         hashes.resize(keys.len(), Prehashed(0));
