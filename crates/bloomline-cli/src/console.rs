@@ -1,7 +1,7 @@
 //! Standard output, warnings and the progress bar, kept out of each other's way.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,16 +13,9 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
 
 /// Whoever read standard output has had enough, as `head` does. It is not a failure.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
 pub struct ClosedPipe;
-
-impl Display for ClosedPipe {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("standard output is closed")
-    }
-}
-
-impl std::error::Error for ClosedPipe {}
 
 static IS_WRITABLE: AtomicBool = AtomicBool::new(true);
 

@@ -60,16 +60,13 @@ pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     ];
 
     let seconds = || {
-        let text = text.trim();
-        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-        // A capital M is a month to some tools and a minute to others.
-        let unit = Some(unit.trim())
-            .filter(|&unit| unit != "M")?
-            .to_ascii_lowercase();
+        let (number, unit) = split_suffix(text);
         let (_, seconds) = UNITS.iter().find(|(names, _)| names.contains(&&*unit))?;
         number.parse::<u64>().ok()?.checked_mul(*seconds)
     };
+    // A capital M is a month to some tools and a minute to others.
     seconds()
+        .filter(|_| !text.trim_end().ends_with('M'))
         .map(Duration::from_secs)
         .ok_or("expected a whole number and one of the units s, m, h, d and w, such as 24h")
 }

@@ -133,9 +133,8 @@ impl Parts {
 
     /// The number of each hash's part, in eight bytes.
     fn parts_of(&self, hashes: &[u8]) -> Vec<u8> {
-        let parts = unpack(hashes)
-            .into_iter()
-            .map(|hash| self.parts.part_of(hash));
+        let hashes = unpack(hashes).into_iter();
+        let parts = hashes.map(|hash| self.parts.part_of(hash));
         parts.flat_map(u64::to_ne_bytes).collect()
     }
 
@@ -168,8 +167,6 @@ fn builder_like(like: &Bound<'_, Filter>, capacity: u64, fpp: f64) -> Builder<Dy
 }
 
 fn unpack(packet: &[u8]) -> Vec<Prehashed> {
-    let hashes = packet.as_chunks().0.iter();
-    hashes
-        .map(|&hash| Prehashed(u64::from_ne_bytes(hash)))
-        .collect()
+    let words = packet.as_chunks().0.iter().copied().map(u64::from_ne_bytes);
+    words.map(Prehashed).collect()
 }

@@ -30,13 +30,13 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> Result<()> {
-        let is_guava = self.options.is_guava()?;
-        ensure!(
-            !(is_guava && self.files.intersect),
-            "Guava filters have a union but no --intersect"
-        );
         let _lock = lock(&self.output)?;
-        let merged = if is_guava {
+        let merged = if self.options.format.is_guava()? {
+            self.options.keys.reconcile(Default::default())?;
+            ensure!(
+                !self.files.intersect,
+                "Guava filters have a union but no --intersect"
+            );
             self.files.fold(Guava::load_bits, Guava::union)?
         } else {
             let load = |path: &_| Native::load(path, &self.options.keys);

@@ -41,7 +41,7 @@ impl Query {
             return self.selection.run(&mut *self.options.load(&self.file)?);
         }
         ensure!(
-            !self.options.is_guava()?,
+            !self.options.format.is_guava()?,
             "--mmap cannot be used with --format guava"
         );
         let mut filter = Native::map(&self.file, &self.options.keys)?;

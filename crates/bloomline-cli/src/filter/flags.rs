@@ -46,22 +46,14 @@ pub struct FileOptions {
     pub keys: KeyOptions,
 
     #[command(flatten)]
-    format: FormatOptions,
+    pub format: FormatOptions,
 }
 
 impl FileOptions {
-    pub fn is_guava(&self) -> Result<bool> {
-        let is_guava = self.format.is_guava()?;
-        if is_guava {
-            self.keys.reconcile(Default::default())?;
-        }
-        Ok(is_guava)
-    }
-
     /// Guava's funnel, or `None` for bloomline's own format.
     pub fn funnel(&self) -> Result<Option<Funnel>> {
         ensure!(
-            !self.is_guava()? || self.format.funnel.is_some(),
+            !self.format.is_guava()? || self.format.funnel.is_some(),
             "--format guava needs the --funnel that Java uses for this filter"
         );
         Ok(self.format.funnel)

@@ -12,10 +12,10 @@ use bloomline_guava::{
 };
 
 use super::destination::check_target;
+use super::fill::fill;
 use super::interface::{Built, FilterFile, LineFilter, Purpose};
 use super::merging::WrongSize;
 use super::sizing::Recipe;
-use super::spool;
 use super::state::warn_of_overfill;
 use crate::input::{Batch, Expect, Input, KeyRule};
 use crate::report::Report;
@@ -110,7 +110,6 @@ impl Guava {
             "--kind and --seed cannot be used with --format guava"
         );
         let create = |capacity: u64| {
-            let capacity = capacity.max(1);
             let plan = Plan::new(capacity, recipe.fpp)?.with_strategy(match strategy {
                 Some(Strategy::Mitz32) => bloomline_guava::Strategy::Mitz32,
                 Some(Strategy::Mitz64) | None => bloomline_guava::Strategy::Mitz64,
@@ -121,14 +120,12 @@ impl Guava {
                 capacity,
             })
         };
-        if let Some(built) = recipe.fill(input, funnel.rule(), create)? {
-            return Ok(built);
-        }
-        let hash = |batch: &Batch, digests: &mut Vec<_>| digests.extend(funnel.digests(batch));
-        spool::fill(input, funnel.rule(), hash, create, |guava, digests| {
+        let hash = |batch: &_, digests: &mut Vec<_>| digests.extend(funnel.digests(batch));
+        let insert = |guava: &mut Self, digests: &[_]| {
             guava.filter.insert_many(digests);
             Ok(())
-        })
+        };
+        fill(input, funnel.rule(), recipe.capacity, create, hash, insert)
     }
 
     pub fn load(path: &Path, funnel: Funnel) -> Result<Self> {

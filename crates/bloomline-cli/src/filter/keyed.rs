@@ -12,7 +12,6 @@ use bloomline::plumbing::{Text, trim};
 use bloomline::{
     Decimal, Key, KeyHasher, KeySettings, KeySorts, KeyType, Prehashed, TimestampSorts,
 };
-use uuid::Uuid;
 
 use super::interface::{LineFilter, Purpose};
 use super::keys::{KeyOptions, rule_for};
@@ -51,7 +50,7 @@ pub trait Store {
 enum Value {
     Integer(i128),
     Ip(IpAddr),
-    Uuid(Uuid),
+    Uuid([u8; 16]),
     Decimal(Decimal),
 }
 
@@ -60,9 +59,7 @@ impl Value {
         match key_type {
             KeyType::Integer => KeySettings::parse_integer(text).map(Self::Integer),
             KeyType::Ip => KeySettings::parse_ip(text).map(Self::Ip),
-            KeyType::Uuid => {
-                KeySettings::parse_uuid(text).map(|id| Self::Uuid(Uuid::from_bytes(id)))
-            }
+            KeyType::Uuid => KeySettings::parse_uuid(text).map(Self::Uuid),
             // A number with a point or a signed exponent has no key type of its own.
             KeyType::Unspecified if memchr::memchr3(b'.', b'+', b'-', text).is_some() => {
                 str::from_utf8(text).ok()?.parse().ok().map(Self::Decimal)
@@ -86,7 +83,7 @@ impl Key for Value {
         match self {
             Self::Integer(integer) => integer.hash_key(hasher),
             Self::Ip(address) => address.hash_key(hasher),
-            Self::Uuid(id) => id.hash_key(hasher),
+            Self::Uuid(id) => uuid::Uuid::from_bytes(*id).hash_key(hasher),
             Self::Decimal(number) => number.hash_key(hasher),
         }
     }
@@ -209,9 +206,10 @@ impl<S: Store> Keyed<S> {
             "the filter holds rows of several columns, which no line of text spells; use it from \
              Python or Rust"
         );
+        self.keys_at_most = self.keys_at_most.saturating_add(lines.len() as u64);
         if self.takes_values() {
             let (_, values) = values(&batch.keys()[lines], &[self.key_type()]);
-            return self.pass_on(operation, &values, answers);
+            return self.store.apply(operation, &values, answers);
         }
         let is_open = self.key_type() == KeyType::Unspecified;
         if is_open {
@@ -220,8 +218,12 @@ impl<S: Store> Keyed<S> {
         let as_text = !is_open || operation != Operation::Contains || self.holds(KeySorts::TEXT);
         match batch.hashes(self.store.hasher()) {
             _ if !as_text => answers.fill(false),
-            Some(hashes) => self.pass_on(operation, &hashes[lines.clone()], answers)?,
-            None => self.pass_on(operation, &batch.keys()[lines.clone()], answers)?,
+            Some(hashes) => self
+                .store
+                .apply(operation, &hashes[lines.clone()], answers)?,
+            None => self
+                .store
+                .apply(operation, &batch.keys()[lines.clone()], answers)?,
         }
         if is_open {
             self.apply_to_values(operation, &batch.keys()[lines], as_text, answers)?;
@@ -237,11 +239,11 @@ impl<S: Store> Keyed<S> {
         as_text: bool,
         answers: &mut [bool],
     ) -> Result<()> {
-        use KeyType::{Integer, Ip, Unspecified};
+        use KeyType::{Integer, Ip, Unspecified, Uuid};
 
         let (lines, values) = match operation {
-            Operation::Contains => values(lines, &[Integer, Ip, KeyType::Uuid, Unspecified]),
-            _ => values(lines, &[Integer, Ip, KeyType::Uuid]),
+            Operation::Contains => values(lines, &[Integer, Ip, Uuid, Unspecified]),
+            _ => values(lines, &[Integer, Ip, Uuid]),
         };
         if as_text && !values.is_empty() && !mem::replace(&mut self.warned_of_both_ways, true) {
             console::warn(
@@ -251,7 +253,7 @@ impl<S: Store> Keyed<S> {
             );
         }
         if operation == Operation::Insert {
-            return self.pass_on(operation, &values, answers);
+            return self.store.apply(operation, &values, answers);
         }
         // Only a line that was unknown as text is in doubt. So of several processes that meet a
         // line at once, the one that found it new is the one that tries its value.
@@ -261,27 +263,13 @@ impl<S: Store> Keyed<S> {
             .filter(|(_, value)| as_text || self.holds(value.sorts()))
             .unzip();
         let mut by_value = vec![false; values.len()];
-        self.pass_on(operation, &values, &mut by_value)?;
+        self.store.apply(operation, &values, &mut by_value)?;
         for (line, answer) in lines.into_iter().zip(by_value) {
             if answer != unknown {
                 answers[line] = answer;
             }
         }
         Ok(())
-    }
-
-    pub(super) fn pass_on(
-        &mut self,
-        operation: Operation,
-        keys: &[impl Key],
-        answers: &mut [bool],
-    ) -> Result<()> {
-        // A silent pipe gives empty batches, which are no reason to call Redis.
-        if keys.is_empty() {
-            return Ok(());
-        }
-        self.keys_at_most = self.keys_at_most.saturating_add(keys.len() as u64);
-        self.store.apply(operation, keys, answers)
     }
 }
 

@@ -6,7 +6,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::interface::Purpose;
 use crate::input::{Expect, KeyRule};
-use crate::report::Report;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Keys (stored in the filter, and applied on every later use)")]
@@ -82,16 +81,9 @@ fn key_type_parser() -> impl TypedValueParser<Value = KeyType> {
 }
 
 /// The shortest of the library's names for it.
-fn name_of(key_type: KeyType) -> &'static str {
+pub fn name_of(key_type: KeyType) -> &'static str {
     let names = key_type.names().iter();
     names.min_by_key(|name| name.len()).expect("it has a name")
-}
-
-pub fn describe_settings(settings: KeySettings, report: &mut Report) {
-    report.text("key_type", name_of(settings.key_type));
-    for (name, is_on) in settings.flags() {
-        report.flag(name, is_on);
-    }
 }
 
 pub fn rule_for(settings: KeySettings, purpose: Purpose) -> KeyRule {

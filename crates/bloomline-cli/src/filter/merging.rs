@@ -1,6 +1,5 @@
 //! Merging files one by one, in any format.
 
-use std::fmt::{self, Display};
 use std::iter;
 use std::path::{Path, PathBuf};
 
@@ -24,7 +23,8 @@ pub struct Merging {
 }
 
 /// Why two filters do not merge, where a common capacity would mend that.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct WrongSize(pub String);
 
 impl WrongSize {
@@ -32,14 +32,6 @@ impl WrongSize {
         Self("together they hold too many keys to keep their rate".into())
     }
 }
-
-impl Display for WrongSize {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for WrongSize {}
 
 impl Merging {
     pub fn fold<F: FilterFile + 'static>(

@@ -2,6 +2,7 @@
 
 mod advice;
 mod destination;
+mod fill;
 mod flags;
 mod guava;
 mod interface;
@@ -11,7 +12,6 @@ mod merging;
 mod native;
 mod remote;
 mod sizing;
-mod spool;
 mod state;
 
 pub use advice::warn_if_growth_ends;

@@ -60,6 +60,10 @@ impl Store for InRedis {
         keys: &[impl Key],
         answers: &mut [bool],
     ) -> Result<()> {
+        // A silent pipe gives empty batches, which are no reason to call Redis.
+        if keys.is_empty() {
+            return Ok(());
+        }
         let Self { filter, in_doubt } = self;
         let key_type = || filter.plan().hasher().key_settings().key_type;
         let before = key_type();

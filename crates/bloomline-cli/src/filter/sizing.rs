@@ -1,13 +1,10 @@
-//! The flags that shape a new filter, and how a list fills it.
+//! The flags that shape a new filter.
 
 use std::hash::{BuildHasher, RandomState};
 
-use anyhow::{Result, ensure};
 use bloomline::{Ability, FilterKind};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::interface::{Built, FilterFile};
-use crate::input::{Input, KeyRule};
 use crate::quantity;
 
 /// The false-positive probability of a filter for which none is given.
@@ -33,30 +30,6 @@ pub struct Recipe {
     /// The hash seed: a number, or "random" where an adversary may choose keys [default: 0]
     #[arg(long, value_name = "S", value_parser = parse_seed)]
     pub seed: Option<u64>,
-}
-
-impl Recipe {
-    /// Fills a filter that `create` makes for a capacity. Gives `None`, and reads nothing, if there
-    /// is no capacity and the list cannot be counted first.
-    pub(super) fn fill<F: FilterFile + 'static>(
-        &self,
-        input: &Input,
-        rule: KeyRule,
-        create: impl FnOnce(u64) -> Result<F>,
-    ) -> Result<Option<Built>> {
-        let capacity = match self.capacity {
-            Some(capacity) => capacity,
-            None if input.list.is_plain_files()? => input.count_keys(rule)?,
-            None => return Ok(None),
-        };
-        let mut filter = create(capacity)?;
-        let inserted = filter.insert_all(input)?;
-        ensure!(
-            self.capacity.is_some() || inserted >= capacity,
-            "the input lost keys after they were counted; pass --capacity to read it only once"
-        );
-        Ok(Some((Box::new(filter), inserted)))
-    }
 }
 
 /// Takes every kind but the rotating one, whose window only a program can set.

@@ -3,7 +3,7 @@
 use bloomline::kind::Kind;
 use bloomline::{Filter, Health, Plan};
 
-use super::keys::describe_settings;
+use super::keys::name_of;
 use crate::report::Report;
 use crate::{console, quantity};
 
@@ -11,7 +11,10 @@ pub fn describe_plan<K: Kind>(plan: Plan<Filter<K>>, capacity: u64, report: &mut
     report.count("capacity", capacity);
     report.number("k", plan.k());
     report.seed(plan.hasher().seed());
-    describe_settings(plan.hasher().key_settings(), report);
+    report.text("key_type", name_of(plan.hasher().key_settings().key_type));
+    for (name, is_on) in plan.hasher().key_settings().flags() {
+        report.flag(name, is_on);
+    }
     report.rate("planned_fpp", plan.fpp_at(capacity));
 }
 

@@ -75,10 +75,9 @@ impl List {
         let reader = thread::Builder::new().spawn(move || reader.read_all(&paths, warn, &progress));
         let reader = reader.context("cannot start a thread; allow more memory or processes")?;
 
-        let silence = Batch::default();
         loop {
             let received = full.recv_timeout(Duration::from_millis(100));
-            let goes_on = each(received.as_ref().unwrap_or(&silence))?;
+            let goes_on = each(received.as_ref().unwrap_or(&Batch::default()))?;
             match received {
                 _ if !goes_on => return Ok(()),
                 Ok(batch) => drop(recycle.send(batch.cleared())), // The reader may have finished.

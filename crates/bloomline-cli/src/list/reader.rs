@@ -25,15 +25,12 @@ pub struct Reader {
 
 impl Reader {
     pub fn read_all(self, paths: &[PathBuf], warn: fn(&str), progress: &ProgressBar) -> Result<()> {
-        let start_of = |path| Place {
-            source: Source(path),
-            line: 1,
-        };
-        let mut sieve = Sieve::new(&self.rule, start_of("-".as_ref()), warn);
-        for path in paths {
-            sieve.place = start_of(path);
+        let start_of = |source| Place { source, line: 1 };
+        let mut sieve = Sieve::new(&self.rule, start_of(Source("-".as_ref())), warn);
+        for source in paths.iter().map(|path| Source(path)) {
+            sieve.place = start_of(source);
             let (head, bytes) =
-                bytes::open(Source(path), progress).with_context(|| Source(path).to_string())?;
+                bytes::open(source, progress).with_context(|| source.to_string())?;
             let mut text = text::decode(bytes, &head, &self.layout);
             let mut batch = self.empty.recv()?;
             let result = self.pump(&mut text, &mut batch, &mut sieve);

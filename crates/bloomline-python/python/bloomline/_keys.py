@@ -20,7 +20,8 @@ PER_NANOSECOND = {"ps": 10**3, "fs": 10**6, "as": 10**9}
 _EPOCH = datetime(1970, 1, 1)
 _ZONED_EPOCH = _EPOCH.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f\x7f]")
+# Control characters, and what bytes that are not UTF-8 are escaped as.
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\udc80-\udcff]")
 
 
 def is_from(module: str, value: object, *classes: str) -> bool:
@@ -57,12 +58,8 @@ def describe(value: Any) -> Described:
 
 def check_is_text(cut: bytes) -> None:
     """numpy cuts the trailing zero bytes from an `S` value. Text has none, but a digest may."""
-    try:
-        cut.decode()
-        if not _CONTROL.search(cut):
-            return
-    except UnicodeDecodeError:
-        pass
+    if not _NOT_TEXT.search(cut.decode(errors="surrogateescape")):
+        return
     raise ValueError(
         "numpy drops trailing zero bytes from an 'S' array, and this one does not hold UTF-8 text: "
         "for digests, keep every byte with array.view(f'V{array.itemsize}'); "

@@ -43,16 +43,18 @@ def parts(keys: Any) -> Iterator[Part]:
     elif is_from("polars", keys, "Series") and str(keys.dtype) in ("Object", "Int128", "UInt128"):
         # Arrow has no such types. For objects, polars would export their addresses.
         yield "objects", keys
-    elif is_from("pyspark.pandas", keys, "DataFrame"):
-        # Its Arrow export has the index among the columns.
-        raise _frame_refusal(keys)
     elif hasattr(keys, "__arrow_c_array__"):
         yield "arrow array", (keys.__arrow_c_array__(), _may_wrap_polars(keys))
-    elif hasattr(keys, "__arrow_c_stream__"):
+    # The Arrow export of pandas on Spark has the index among the columns.
+    elif hasattr(keys, "__arrow_c_stream__") and not is_from("pyspark.pandas", keys, "DataFrame"):
         yield "arrow stream", (keys.__arrow_c_stream__(), _may_wrap_polars(keys))
     elif is_frame(keys):
         # Iterating over it would give the names of its columns.
-        raise _frame_refusal(keys)
+        raise TypeError(
+            f"the rows of a {type(keys).__name__} from {type(keys).__module__} cannot be read as "
+            "it is: make it a pandas, polars or Arrow table, as with collect(), compute() or "
+            "to_pandas()"
+        )
     elif hasattr(keys, "__iter__") or hasattr(keys, "__getitem__"):
         yield "iterable", keys
     else:
@@ -60,13 +62,6 @@ def parts(keys: Any) -> Iterator[Part]:
             f"{type(keys).__name__} is not iterable: put one key in a list, or read a file or a "
             "reader into a table or into batches, and pass those"
         )
-
-
-def _frame_refusal(frame: object) -> TypeError:
-    return TypeError(
-        f"the rows of a {type(frame).__name__} from {type(frame).__module__} cannot be read as it "
-        "is: make it a pandas, polars or Arrow table, as with collect(), compute() or to_pandas()"
-    )
 
 
 def _may_wrap_polars(keys: object) -> bool:

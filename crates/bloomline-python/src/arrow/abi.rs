@@ -43,15 +43,10 @@ pub struct Array {
 ///
 /// They are the fields of a live schema or array, which outlives the result.
 pub unsafe fn children<'a, T>(children: *const *const T, count: i64) -> PyResult<Vec<&'a T>> {
-    let child = |index: i64| {
-        // SAFETY: there are `count` pointers, each null or valid.
-        unsafe {
-            children
-                .as_ref()
-                .and_then(|_| (*children.offset(index as isize)).as_ref())
-        }
-    };
-    let all: Option<_> = (0..count).map(child).collect();
+    // SAFETY: there are `count` pointers, each null or valid.
+    let child = |index| unsafe { children.offset(index as isize).read().as_ref() };
+    let present = |index| (!children.is_null()).then(|| child(index))?;
+    let all: Option<_> = (0..count).map(present).collect();
     all.ok_or_else(|| malformed("a column is missing"))
 }
 
@@ -105,10 +100,8 @@ owned!(Schema in c"arrow_schema", Array in c"arrow_array", Stream in c"arrow_arr
 
 impl Stream {
     pub fn schema(&mut self) -> PyResult<Schema> {
-        let schema = self.get(self.get_schema, Schema::released())?;
-        schema
-            .live()
-            .ok_or_else(|| malformed("the stream has no schema"))
+        let schema = self.get(self.get_schema, Schema::released())?.live();
+        schema.ok_or_else(|| malformed("the stream has no schema"))
     }
 
     pub fn next_array(&mut self) -> PyResult<Option<Array>> {

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::Places;
 use crate::batch::Batch;
-use crate::key::{self, Hashed};
+use crate::key;
 
 /// What each value is. Widths are in bytes.
 #[derive(Clone, Copy)]
@@ -134,15 +134,17 @@ impl Number {
                 let key = |place| Uuid::from_bytes(item(bytes, place));
                 batch.hashes = places.map(|place| Prehashed(key(place).hash_key(hasher)));
             }
-            Self::Float32 => fill(batch, places, |place| {
-                key::hash_float(hasher, f32::from_ne_bytes(item(bytes, place)))
+            Self::Float32 => places.try_for_each(|place| {
+                let float = f32::from_ne_bytes(item(bytes, place));
+                key::hash_float(hasher, float).map(|key| batch.push(key))
             })?,
-            Self::Float64 => fill(batch, places, |place| {
-                key::hash_float(hasher, f64::from_ne_bytes(item(bytes, place)))
+            Self::Float64 => places.try_for_each(|place| {
+                let float = f64::from_ne_bytes(item(bytes, place));
+                key::hash_float(hasher, float).map(|key| batch.push(key))
             })?,
-            Self::Decimal { width, scale } => fill(batch, places, |place| {
-                let decimal = decimal(&bytes[place * width..][..width], scale)?;
-                Ok(Some(Hashed::of(&decimal, hasher)))
+            Self::Decimal { width, scale } => places.try_for_each(|place| {
+                let decimal = decimal(&bytes[place * width..][..width], scale);
+                decimal.map(|key| batch.hashes.push(Prehashed(key.hash_key(hasher))))
             })?,
             Self::LocalTime(integers, tick) | Self::ZonedTime(integers, tick) => {
                 let is_zoned = matches!(self, Self::ZonedTime(..));
@@ -156,15 +158,6 @@ impl Number {
         }
         Ok(())
     }
-}
-
-#[inline(always)]
-fn fill(
-    batch: &mut Batch,
-    places: &Places,
-    hash: impl Fn(usize) -> PyResult<Option<Hashed>>,
-) -> PyResult<()> {
-    places.try_for_each(|place| hash(place).map(|key| batch.push(key)))
 }
 
 /// `coefficient` has 4, 8, 16 or 32 bytes.

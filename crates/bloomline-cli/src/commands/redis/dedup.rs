@@ -61,19 +61,15 @@ impl Dedup {
 
     fn open(&self, address: &Address) -> Result<RedisFilter> {
         let opened = RedisFilter::open(address.server()?, address.name()?);
-        let Some(capacity) = self.capacity else {
-            return match opened {
-                Err(error @ Error::NotFound { .. }) => {
-                    bail!("{error}; pass --capacity to create it")
-                }
-                opened => Ok(opened?),
-            };
+        let plan = |capacity| create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), 0, &self.keys);
+        let plan = match (opened, self.capacity.map(plan).transpose()?) {
+            (Ok(_), Some(plan)) => plan,
+            (Err(Error::NotFound { .. }), Some(plan)) => return self.create(address, plan),
+            (Err(lack @ Error::NotFound { .. }), _) => {
+                bail!("{lack}; pass --capacity to create it")
+            }
+            (opened, _) => return Ok(opened?),
         };
-        let plan = create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), 0, &self.keys)?;
-        if let Err(Error::NotFound { .. }) = opened {
-            return self.create(address, plan);
-        }
-        opened?;
         create::create(address, plan, self.ttl).map_err(|error| match error.downcast_ref() {
             Some(Error::Mismatch { .. }) => anyhow!(
                 "{error}; leave out --capacity to use the filter as it is, or pass the --fpp and \
@@ -129,11 +125,11 @@ impl Seen for Shared {
         // The lines' own keys come first. Any others belong to lines that are printed anyway.
         let mut in_doubt = vec![false; lines.start];
         in_doubt.extend(self.filter.store.in_doubt.iter().take(lines.len()));
-        for record in batch.selected(&in_doubt, true) {
-            let record = String::from_utf8_lossy(record);
+        let mut count = 0;
+        for record in batch.selected(&in_doubt, true).map(String::from_utf8_lossy) {
             console::tell(format_args!("in doubt: {}", console::one_line(&record)));
+            count += 1;
         }
-        let count = batch.selected(&in_doubt, true).count();
         if count == 0 {
             bail!("{error:#}; every line that was recorded is printed, so run the input again");
         }

@@ -40,31 +40,21 @@ impl Push {
         let mut local = Native::load(&self.file, &self.keys)?;
         local.store_key_type("the filter in Redis")?;
         let is_blank = local.store.is_blank();
-        let blocked = &BlockedFilter::try_from(local.store.into_owned()?)
+        let local = &BlockedFilter::try_from(local.store.into_owned()?)
             .with_context(|| self.file.display().to_string())?;
-        if self.merge {
-            self.merge(address, blocked)
-        } else {
-            self.replace(address, blocked, is_blank)
-        }
-    }
-
-    fn merge(&self, address: &Address, local: &BlockedFilter) -> Result<()> {
         let (server, name) = (&address.server()?, address.name()?);
         if self.create && RedisFilter::push_if_absent(server, name, local)?.is_some() {
             return Ok(());
         }
-        match RedisFilter::open(server, name) {
-            Err(error @ Error::NotFound { .. }) => bail!(
-                "{error}; if it was lost, push a complete filter without --merge, and if this file \
-                 is the first part, add --create"
-            ),
-            shared => Ok(shared?.union(local)?),
+        if self.merge {
+            return match RedisFilter::open(server, name) {
+                Err(error @ Error::NotFound { .. }) => bail!(
+                    "{error}; if it was lost, push a complete filter without --merge, and if this \
+                     file is the first part, add --create"
+                ),
+                shared => Ok(shared?.union(local)?),
+            };
         }
-    }
-
-    fn replace(&self, address: &Address, local: &BlockedFilter, is_blank: bool) -> Result<()> {
-        let (server, name) = (&address.server()?, address.name()?);
         if is_blank {
             match RedisFilter::open(server, name).and_then(|shared| shared.health()) {
                 Err(Error::NotFound { .. }) => {

@@ -7,18 +7,18 @@ use bloomline::plumbing::{StaticSpool, prehash};
 use bloomline::{Builder, DynFilter, Error, FilterKind, Key, Prehashed};
 
 use crate::console::Progress;
+use crate::filter::fill::fill;
 use crate::filter::interface::{Built, Purpose};
-use crate::filter::keyed::Operation;
+use crate::filter::keyed::{Operation, Store};
 use crate::filter::keys::{KeyOptions, rule_for};
 use crate::filter::native::Native;
 use crate::filter::sizing::Recipe;
-use crate::filter::spool;
 use crate::input::{Batch, Input, KeyRule};
 
 impl Native {
     pub fn build(recipe: &Recipe, input: &Input, keys: &KeyOptions) -> Result<Built> {
         let builder = |capacity: u64| {
-            DynFilter::builder(capacity.max(1))
+            DynFilter::builder(capacity)
                 .kind(recipe.kind.unwrap_or(FilterKind::Blocked))
                 .fpp(recipe.fpp)
                 .seed(recipe.seed.unwrap_or_default())
@@ -29,19 +29,16 @@ impl Native {
             return build_static(builder(1), input, rule);
         }
         let create = |capacity| Self::create(builder(capacity).plan()?);
-        if let Some(built) = recipe.fill(input, rule.clone(), create)? {
-            return Ok(built);
-        }
         // A filter for one key hashes as any other does, and refuses a bad rate before the list is used up.
-        let hasher = builder(1).plan()?.hasher();
+        let hasher = builder(recipe.capacity.unwrap_or(1)).plan()?.hasher();
         let hash = |batch: &Batch, hashes: &mut Vec<_>| {
             let keys = batch.keys_iter();
             hashes.extend(keys.map(|key| key.hash_key(&hasher).to_le_bytes()));
         };
-        spool::fill(input, rule, hash, create, |filter, hashes| {
+        fill(input, rule, recipe.capacity, create, hash, |new, hashes| {
             let hashes = hashes.iter().copied().map(u64::from_le_bytes);
             let hashes = Vec::from_iter(hashes.map(Prehashed));
-            filter.pass_on(Operation::Insert, &hashes, &mut [])
+            new.store.apply(Operation::Insert, &hashes, &mut [])
         })
     }
 }
