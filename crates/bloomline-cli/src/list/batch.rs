@@ -132,12 +132,9 @@ pub struct Batch {
 
 impl Batch {
     /// The number of keys.
+    #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
         self.found.lines.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.found.lines.is_empty()
     }
 
     pub fn keys(&self) -> Vec<Text<'_>> {

@@ -7,16 +7,16 @@ use indicatif::ProgressBar;
 
 use super::batch::READ_BYTES;
 use super::source::Source;
-use super::unpack::{Compression, SIGNATURE_BYTES};
+use super::unpack::{SIGNATURE_BYTES, unpacker};
 
 const TAR_HEADER_BYTES: usize = 512;
 
 /// The bytes of `source`, and the first few of them.
 pub fn open(source: Source, progress: &ProgressBar) -> Result<(Vec<u8>, Box<dyn Read>)> {
     let (mut head, mut bytes) = peek(progress.wrap_read(source.open()?))?;
-    if let Some(compression) = Compression::of(&head) {
+    if let Some(unpack) = unpacker(&head) {
         let packed = Box::new(BufReader::with_capacity(READ_BYTES, bytes));
-        (head, bytes) = peek(compression.unpack(packed)?)?;
+        (head, bytes) = peek(unpack(packed)?)?;
     }
     if let Some(what) = other_format(&head) {
         bail!("this is not a list but {what}");
@@ -26,7 +26,7 @@ pub fn open(source: Source, progress: &ProgressBar) -> Result<(Vec<u8>, Box<dyn 
 
 /// Whether a regular file is compressed. One that cannot be read fails later, with its cause.
 pub fn is_compressed(file: Source) -> bool {
-    (file.open().and_then(peek)).is_ok_and(|(head, _)| Compression::of(&head).is_some())
+    (file.open().and_then(peek)).is_ok_and(|(head, _)| unpacker(&head).is_some())
 }
 
 /// What a file is that holds keys in a form which we cannot read, and how to get at them.
@@ -49,7 +49,7 @@ fn other_format(head: &[u8]) -> Option<&'static str> {
         _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) && head.contains(&0) => {
             "a tar archive; pipe it through `tar -xO`"
         }
-        _ if Compression::of(head).is_some() => "an archive in an archive; unpack it once first",
+        _ if unpacker(head).is_some() => "an archive in an archive; unpack it once first",
         _ => return None,
     })
 }

@@ -17,65 +17,55 @@ pub const SIGNATURE_BYTES: usize = 10;
 /// The window of `zstd --long=31`, as a power of two, where memory can be so large.
 const MAX_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 
-#[derive(Clone, Copy)]
-pub enum Compression {
-    Gzip,
-    Zstd,
-    Xz,
-    Bzip2,
-}
+type Packed = Box<dyn BufRead>;
+type Unpack = fn(Packed) -> io::Result<Member>;
 
-impl Compression {
-    pub fn of(head: &[u8]) -> Option<Self> {
-        match head {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            // The second is a skippable frame, which pzstd starts with.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(Self::Xz),
-            // A word could start so, and it takes the mark of a block or of the end to be sure.
-            [b'B', b'Z', b'h', b'1'..=b'9', rest @ ..]
-                if rest.starts_with(b"1AY&SY") || rest.starts_with(b"\x17rE8P\x90") =>
-            {
-                Some(Self::Bzip2)
-            }
-            _ => None,
+/// What unpacks data that starts with `head`, if that is compressed.
+pub fn unpacker(head: &[u8]) -> Option<Unpack> {
+    match head {
+        [0x1f, 0x8b, ..] => Some(GZIP),
+        // The second is a skippable frame, which pzstd starts with.
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(ZSTD),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(XZ),
+        // A word could start so, and it takes the mark of a block or of the end to be sure.
+        [b'B', b'Z', b'h', b'1'..=b'9', rest @ ..] => {
+            (rest.starts_with(b"1AY&SY") || rest.starts_with(b"\x17rE8P\x90")).then_some(BZIP2)
         }
-    }
-
-    pub fn unpack(self, packed: Box<dyn BufRead>) -> io::Result<Member> {
-        Ok(match self {
-            Self::Gzip => Member::Gzip(GzDecoder::new(packed)),
-            Self::Zstd => {
-                let mut decoder = zstd::Decoder::with_buffer(packed)?.single_frame();
-                decoder.window_log_max(MAX_WINDOW_LOG)?;
-                Member::Zstd(decoder)
-            }
-            Self::Xz => {
-                let window_and_state = (1 << MAX_WINDOW_LOG) + (1 << 20);
-                let stream = Stream::new_stream_decoder(window_and_state, 0)?;
-                Member::Xz(XzDecoder::new_stream(packed, stream))
-            }
-            Self::Bzip2 => Member::Bzip2(BzDecoder::new(packed)),
-        })
+        _ => None,
     }
 }
+
+const GZIP: Unpack = |packed| Ok(Member::Gzip(GzDecoder::new(packed)));
+const BZIP2: Unpack = |packed| Ok(Member::Bzip2(BzDecoder::new(packed)));
+
+const ZSTD: Unpack = |packed| {
+    let mut decoder = zstd::Decoder::with_buffer(packed)?.single_frame();
+    decoder.window_log_max(MAX_WINDOW_LOG)?;
+    Ok(Member::Zstd(decoder))
+};
+
+const XZ: Unpack = |packed| {
+    let window_and_state = (1 << MAX_WINDOW_LOG) + (1 << 20);
+    let stream = Stream::new_stream_decoder(window_and_state, 0)?;
+    Ok(Member::Xz(XzDecoder::new_stream(packed, stream)))
+};
 
 /// One member of an archive. When it is read to its end, it turns into the next.
 pub enum Member {
-    Gzip(GzDecoder<Box<dyn BufRead>>),
-    Zstd(zstd::Decoder<'static, Box<dyn BufRead>>),
-    Xz(XzDecoder<Box<dyn BufRead>>),
-    Bzip2(BzDecoder<Box<dyn BufRead>>),
+    Gzip(GzDecoder<Packed>),
+    Zstd(zstd::Decoder<'static, Packed>),
+    Xz(XzDecoder<Packed>),
+    Bzip2(BzDecoder<Packed>),
 }
 
 impl Read for Member {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let (format, name, result, packed) = match self {
-                Self::Gzip(it) => (Compression::Gzip, "gzip", it.read(buffer), it.get_mut()),
-                Self::Zstd(it) => (Compression::Zstd, "zstd", it.read(buffer), it.get_mut()),
-                Self::Xz(it) => (Compression::Xz, "xz", it.read(buffer), it.get_mut()),
-                Self::Bzip2(it) => (Compression::Bzip2, "bzip2", it.read(buffer), it.get_mut()),
+                Self::Gzip(it) => (GZIP, "gzip", it.read(buffer), it.get_mut()),
+                Self::Zstd(it) => (ZSTD, "zstd", it.read(buffer), it.get_mut()),
+                Self::Xz(it) => (XZ, "xz", it.read(buffer), it.get_mut()),
+                Self::Bzip2(it) => (BZIP2, "bzip2", it.read(buffer), it.get_mut()),
             };
             if let read @ 1.. = result.map_err(|error| explain(name, error))? {
                 return Ok(read);
@@ -85,7 +75,7 @@ impl Read for Member {
                 packed.consume(1);
             }
             let rest = packed.fill_buf()?;
-            let next = match Compression::of(rest) {
+            let next = match unpacker(rest) {
                 Some(next) => next,
                 None if rest.is_empty() => return Ok(0),
                 None if rest.len() < SIGNATURE_BYTES => format,
@@ -96,7 +86,7 @@ impl Read for Member {
                     ));
                 }
             };
-            *self = next.unpack(mem::replace(packed, Box::new(io::empty())))?;
+            *self = next(mem::replace(packed, Box::new(io::empty())))?;
         }
     }
 }

@@ -63,7 +63,7 @@ impl Header {
             let advice = "so all of it is the key; it may be a footer, or have another separator";
             sieve.hint(sieve.place, "this row has one cell,", advice);
         }
-        let key = self.key_in(row).unwrap_or_default();
+        let key = row.iter().nth(self.key_cell).expect("it is not short").text;
         let is_name = |cell: &[u8]| cell.eq_ignore_ascii_case(&self.name);
         let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_ ".contains(byte);
         let has_moved = row.values().any(is_name) && !is_name(key);
@@ -78,17 +78,13 @@ impl Header {
 
     /// Refuses the header's own names, with another of them in the key's column.
     pub fn check_order(&self, row: &Row) -> Result<()> {
-        let key = self.key_in(row).map(name);
+        let key = row.iter().nth(self.key_cell).map(|key| name(key.text));
         let is_other = |key| self.names.binary_search(&key).is_ok() && key != name(&self.name);
         ensure!(
             !(key.is_some_and(is_other) && names(row) == self.names),
             "this is the header again, with its columns in another order; {APART}"
         );
         Ok(())
-    }
-
-    fn key_in<'t>(&self, row: &Row<'t>) -> Option<&'t [u8]> {
-        row.iter().nth(self.key_cell).map(|cell| cell.text)
     }
 }
 
