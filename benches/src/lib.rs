@@ -12,7 +12,7 @@ pub mod measure;
 pub mod options;
 mod pages;
 pub mod report;
-mod stats;
+pub mod stats;
 mod text;
 pub mod workload;
 

@@ -71,6 +71,20 @@ pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a whole number and one of the units s, m, h, d and w, such as 24h")
 }
 
+/// A time above 0.
+pub fn parse_window(text: &str) -> Result<Duration, &'static str> {
+    let window = Some(parse_duration(text)?).filter(|window| !window.is_zero());
+    window.ok_or("expected a time above 0")
+}
+
+/// In the largest unit of which it is a whole number, or else in seconds.
+pub fn duration(time: Duration) -> String {
+    let seconds = time.as_secs_f64();
+    let mut units = [("d", 86_400.0), ("h", 3600.0), ("m", 60.0)].into_iter();
+    let (name, size) = (units.find(|(_, size)| seconds % size == 0.0)).unwrap_or(("s", 1.0));
+    format!("{}{name}", seconds / size)
+}
+
 fn split_suffix(text: &str) -> (&str, String) {
     let text = text.trim();
     let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());

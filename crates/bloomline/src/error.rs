@@ -96,6 +96,8 @@ pub enum Error {
     ForeignFile,
     /// A save would replace a filter that has keys by a blank one.
     WouldLoseKeys,
+    /// The filter follows the times of events, and was given none since it was made or loaded.
+    NoEventTime,
     /// The filter is mapped from a file, so it cannot be changed.
     ReadOnly,
     /// The data does not start as a bloomline file does.
@@ -177,9 +179,8 @@ impl Error {
         match self {
             Self::InvalidArgument { .. } | Self::FppOutOfReach { .. } => ErrorCode::InvalidArgument,
             Self::OutOfMemory { .. } | Self::MemoryLimit { .. } => ErrorCode::OutOfMemory,
-            Self::Unsupported { .. } | Self::UnknownOption { .. } | Self::ReadOnly => {
-                ErrorCode::Unsupported
-            }
+            Self::Unsupported { .. } | Self::UnknownOption { .. } => ErrorCode::Unsupported,
+            Self::ReadOnly | Self::NoEventTime => ErrorCode::Unsupported,
             Self::Mismatch { .. } | Self::MergeBreaksRate { .. } => ErrorCode::Mismatch,
             Self::OverCapacity { .. } => ErrorCode::Full,
             Self::WrongKey { .. } => ErrorCode::WrongKey,
@@ -329,7 +330,7 @@ impl fmt::Display for Error {
                 "this far over its capacity of {capacity} keys, the filter would take too many new \
                  keys for repeats: use a larger capacity, or {}",
                 match kind.can(Ability::Expire) {
-                    true => "rotate sooner",
+                    true => "rotate sooner, as a shorter window does",
                     false => "the kind 'scalable' if the number of keys is unknown",
                 }
             ),
@@ -350,6 +351,11 @@ impl fmt::Display for Error {
             Self::ForeignFile => f.write_str(
                 "the file is not a bloomline filter, so it stays as it is: name another file, or \
                  delete it first",
+            ),
+            Self::NoEventTime => f.write_str(
+                "the filter follows the times of events, so a key without one could be forgotten \
+                 too soon: have a program give it the time with rotate_to before it adds keys, or \
+                 set its clock to 'system'",
             ),
             Self::ReadOnly => f.write_str("a mapped filter is read-only: change a copy of it"),
             Self::NotAFilter => f.write_str("not a bloomline filter: the signature is missing"),

@@ -98,6 +98,8 @@ pub use key::{
     Decimal, Key, KeyHash, KeyHasher, KeySettings, KeySorts, KeyType, Prehashed, Sequence, StdHash,
     Timestamp, TimestampSorts,
 };
+#[cfg(feature = "std")]
+pub use kind::rotating::Clock;
 pub use kind::{health::Health, teaching::TeachingFilter};
 pub use simd::Kernel;
 

@@ -19,6 +19,7 @@ Examples:
   bloomline build banned.txt -o banned.bloom
   bloomline build users.csv --column email --ignore-case --trim -o users.bloom
   bloomline build hashes.txt.gz --delimiter : --field 1 --key-type hex -o hashes.bloom
+  bloomline build visitors.txt --window 24h --capacity 5M -o recent.bloom
   seq 1000000 | bloomline build --fpp 0.1% --key-type int -o ids.bloom
   bloomline build ids.txt --format guava --funnel long -o ids.bin"
 )]

@@ -3,22 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use bloomline::{Ability, DynFilter, FilterKind};
+use anyhow::{Context, Result, ensure};
+use bloomline::{Ability, FilterKind};
 
 use crate::dedup::{Local, ensure_rate, print_and_save, print_new_lines};
 use crate::filter::{
-    DEDUP_FPP, KeyOptions, Native, Purpose, kind_parser, lock, rule_for, warn_if_growth_ends,
+    DEDUP_FPP, KeyOptions, Native, Purpose, WindowOptions, kind_parser, lock, rule_for,
+    warn_if_growth_ends,
 };
 use crate::input::Input;
 use crate::{console, interrupt, quantity};
 
-/// The first capacity of a scalable filter, and the least that counting the lines gives.
+/// The capacity of a scalable filter or a window where none is known, and the least that counting the lines gives.
 const STARTING_CAPACITY: u64 = 1_000_000;
 
 /// Print each line the first time it is seen
 ///
-/// Lines keep their order, and no line that the filter holds is printed.
+/// Lines keep their order, and no line that the filter holds is printed. With --window, a line is
+/// printed again once that time has passed, even if it kept coming.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -29,7 +31,8 @@ Past capacity, the command stops with an error before that chance has tripled.
 Examples:
   bloomline dedup urls.txt > unique.txt
   bloomline dedup crawl.jsonl.gz --json-field url --capacity 500M --fpp 1e-6
-  bloomline dedup --state seen.bloom today.txt > new-today.txt"
+  bloomline dedup --state seen.bloom today.txt > new-today.txt
+  tail -F alerts.log | bloomline dedup --window 24h"
 )]
 pub struct Dedup {
     #[command(flatten)]
@@ -44,7 +47,8 @@ pub struct Dedup {
     #[arg(default_value = "30s", requires = "state")]
     checkpoint: Duration,
 
-    /// How many distinct lines to expect [default: count the files, or grow as needed]
+    /// How many distinct lines to expect [default: count the files; or else 1M for a window,
+    /// or grow as needed]
     #[arg(short = 'n', long, value_name = "N", value_parser = quantity::parse_count)]
     capacity: Option<u64>,
 
@@ -55,6 +59,9 @@ pub struct Dedup {
     /// The kind of filter [default: blocked, or scalable if the capacity is unknown]
     #[arg(long, value_parser = kind_parser(), ignore_case = true)]
     kind: Option<FilterKind>,
+
+    #[command(flatten)]
+    window: WindowOptions,
 
     #[command(flatten)]
     keys: KeyOptions,
@@ -97,15 +104,17 @@ impl Dedup {
         } else {
             self.capacity
         };
-        let kind = self
-            .kind
-            .unwrap_or(capacity.map_or(FilterKind::Scalable, |_| FilterKind::Blocked));
-        let grows = kind.can(Ability::Grow);
-        let capacity = capacity.or(grows.then_some(STARTING_CAPACITY)).context(
-            "the keys cannot be counted in advance; pass --capacity, or --kind scalable",
-        )?;
+        let has_window = self.window.length.is_some();
+        let grows = capacity.is_none() && !has_window;
+        let kind = self.kind.or(grows.then_some(FilterKind::Scalable));
+        let may_guess = has_window || kind.is_some_and(|kind| kind.can(Ability::Grow));
+        let capacity = capacity
+            .or(may_guess.then_some(STARTING_CAPACITY))
+            .context(
+                "the keys cannot be counted in advance; pass --capacity, or --kind scalable",
+            )?;
         let fpp = self.fpp.unwrap_or(DEDUP_FPP);
-        let builder = DynFilter::builder(capacity.max(1)).kind(kind).fpp(fpp);
+        let builder = self.window.builder(kind, capacity.max(1))?.fpp(fpp);
         let plan = builder.key_settings(settings).plan()?;
         warn_if_growth_ends(&plan);
         Ok(Local::new(Native::create(plan)?, self.state.as_deref()))
@@ -125,12 +134,23 @@ impl Dedup {
         let name = || state.display().to_string();
         kind.require(Ability::Insert).with_context(name)?;
         ensure_rate(filter.store.target_fpp(), self.fpp).with_context(name)?;
+        let (asked, stored) = (self.window.length, filter.store.window());
+        ensure!(
+            asked.is_none() || asked == stored,
+            "{} was made with {}; leave out --window, or start a new state",
+            name(),
+            stored.map_or("no window".into(), |it| format!(
+                "--window {}",
+                quantity::duration(it)
+            ))
+        );
         warn_if_growth_ends(&filter.store.plan());
         if (!kind.can(Ability::Grow) && self.capacity.is_some_and(|wanted| wanted > capacity))
             || self.kind.is_some_and(|wanted| wanted != kind)
+            || (self.window.buckets).is_some_and(|wanted| Some(wanted) != filter.store.buckets())
         {
             console::warn(format_args!(
-                "{} stays a {kind} filter for {} lines; --capacity and --kind shape only a new state",
+                "{} stays a {kind} filter for {} lines; --capacity, --kind and --buckets shape only a new state",
                 state.display(),
                 quantity::count(capacity),
             ));

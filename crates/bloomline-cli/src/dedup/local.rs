@@ -4,8 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use bloomline::plumbing::keep_time;
-use bloomline::{Ability, Error};
+use bloomline::Error;
 
 use super::Seen;
 use crate::filter::{LineFilter, Native, Purpose};
@@ -29,6 +28,10 @@ impl<'a> Local<'a> {
         // In a tiny filter the rate at the stop varies widely by chance.
         let is_spoilt = fpp > f64::max(5.0 * self.filter.store.target_fpp(), 1e-3);
         match self.state.map(Path::display) {
+            _ if self.filter.store.window().is_some() => bail!(
+                "the filter {cause}; make a new one, with a --capacity for all the distinct lines \
+                 of one window"
+            ),
             Some(state) if is_spoilt => bail!(
                 "{state} {cause}, and now takes {:.1}% of new lines for repeats; start a new state \
                  from the earlier lines, with `bloomline dedup EARLIER --state NEW >/dev/null`",
@@ -51,7 +54,6 @@ impl Seen for Local<'_> {
     }
 
     fn end_of_slice(&mut self, batch: &Batch, start: usize, most: u64) -> Result<Option<usize>> {
-        keep_time(&self.filter.store);
         let room = match self.filter.store.get_mut()?.room() {
             Err(Error::OverCapacity { .. }) => return self.refuse(),
             room => room?.div_ceil(self.filter.keys_a_line()),
@@ -59,9 +61,6 @@ impl Seen for Local<'_> {
         let room = usize::try_from(room.min(most)).unwrap_or(usize::MAX);
         let last = if batch.len() - start <= room {
             Some(batch.len() - 1)
-        } else if self.filter.store.kind().can(Ability::Expire) {
-            // A repeat is renewed, and so takes room too.
-            Some(start + room - 1)
         } else {
             let mut known = vec![false; batch.len()];
             self.filter.contains(batch, &mut known)?;

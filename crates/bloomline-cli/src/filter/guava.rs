@@ -106,8 +106,8 @@ impl Guava {
         strategy: Option<Strategy>,
     ) -> Result<Built> {
         ensure!(
-            recipe.kind.is_none() && recipe.seed.is_none(),
-            "--kind and --seed cannot be used with --format guava"
+            recipe.kind.is_none() && recipe.seed.is_none() && recipe.window.length.is_none(),
+            "--kind, --seed and --window cannot be used with --format guava"
         );
         let create = |capacity: u64| {
             let plan = Plan::new(capacity, recipe.fpp)?.with_strategy(match strategy {

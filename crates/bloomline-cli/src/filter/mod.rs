@@ -13,6 +13,7 @@ mod native;
 mod remote;
 mod sizing;
 mod state;
+mod window;
 
 pub use advice::warn_if_growth_ends;
 pub use destination::lock;
@@ -24,3 +25,4 @@ pub use merging::Merging;
 pub use native::Native;
 pub use remote::Remote;
 pub use sizing::{DEDUP_FPP, DEFAULT_FPP, Recipe, kind_parser, parse_seed};
+pub use window::WindowOptions;

@@ -2,9 +2,10 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use bloomline::{Ability, FilterKind};
+use bloomline::FilterKind;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use super::window::WindowOptions;
 use crate::quantity;
 
 /// The false-positive probability of a filter for which none is given.
@@ -23,19 +24,21 @@ pub struct Recipe {
     #[arg(default_value_t = DEFAULT_FPP)]
     pub fpp: f64,
 
-    /// The kind of filter; `bloomline plan` recommends one [default: blocked]
+    /// The kind of filter; `bloomline plan` recommends one [default: blocked, or rotating with --window]
     #[arg(long, value_parser = kind_parser(), ignore_case = true)]
     pub kind: Option<FilterKind>,
 
     /// The hash seed: a number, or "random" where an adversary may choose keys [default: 0]
     #[arg(long, value_name = "S", value_parser = parse_seed)]
     pub seed: Option<u64>,
+
+    #[command(flatten)]
+    pub window: WindowOptions,
 }
 
-/// Takes every kind but the rotating one, whose window only a program can set.
 pub fn kind_parser() -> impl TypedValueParser<Value = FilterKind> {
-    let kinds = (FilterKind::ALL.iter()).filter(|&&kind| !kind.can(Ability::Expire));
-    let values = kinds.map(|&kind| PossibleValue::new(kind.to_string()).help(purpose(kind)));
+    let value = |&kind: &FilterKind| PossibleValue::new(kind.to_string()).help(purpose(kind));
+    let values = FilterKind::ALL.iter().map(value);
     PossibleValuesParser::new(values).try_map(|name| name.parse::<FilterKind>())
 }
 
@@ -46,6 +49,7 @@ fn purpose(kind: FilterKind) -> &'static str {
         FilterKind::Classic => "The lowest rates in little memory, but slower",
         FilterKind::Counting => "Keys can be removed, at over four times the memory",
         FilterKind::Scalable => "Grows as keys are added, and keeps its rate",
+        FilterKind::Rotating => "Forgets keys after the --window",
         FilterKind::Word => "The fastest without AVX-512, at rates down to 0.1%",
         FilterKind::Static => "The smallest; it fits its list exactly, and takes no keys later",
         _ => "",

@@ -1,7 +1,7 @@
 //! What is said about a filter's parameters and health, wherever it lives.
 
 use bloomline::kind::Kind;
-use bloomline::{Filter, Health, Plan};
+use bloomline::{DynFilter, Filter, Health, Plan};
 
 use super::keys::name_of;
 use crate::report::Report;
@@ -16,6 +16,19 @@ pub fn describe_plan<K: Kind>(plan: Plan<Filter<K>>, capacity: u64, report: &mut
         report.flag(name, is_on);
     }
     report.rate("planned_fpp", plan.fpp_at(capacity));
+}
+
+pub fn describe_window(filter: &DynFilter, report: &mut Report) {
+    let Some(buckets) = filter.buckets() else {
+        return;
+    };
+    report.number("buckets", buckets);
+    if let Some((window, clock)) = filter.window().zip(filter.clock()) {
+        let seconds = window.as_secs_f64();
+        let readable = format_args!("{seconds} ({})", quantity::duration(window));
+        report.fact("window_seconds", seconds, readable);
+        report.text("clock", clock);
+    }
 }
 
 pub fn describe_health(health: Health, report: &mut Report) {

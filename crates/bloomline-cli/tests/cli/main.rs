@@ -27,4 +27,5 @@ mod signals;
 mod static_filter;
 mod tables;
 mod update;
+mod windows;
 mod written_tables;

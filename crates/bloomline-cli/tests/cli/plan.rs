@@ -111,13 +111,9 @@ fn each_need_has_its_kind_and_the_line_that_makes_it() {
         assert_eq!(advice["kind"], kind, "{needs}");
         assert!(advice["rust"].as_str().unwrap().contains(rust), "{advice}");
         assert!(advice["python"].as_str().unwrap().contains(kind));
-        match advice["shell"].as_str() {
-            None => assert_eq!(kind, "rotating"),
-            Some(line) => {
-                sandbox.run(line.strip_prefix("bloomline ").unwrap()).ok();
-                assert_eq!(sandbox.json("info keys.bloom")["kind"], kind);
-            }
-        }
+        let line = advice["shell"].as_str().unwrap();
+        sandbox.run(line.strip_prefix("bloomline ").unwrap()).ok();
+        assert_eq!(sandbox.json("info keys.bloom")["kind"], kind);
     }
     sandbox
         .run("plan -n 9 --remove --grow")

@@ -1,35 +1,16 @@
-//! Filters that a service saved, with what the command itself never makes: a clock, or no key type.
+//! Filters that a service saved, with what the command itself never makes: no key type.
 
 use std::net::IpAddr;
-use std::thread;
-use std::time::{Duration, SystemTime};
 
-use bloomline::{BlockedFilter, CountingFilter, Prehashed, RotatingFilter};
+use bloomline::{BlockedFilter, CountingFilter, Prehashed};
 use uuid::Uuid;
 
-use crate::sandbox::{Sandbox, urls};
+use crate::sandbox::Sandbox;
 
-const DAY: Duration = Duration::from_secs(24 * 3600);
-const WINDOW: Duration = Duration::from_millis(150);
 const UUID: &str = "67e55044-10b1-426f-9247-bb680e5fe0c8";
 
 fn address(text: &str) -> IpAddr {
     text.parse().unwrap()
-}
-
-/// Saves a filter that took the key "old" so long `ago`, and keeps keys for `window`.
-fn save_rotating(sandbox: &Sandbox, window: Duration, ago: Duration) {
-    let builder = RotatingFilter::builder(1000).fpp(1e-4).buckets(4);
-    let filter = builder.window(window).build().unwrap();
-    filter.rotate_to(SystemTime::now() - ago).unwrap();
-    filter.insert("old");
-    filter.save(sandbox.path("f")).unwrap();
-}
-
-/// Saves a filter on the system's clock, and waits until its key has expired.
-fn save_expired(sandbox: &Sandbox) {
-    save_rotating(sandbox, WINDOW, Duration::ZERO);
-    thread::sleep(2 * WINDOW);
 }
 
 /// Saves a filter as a service does that never thought about key settings.
@@ -41,52 +22,6 @@ fn save_untyped(sandbox: &Sandbox, name: &str) {
     filter.insert("10.0.0.2");
     filter.insert(&Uuid::parse_str(UUID).unwrap());
     filter.save(sandbox.path(name)).unwrap();
-}
-
-#[test]
-fn a_key_added_to_a_rotating_filter_is_as_old_as_the_clock_says() {
-    let sandbox = Sandbox::new();
-    for (command, printed) in [("add f", ""), ("dedup --state f", "new\nold\n")] {
-        save_expired(&sandbox);
-        let start = SystemTime::now();
-        assert_eq!(sandbox.pipe("new\nold\n", command).ok(), printed);
-        let filter = RotatingFilter::load(sandbox.path("f")).unwrap();
-        filter.rotate_to(start + WINDOW).unwrap();
-        assert!(filter.contains("new"), "{command}");
-    }
-}
-
-#[test]
-fn a_query_of_a_rotating_filter_goes_by_the_clock() {
-    let sandbox = Sandbox::new();
-    for query in ["query f", "query f --mmap"] {
-        save_expired(&sandbox);
-        sandbox.pipe("old\n", query).ends(1, "");
-        save_rotating(&sandbox, DAY, Duration::ZERO);
-        assert_eq!(sandbox.pipe("old\n", query).ok(), "old\n");
-    }
-}
-
-#[test]
-fn a_filter_on_another_clock_keeps_its_keys() {
-    let sandbox = Sandbox::new();
-    save_rotating(&sandbox, DAY, 30 * DAY);
-    sandbox.pipe("new\n", "add f").ok();
-    assert_eq!(
-        sandbox.pipe("old\nnewer\n", "dedup --state f").ok(),
-        "newer\n"
-    );
-    assert_eq!(sandbox.pipe("old\nnew\n", "query -c f").ok(), "2\n");
-}
-
-#[test]
-fn a_rotating_state_stops_when_its_bucket_is_too_full() {
-    let sandbox = Sandbox::new();
-    save_rotating(&sandbox, DAY, 30 * DAY);
-    let printed = sandbox
-        .pipe(urls(0..5000), "dedup --state f")
-        .fails("capacity of 1,000");
-    assert!((999..1400).contains(&printed.lines().count()));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::guards::check_removal;
 use crate::batch::Batch;
 use crate::kind::dynamic::{OneOf, Variant};
 use crate::kind::{AnyKind, Atomic, Build, Dynamic, Fixed, Layout, Rotating, Shared};
-use crate::{Ability, Error, Filter, FilterKind, Key, KeySorts, TimestampSorts};
+use crate::{Ability, Clock, Error, Filter, FilterKind, Key, KeySorts, TimestampSorts};
 
 /// The checked filter: of a kind that a setting or a file names at run time, and with every guard.
 /// The command and the other languages are thin layers over it.
@@ -20,6 +20,7 @@ use crate::{Ability, Error, Filter, FilterKind, Key, KeySorts, TimestampSorts};
 /// | What its kind [cannot](FilterKind::can) do | [`Error::Unsupported`] |
 /// | De-duplicating far past the capacity, with `try_insert_if_new` or its batch | [`Error::OverCapacity`] |
 /// | Asking for keys of other [sorts](KeySorts) than it holds | [`Error::WrongKey`] |
+/// | Adding keys to a filter of [events](Clock::Events), before [`rotate_to`](Self::rotate_to) | [`Error::NoEventTime`] |
 /// | [`remove_many`](Self::remove_many) with the wrong list | [`Error::WrongList`] |
 /// | A [`union`](Self::union) that would break the rate | [`Error::MergeBreaksRate`] |
 /// | A [`save`](Filter::save) over a file that is not a filter | [`Error::ForeignFile`] |
@@ -237,6 +238,30 @@ impl DynFilter {
         Ok(())
     }
 
+    /// How many buckets it has, if it is a rotating filter.
+    pub fn buckets(&self) -> Option<u32> {
+        self.plan().buckets()
+    }
+
+    /// How long it keeps a key at least, if it is a rotating filter with a window.
+    pub fn window(&self) -> Option<Duration> {
+        self.bits.parameters().1.window.length
+    }
+
+    /// Whose time it follows, if it has a window.
+    pub fn clock(&self) -> Option<Clock> {
+        self.ring().ok()?.clock()
+    }
+
+    /// Has it follow that clock from now on, as a [`RotatingFilter`](crate::RotatingFilter) does.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a rotating filter with a window.
+    pub fn set_clock(&self, clock: Clock) -> Result<(), Error> {
+        self.ring()?.set_clock(clock)
+    }
+
     /// The time that each bucket covers, if it is a rotating filter with a window.
     pub fn period(&self) -> Option<Duration> {
         self.bits.parameters().1.window.period()
@@ -247,8 +272,7 @@ impl DynFilter {
         self.ring().map(Rotating::rotate_once)
     }
 
-    /// Rotates up to `now`, as a [`RotatingFilter`](crate::RotatingFilter) does. If there is a
-    /// [`period`](Self::period), call it before you insert: a key's age counts from that time.
+    /// Gives it the time of an event, as to a [`RotatingFilter`](crate::RotatingFilter).
     ///
     /// # Errors
     ///

@@ -138,6 +138,9 @@ impl<K: Kind> Filter<K> {
         let Some(room) = self.bits.guard().map(|guard| guard.room) else {
             return Ok(());
         };
+        if self.bits.awaits_time() && !keys.is_empty() {
+            return Err(Error::NoEventTime);
+        }
         if A::WANTED {
             self.check_keys(keys)?;
             if keys.len() as u64 > room {

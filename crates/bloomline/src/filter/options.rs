@@ -3,8 +3,8 @@
 use core::str::FromStr;
 use core::time::Duration;
 
-use super::{Builder, DynFilter};
-use crate::{Error, FilterKind};
+use super::{Builder, DynFilter, Plan};
+use crate::{Ability, Clock, Error, FilterKind};
 
 impl Builder<DynFilter> {
     /// Sets the kind; the default is blocked.
@@ -25,13 +25,19 @@ impl Builder<DynFilter> {
     /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse any
     /// number but the default.
     pub fn buckets(mut self, buckets: u32) -> Self {
-        self.options.window.buckets = buckets;
+        (self.options.window.buckets, self.options.has_buckets) = (buckets, true);
         self
     }
 
     /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. Other kinds refuse it.
     pub fn window(mut self, window: Duration) -> Self {
         self.options.window.length = Some(window);
+        self
+    }
+
+    /// As a [`RotatingFilter`](crate::RotatingFilter)'s builder has it. It needs a window.
+    pub fn clock(mut self, clock: Clock) -> Self {
+        self.options.window.clock = Some(clock);
         self
     }
 
@@ -45,9 +51,9 @@ impl Builder<DynFilter> {
     ///
     /// | Options | Value |
     /// |---|---|
-    /// | `kind`, `key_type` | A name |
+    /// | `kind`, `key_type`, `clock` | A name |
     /// | `seed`, `buckets`, `memory_limit` | A whole number |
-    /// | `window` | Seconds, which may have a fraction |
+    /// | `window` | Seconds, which may have a fraction. The default kind is then rotating, with 5 buckets, so that a key is gone by 1.25 times the window |
     /// | `ignore_case`, `trim`, `normalize`, `quick_integers` | `true` or `false` |
     ///
     /// ```
@@ -65,12 +71,17 @@ impl Builder<DynFilter> {
         Ok(match name {
             "kind" => self.kind(value.parse()?),
             "key_type" => self.key_type(value.parse()?),
+            "clock" => self.clock(value.parse()?),
             "seed" => self.seed(parse("seed", WHOLE, value)?),
             "buckets" => self.buckets(parse("buckets", "from 1 to 1024", value)?),
             "memory_limit" => self.memory_limit(parse("memory_limit", WHOLE, value)?),
             "window" => {
                 let expected = "a number of seconds above 0";
                 let window = Duration::try_from_secs_f64(parse("window", expected, value)?);
+                self.options.kind.get_or_insert(FilterKind::Rotating);
+                if !self.options.has_buckets {
+                    self = self.buckets(5);
+                }
                 self.window(window.map_err(|_| Error::invalid("window", expected, value))?)
             }
             _ => {
@@ -82,6 +93,13 @@ impl Builder<DynFilter> {
                 self
             }
         })
+    }
+}
+
+impl Plan<DynFilter> {
+    /// How many buckets its filters have, if they rotate.
+    pub fn buckets(&self) -> Option<u32> {
+        (self.kind().can(Ability::Expire)).then_some(self.options.window.buckets)
     }
 }
 

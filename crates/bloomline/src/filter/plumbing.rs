@@ -1,21 +1,12 @@
 //! The parts of a filter that Redis and a build on Spark need, which keep its bits elsewhere.
 
-use std::time::SystemTime;
-
 pub use super::merge::check_same_placement;
 use crate::kind::dynamic::OneOf;
-use crate::kind::{Blocked, Cells, Census, Run, Shared, Word, fill_run};
+use crate::kind::{Blocked, Cells, Census, Run, Word, fill_run};
 use crate::simd::Block;
 use crate::{
     Ability, BlockedFilter, DynFilter, Error, FilterKind, Health, KeyHasher, Plan, Prehashed,
 };
-
-/// Brings a rotating filter up to the system's time, unless it follows another clock.
-pub fn keep_time(filter: &DynFilter) {
-    if let OneOf::Rotating(Shared(ring)) = &filter.bits.0 {
-        ring.keep_time(SystemTime::now());
-    }
-}
 
 /// The plan with the hash that a stored filter has, by the fingerprint that was stored with it.
 pub fn with_fingerprint(

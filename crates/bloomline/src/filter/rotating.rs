@@ -5,28 +5,32 @@ use core::time::Duration;
 use std::time::SystemTime;
 
 use crate::kind::{Rotating, Shared};
-use crate::{Builder, Error, Filter};
+use crate::{Builder, Clock, Error, Filter};
 
 /// A filter that forgets: "seen in the last 24 hours?" in fixed memory, from many threads.
 ///
 /// Keys go in the newest of several buckets, and a query tries them all, at the requested rate
 /// overall. A key is dropped by the `buckets`-th rotation after its latest insert, whether or not
-/// `insert_if_new` called it new. Rotate by hand, or give it a window and tell it the time:
+/// `insert_if_new` called it new. Rotate by hand, or give it a window, and it follows the system's
+/// clock by itself:
 ///
 /// ```
 /// use bloomline::RotatingFilter;
 /// use std::time::{Duration, SystemTime};
 ///
 /// const HOUR: Duration = Duration::from_secs(3600);
-/// let recent = RotatingFilter::builder(10_000).buckets(25).window(24 * HOUR).build()?;
-///
-/// let now = SystemTime::now();
-/// recent.rotate_to(now)?;
+/// let recent = RotatingFilter::builder(10_000).buckets(5).window(24 * HOUR).build()?;
 /// recent.insert("ada");
-/// recent.rotate_to(now + 24 * HOUR)?;
-/// assert!(recent.contains("ada"));
-/// recent.rotate_to(now + 25 * HOUR)?;
-/// assert!(!recent.contains("ada"));
+/// assert!(recent.contains("ada")); // for 24 to 30 hours
+///
+/// // To replay a log, give it the times of the events.
+/// let start = SystemTime::UNIX_EPOCH + 1000 * HOUR;
+/// recent.rotate_to(start)?;
+/// recent.insert("grace");
+/// recent.rotate_to(start + 24 * HOUR)?;
+/// assert!(recent.contains("grace"));
+/// recent.rotate_to(start + 30 * HOUR)?;
+/// assert!(!recent.contains("grace"));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 pub type RotatingFilter = Filter<Shared<Rotating>>;
@@ -40,13 +44,20 @@ impl Builder<RotatingFilter> {
         self
     }
 
-    /// Lets [`rotate_to`](Filter::rotate_to) keep each key for at least `window`.
+    /// Keeps each key for at least `window` from the start of the call that inserts it. The first
+    /// call in each period empties a bucket; inserts wait for that, and other queries do not.
     ///
     /// One bucket is always part full, so each covers `window / (buckets - 1)`, and a key may stay
     /// that much longer. Periods count from the Unix epoch: seven days in eight buckets rotate at
     /// midnight UTC.
     pub fn window(mut self, window: Duration) -> Self {
         self.options.length = Some(window);
+        self
+    }
+
+    /// Says whose time the window is in; the default is the system's.
+    pub fn clock(mut self, clock: Clock) -> Self {
+        self.options.clock = Some(clock);
         self
     }
 }
@@ -71,21 +82,39 @@ impl RotatingFilter {
         self.bits.0.rotate_once();
     }
 
-    /// Rotates once for each period that has begun since the latest time it was given.
+    /// Gives it the time of an event, and rotates once for each period that has begun since the latest.
+    /// From then on it follows [`Clock::Events`], and never the system's clock.
     ///
-    /// Call it before you insert, as a key's age counts from that time; it is cheap when nothing is
-    /// due. The first call only sets the clock. A time in the past changes nothing, so a clock that
-    /// steps back keeps keys longer, never shorter. After a wrong time far in the future,
-    /// [`clear`](Filter::clear) resets the clock.
-    ///
-    /// A filter saves whether `now` was the system's time. If so, it catches up by itself at its
-    /// first insert after loading, and the command and Python rotate it too. If not, only you do.
+    /// Call it before you insert, also after loading, as a key's age counts from that time; it is cheap
+    /// when nothing is due. On a new filter, the first call only sets the clock. A time in the past
+    /// rotates nothing, so a clock that steps back keeps keys longer, never shorter. After a wrong
+    /// time far in the future, [`clear`](Filter::clear) resets the clock.
     ///
     /// # Errors
     ///
     /// If the filter was built without a [`window`](Builder::window).
     pub fn rotate_to(&self, now: SystemTime) -> Result<(), Error> {
         self.bits.0.rotate_to(now)
+    }
+
+    /// Has it follow that clock from now on. Keys keep their dates, so a change to the system's clock
+    /// drops those that are older than the window by it.
+    ///
+    /// # Errors
+    ///
+    /// As [`rotate_to`](Self::rotate_to).
+    pub fn set_clock(&self, clock: Clock) -> Result<(), Error> {
+        self.bits.0.set_clock(clock)
+    }
+
+    /// Whose time it follows, if it has a window.
+    pub fn clock(&self) -> Option<Clock> {
+        self.bits.0.clock()
+    }
+
+    /// How long it keeps a key at least, if it has a window.
+    pub fn window(&self) -> Option<Duration> {
+        self.bits.0.window.length
     }
 
     /// About how many distinct keys are in the buckets of these ages, where the newest is 0.

@@ -19,7 +19,7 @@ impl<K: AnyKind> Filter<K> {
         at_path(path.as_ref(), |path| {
             let mut file = File::open(path)?;
             let metadata = file.metadata()?;
-            let filter = Self::read(&mut file, metadata.is_file().then_some(metadata))?;
+            let filter = Self::read(&mut file, metadata.is_file().then_some(metadata.len()))?;
             // A pipe has no size to check, and what follows may be a second filter's keys.
             let stray = io::copy(&mut file.take(1), &mut io::sink())?;
             require(stray == 0, "stray bytes follow it").map(|()| filter)

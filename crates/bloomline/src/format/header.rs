@@ -102,8 +102,6 @@ impl<'a> Header<'a> {
             kind,
             state,
             arrays,
-            #[cfg(feature = "std")]
-            modified: None,
         };
         Ok(Self {
             hasher,

@@ -1,6 +1,5 @@
 //! Filters in readers and writers.
 
-use std::fs::Metadata;
 use std::io::{ErrorKind, Read, Write};
 use std::vec::Vec;
 
@@ -33,12 +32,10 @@ impl<K: AnyKind> Filter<K> {
         Ok(writer.flush()?)
     }
 
-    /// `file` describes `reader`, if that is a regular file.
-    pub(super) fn read(reader: &mut dyn Read, file: Option<Metadata>) -> Result<Self, Error> {
+    /// `size` is that of `reader`, if it is a regular file.
+    pub(super) fn read(reader: &mut dyn Read, size: Option<u64>) -> Result<Self, Error> {
         let header = read_header(reader)?;
-        let mut header = Header::parse(&header)?;
-        let size = file.as_ref().map(Metadata::len);
-        header.saved.modified = file.and_then(|file| file.modified().ok());
+        let header = Header::parse(&header)?;
         Self::decode(&header, size, &mut |next| {
             reader.read_exact(next).map_err(|error| match error.kind() {
                 ErrorKind::UnexpectedEof => Error::Truncated,

@@ -56,6 +56,12 @@ pub(crate) trait Build: Clone + Send + Sync + 'static {
         self.health().estimated_keys == 0
     }
 
+    /// Whether a key that it took now would age early.
+    #[inline(always)]
+    fn awaits_time(&self) -> bool {
+        false
+    }
+
     /// Only the checked filter has one.
     #[inline(always)]
     fn guard(&self) -> Option<&Guard> {

@@ -139,6 +139,8 @@ pub(crate) struct Choice {
     pub(crate) kind: Option<FilterKind>,
     pub(crate) growth: Growth,
     pub(crate) window: Window,
+    /// Whether the window's buckets were given.
+    pub(crate) has_buckets: bool,
     width: Width,
     none: (),
 }
@@ -312,6 +314,11 @@ impl Build for Dynamic {
 
     fn is_empty(&self) -> bool {
         with_bits!(&self.0, bits => bits.is_empty())
+    }
+
+    #[inline(always)]
+    fn awaits_time(&self) -> bool {
+        with_bits!(&self.0, bits => bits.awaits_time())
     }
 
     #[inline(always)]

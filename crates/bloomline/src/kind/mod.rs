@@ -35,7 +35,7 @@ mod lanes;
 mod probe;
 pub(crate) mod ribbon;
 #[cfg(feature = "std")]
-mod rotating;
+pub(crate) mod rotating;
 mod scalable;
 #[cfg(feature = "std")]
 mod shared;

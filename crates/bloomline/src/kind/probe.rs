@@ -10,6 +10,10 @@ use crate::{Error, Kernel, Key};
 pub(crate) trait Probe: Prefetch + Sized {
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool;
 
+    /// Runs once for each single call or batch.
+    #[inline(always)]
+    fn before_reading(&self) {}
+
     /// It may leave the answers in the chunk, as [`ChunkSimd::find_keys`] does.
     #[inline(always)]
     fn contains_chunk<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk, out: &mut [bool; CHUNK]) {
@@ -22,11 +26,13 @@ pub(crate) trait Probe: Prefetch + Sized {
 
     #[inline(always)]
     fn contains_one(&self, kernel: Kernel, hash: u64) -> bool {
+        self.before_reading();
         batch::one(kernel, Lookup, self, hash)
     }
 
     #[inline(always)]
     fn contains_batch(&self, kernel: Kernel, batch: Batch<'_, impl Key, bool>) {
+        self.before_reading();
         batch::many(kernel, Lookup, self, batch);
     }
 }

@@ -19,15 +19,21 @@ pub(crate) trait SharedInsert: Probe {
 
     fn clear(&self);
 
+    /// Runs once for each single call or batch.
+    #[inline(always)]
+    fn before_writing(&self) {}
+
     #[inline(always)]
     fn insert_one_shared<A: Answer>(&self, kernel: Kernel, hash: u64) -> A {
+        self.before_writing();
         batch::one(kernel, Together(PhantomData), self, hash)
     }
 
     #[inline(always)]
     fn insert_batch_shared<A: Answer>(&self, kernel: Kernel, batch: Batch<'_, impl Key, A>) {
+        self.before_writing();
         if batch.is_short() {
-            batch.one_by_one(|hash| self.insert_one_shared(kernel, hash));
+            batch.one_by_one(|hash| batch::one(kernel, Together(PhantomData), self, hash));
         } else {
             batch::many(kernel, Together(PhantomData), self, batch);
         }
@@ -54,6 +60,21 @@ where
     #[inline(always)]
     fn insert<S: Simd, A: Answer>(&mut self, simd: S, hash: u64) -> Result<A, Infallible> {
         Ok(self.insert_shared(simd, hash))
+    }
+
+    #[inline(always)]
+    fn insert_one<A: Answer>(&mut self, kernel: Kernel, hash: u64) -> Result<A, Infallible> {
+        Ok(self.insert_one_shared(kernel, hash))
+    }
+
+    #[inline(always)]
+    fn insert_batch<A: Answer>(
+        &mut self,
+        kernel: Kernel,
+        batch: Batch<'_, impl Key, A>,
+    ) -> Result<(), Infallible> {
+        self.insert_batch_shared(kernel, batch);
+        Ok(())
     }
 }
 

@@ -33,9 +33,6 @@ pub(crate) struct Saved<'a> {
     pub(crate) kind: FilterKind,
     pub(crate) state: State,
     pub(crate) arrays: &'a [[[u8; 8]; 3]],
-    /// When its file was written, if it is read from one.
-    #[cfg(feature = "std")]
-    pub(crate) modified: Option<std::time::SystemTime>,
 }
 
 pub(crate) const UNUSED: &str = "an unused field of its header is not zero";

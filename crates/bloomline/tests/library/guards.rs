@@ -1,8 +1,7 @@
 //! Runs that would lose keys, or break a rate, are stopped.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use bloomline::plumbing::keep_time;
 use bloomline::{
     Ability, BlockedFilter, CompactFilter, ConcurrentFilter, DynFilter, Error, ErrorCode,
     FilterKind, KeySettings, KeyType, MaybeMapped, RotatingFilter,
@@ -268,56 +267,4 @@ fn key_settings_add_to_earlier_calls() {
     let mut filter = builder.ignore_case().key_settings(trimmed).build().unwrap();
     filter.extend([" Ada", "7"]);
     assert!(filter.contains("ada") && filter.contains(&7));
-}
-
-const MINUTE: Duration = Duration::from_secs(60);
-
-/// The file of a filter that took `"old"` an hour ago, and has a window of two minutes.
-fn an_hour_old(follows_system: bool) -> (tempfile::NamedTempFile, SystemTime) {
-    let then = SystemTime::now() - 60 * MINUTE;
-    let filter = RotatingFilter::builder(100).window(2 * MINUTE);
-    let filter = filter.build().unwrap();
-    filter.rotate_to(then).unwrap();
-    filter.insert("old");
-    let mut bytes = filter.to_bytes();
-    // State word 2, and the header's checksum.
-    bytes[64] = follows_system.into();
-    let checksum = crc32fast::hash(&bytes[..252]);
-    bytes[252..256].copy_from_slice(&checksum.to_le_bytes());
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    (file, then)
-}
-
-fn keys_by_the_system_clock(file: &tempfile::NamedTempFile) -> [bool; 2] {
-    DynFilter::update(file, |filter| filter.try_insert("new")).unwrap();
-    let filter = DynFilter::load(file).unwrap();
-    keep_time(&filter);
-    ["old", "new"].map(|key| filter.contains(key))
-}
-
-#[test]
-fn a_filter_saves_whether_it_follows_the_system_clock() {
-    let filter = RotatingFilter::builder(100).window(MINUTE).build().unwrap();
-    for (offset, follows) in [(Duration::ZERO, 1), (10 * MINUTE, 0)] {
-        filter.rotate_to(SystemTime::now() - offset).unwrap();
-        assert_eq!(filter.to_bytes()[64], follows);
-    }
-}
-
-#[test]
-fn a_key_that_is_added_to_a_stale_file_lasts_its_window() {
-    let (file, _) = an_hour_old(true);
-    assert_eq!(keys_by_the_system_clock(&file), [false, true]);
-
-    // The clock of a file that does not name it shows in the file's date.
-    let (file, then) = an_hour_old(false);
-    file.as_file().set_modified(then).unwrap();
-    assert_eq!(keys_by_the_system_clock(&file), [false, true]);
-}
-
-#[test]
-fn no_key_expires_by_a_clock_that_the_filter_does_not_follow() {
-    let (file, _) = an_hour_old(false);
-    assert_eq!(keys_by_the_system_clock(&file), [true, true]);
 }

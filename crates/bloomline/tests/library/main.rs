@@ -13,6 +13,7 @@ mod accuracy;
 mod accuracy_health;
 mod accuracy_layers;
 mod accuracy_quick;
+mod clocks;
 mod collecting;
 mod conformance;
 mod damage;

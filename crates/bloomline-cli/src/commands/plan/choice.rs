@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use bloomline::{FilterKind, Kernel};
+use bloomline::{Ability, FilterKind, Kernel};
 
 use super::sizing::Sizing;
+use crate::filter::WindowOptions;
 use crate::quantity;
 
 /// What a word filter takes for a rate of about 0.1%. Beyond it a blocked filter is far smaller.
@@ -28,8 +29,12 @@ pub struct Needs {
     pub remove: bool,
 
     /// Keys expire after this long, such as 24h; the capacity is for that time
-    #[arg(long, value_name = "TIME", value_parser = parse_window, conflicts_with = "grow")]
+    #[arg(long, visible_alias = "window", value_name = "TIME", value_parser = quantity::parse_window, conflicts_with = "grow")]
     pub expire: Option<Duration>,
+
+    /// With --expire, a key may stay one part in N - 1 longer; each bucket takes memory [default: 5]
+    #[arg(long, value_name = "N", requires = "expire")]
+    pub buckets: Option<u32>,
 
     /// The number of keys is unknown; the capacity is a first guess
     #[arg(long)]
@@ -40,13 +45,16 @@ pub struct Needs {
     pub least_memory: bool,
 }
 
-fn parse_window(text: &str) -> Result<Duration, &'static str> {
-    Some(quantity::parse_duration(text)?)
-        .filter(|window| !window.is_zero())
-        .ok_or("expected a time above 0")
-}
-
 impl Needs {
+    /// The window that a filter of this kind gets.
+    pub fn window(&self, kind: FilterKind) -> WindowOptions {
+        let (length, buckets) = (self.expire, self.buckets);
+        let window = kind
+            .can(Ability::Expire)
+            .then_some(WindowOptions { length, buckets });
+        window.unwrap_or_default()
+    }
+
     /// The kind, and the reason for it. `plan` gives a kind's plan, if it has one.
     pub fn choose(
         &self,

@@ -3,6 +3,7 @@
 use bloomline::{Ability, FilterKind};
 
 use super::choice::Needs;
+use crate::quantity;
 
 #[derive(clap::ValueEnum, Clone, Copy)]
 pub enum Language {
@@ -16,6 +17,7 @@ pub struct Code<'a> {
     pub capacity: u64,
     pub fpp: f64,
     pub needs: &'a Needs,
+    pub buckets: Option<u32>,
 }
 
 impl Code<'_> {
@@ -25,26 +27,28 @@ impl Code<'_> {
             Some(Language::Python) => self.python(),
             Some(Language::Rust) => self.rust(),
             None if self.needs.threads => self.rust(),
-            Some(Language::Shell) | None => self.shell().unwrap_or_else(|| self.rust()),
+            Some(Language::Shell) | None => self.shell(),
         }
     }
 
-    /// The command makes no rotating filter.
-    pub fn shell(&self) -> Option<String> {
-        let Self {
-            kind,
-            capacity,
-            fpp,
-            ..
-        } = self;
-        let capacity = match kind {
-            _ if kind.can(Ability::Expire) => return None,
-            _ if kind.can(Ability::Insert) => format!(" --capacity {capacity}"),
-            _ => String::new(),
-        };
-        Some(format!(
-            "bloomline build keys.txt --kind {kind}{capacity} --fpp {fpp:?} -o keys.bloom"
-        ))
+    /// The window in seconds, and its buckets.
+    fn window(&self) -> Option<(u64, u32)> {
+        Some((self.needs.expire?.as_secs(), self.buckets?))
+    }
+
+    pub fn shell(&self) -> String {
+        let Self { kind, fpp, .. } = self;
+        let mut size = String::new();
+        if kind.can(Ability::Insert) {
+            size += &format!(" --capacity {}", self.capacity);
+        }
+        if let Some((window, buckets)) = self.needs.expire.zip(self.buckets) {
+            size += &format!(
+                " --window {} --buckets {buckets}",
+                quantity::duration(window)
+            );
+        }
+        format!("bloomline build keys.txt --kind {kind}{size} --fpp {fpp:?} -o keys.bloom")
     }
 
     pub fn rust(&self) -> String {
@@ -53,16 +57,16 @@ impl Code<'_> {
             capacity,
             fpp,
             needs,
+            ..
         } = self;
         let new = |name: &str| format!("bloomline::{name}Filter::new({capacity}, {fpp:?})?");
-        let filter = match (kind, needs.expire) {
+        let filter = match (kind, self.window()) {
             _ if !kind.can(Ability::Insert) => {
                 format!("bloomline::{kind:?}Filter::from_keys(keys, {fpp:?})?")
             }
-            (_, Some(window)) => format!(
-                "bloomline::RotatingFilter::builder({capacity}).fpp({fpp:?})\
-                 .window(std::time::Duration::from_secs({})).build()?",
-                window.as_secs()
+            (_, Some((seconds, buckets))) => format!(
+                "bloomline::RotatingFilter::builder({capacity}).fpp({fpp:?}).buckets({buckets})\
+                 .window(std::time::Duration::from_secs({seconds})).build()?"
             ),
             (FilterKind::Blocked, _) if needs.threads => new("Concurrent"),
             (FilterKind::Word, _) if needs.threads => new("ConcurrentWord"),
@@ -77,14 +81,14 @@ impl Code<'_> {
             kind,
             capacity,
             fpp,
-            needs,
+            ..
         } = self;
         let start = match kind.can(Ability::Insert) {
             true => format!("({capacity}"),
             false => ".from_keys(keys".to_string(),
         };
-        let window = needs.expire.map_or(String::new(), |window| {
-            format!(", window=datetime.timedelta(seconds={})", window.as_secs())
+        let window = self.window().map_or(String::new(), |(seconds, buckets)| {
+            format!(", window=datetime.timedelta(seconds={seconds}), buckets={buckets}")
         });
         format!("seen = bloomline.Filter{start}, {fpp:?}, kind=\"{kind}\"{window})")
     }

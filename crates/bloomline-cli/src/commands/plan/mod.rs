@@ -5,11 +5,13 @@ mod code;
 mod plot;
 mod sizing;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use bloomline::{Ability, DynFilter, FilterKind, Kernel};
+use bloomline::{Ability, FilterKind, Kernel};
 use clap::ArgGroup;
 use serde_json::{Value, json};
 
@@ -17,7 +19,7 @@ use crate::filter::DEFAULT_FPP;
 use crate::{console, quantity};
 use choice::Needs;
 use code::{Code, Language};
-use sizing::{Row, Sizing, fill, in_memory, rate_that_fits};
+use sizing::{Row, Sizing, fill, rate_that_fits};
 
 /// Recommend a kind of filter, and compare it with the others
 ///
@@ -54,7 +56,7 @@ pub struct Plan {
     #[arg(long)]
     json: bool,
 
-    /// The language of the line that makes the filter [default: shell, or rust for --threads and --expire]
+    /// The language of the line that makes the filter [default: shell, or rust for --threads]
     #[arg(long, value_enum, ignore_case = true)]
     language: Option<Language>,
 
@@ -87,10 +89,11 @@ impl Plan {
             kind,
             capacity: chosen.capacity(),
             fpp: match (self.capacity, self.memory) {
-                (Some(_), Some(_)) => rate_that_fits(chosen)?,
+                (Some(_), Some(_)) => rate_that_fits(chosen, self.needs.window(kind))?,
                 _ => self.fpp.unwrap_or(DEFAULT_FPP),
             },
             needs: &self.needs,
+            buckets: chosen.buckets(),
         };
         if let Some(path) = &self.plot {
             plot::save(path, chosen, &rows)?;
@@ -99,6 +102,7 @@ impl Plan {
             let recommended = json!({
                 "kind": kind.to_string(),
                 "reason": reason,
+                "buckets": code.buckets,
                 "shell": code.shell(),
                 "rust": code.rust(),
                 "python": code.python(),
@@ -107,21 +111,43 @@ impl Plan {
             return console::print(format_args!("{plan:#}"));
         }
         print_table(&rows)?;
-        let line = code.line(self.language);
-        console::print(format_args!("\nUse a {kind} filter: {reason}.\n\n{line}"))
+        console::print(format_args!("\nUse a {kind} filter: {reason}."))?;
+        self.print_cost_of_buckets(&code)?;
+        console::print(format_args!("\n{}", code.line(self.language)))
+    }
+
+    fn print_cost_of_buckets(&self, code: &Code) -> Result<()> {
+        let Some((length, chosen)) = self.needs.expire.zip(code.buckets) else {
+            return Ok(());
+        };
+        console::print("\n--buckets  a key is gone by       memory")?;
+        for buckets in BTreeSet::from([2, 3, 5, 9, 25, chosen]) {
+            let mut window = self.needs.window(code.kind);
+            window.buckets = Some(buckets);
+            if let Ok(plan) = window.builder(None, code.capacity)?.fpp(code.fpp).plan() {
+                let longest = (length + length / (buckets - 1)).as_secs_f64().ceil();
+                let longest = quantity::duration(Duration::from_secs_f64(longest));
+                let memory = quantity::size(plan.size_in_bytes());
+                let mark = if buckets == chosen { "  (chosen)" } else { "" };
+                console::print(format_args!(
+                    "{buckets:>9} {longest:>17} {memory:>12}{mark}"
+                ))?;
+            }
+        }
+        Ok(())
     }
 
     fn size(&self, kind: FilterKind) -> Result<Sizing> {
         let fpp = self.fpp.unwrap_or(DEFAULT_FPP);
+        let builder = |capacity| self.needs.window(kind).builder(Some(kind), capacity);
+        let plan_for = |capacity| Ok(builder(capacity)?.fpp(fpp).plan()?);
         match (self.capacity, self.memory, self.fpp) {
-            (Some(capacity), None, _) => {
-                Ok(DynFilter::builder(capacity).kind(kind).fpp(fpp).plan()?)
-            }
+            (Some(capacity), None, _) => plan_for(capacity),
             (Some(_), Some(_), None) if kind.can(Ability::Grow) => {
                 bail!("a {kind} filter is sized by --fpp only")
             }
-            (Some(capacity), Some(bytes), None) => Ok(in_memory(kind, capacity, bytes)?),
-            (None, Some(bytes), _) => fill(kind, bytes, fpp).with_context(|| {
+            (Some(capacity), Some(bytes), None) => Ok(builder(capacity)?.memory(bytes).plan()?),
+            (None, Some(bytes), _) => fill(plan_for, bytes).with_context(|| {
                 format!(
                     "{} holds no key at {}",
                     quantity::size(bytes),
@@ -131,6 +157,11 @@ impl Plan {
             _ => bail!("give two of --capacity, --fpp and --memory; the third follows from them"),
         }
     }
+}
+
+/// In all its buckets, as the capacity is for them all.
+fn bits_per_key(sizing: &Sizing) -> f64 {
+    8.0 * sizing.size_in_bytes() as f64 / sizing.capacity() as f64
 }
 
 fn print_table(rows: &[Row]) -> Result<()> {
@@ -156,7 +187,7 @@ fn print_table(rows: &[Row]) -> Result<()> {
                     kind.to_string(),
                     quantity::count(sizing.capacity()),
                     quantity::size(sizing.size_in_bytes()),
-                    format!("{:.1}", sizing.bits_per_key()),
+                    format!("{:.1}", bits_per_key(sizing)),
                     sizing.k().to_string(),
                     quantity::rate(sizing.fpp()),
                 ];
@@ -178,7 +209,7 @@ fn as_json(rows: &[Row]) -> Value {
             "kind": kind.to_string(),
             "capacity": sizing.capacity(),
             "bytes": sizing.size_in_bytes(),
-            "bits_per_key": sizing.bits_per_key(),
+            "bits_per_key": bits_per_key(sizing),
             "k": sizing.k(),
             "fpp": sizing.fpp(),
         }),

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bloomline::Ability;
+use bloomline::{Ability, DynFilter};
 use plotters::prelude::*;
 
-use super::sizing::{Row, Sizing, in_memory};
+use super::sizing::{Row, Sizing};
 use crate::quantity;
 
 const POINTS_PER_CURVE: u128 = 32;
@@ -45,7 +45,8 @@ fn draw(backend: SVGBackend, chosen: Sizing, rows: &[Row]) -> Result<()> {
     let curve = |kind| {
         (1..=POINTS_PER_CURVE)
             .map(|step| (u128::from(max_bytes) * step / POINTS_PER_CURVE) as u64)
-            .filter_map(move |bytes| in_memory(kind, capacity, bytes).ok().map(point))
+            .map(move |bytes| DynFilter::builder(capacity).kind(kind).memory(bytes))
+            .filter_map(move |builder| builder.plan().ok().map(point))
     };
     let is_fixed = |(kind, _): &&Row| !kind.can(Ability::Grow) && !kind.can(Ability::Expire);
     let curves = Vec::from_iter(

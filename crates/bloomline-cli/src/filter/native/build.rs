@@ -18,19 +18,21 @@ use crate::input::{Batch, Input, KeyRule};
 impl Native {
     pub fn build(recipe: &Recipe, input: &Input, keys: &KeyOptions) -> Result<Built> {
         let builder = |capacity: u64| {
-            DynFilter::builder(capacity)
-                .kind(recipe.kind.unwrap_or(FilterKind::Blocked))
+            let builder = recipe.window.builder(recipe.kind, capacity)?;
+            let builder = builder
                 .fpp(recipe.fpp)
-                .seed(recipe.seed.unwrap_or_default())
-                .key_settings(keys.for_new_filter())
+                .seed(recipe.seed.unwrap_or_default());
+            anyhow::Ok(builder.key_settings(keys.for_new_filter()))
         };
         let rule = rule_for(keys.for_new_filter(), Purpose::Write);
         if recipe.kind == Some(FilterKind::Static) {
-            return build_static(builder(1), input, rule);
+            // A spool would take no notice of options that the kind cannot have.
+            builder(1)?.plan()?;
+            return build_static(builder(1)?, input, rule);
         }
-        let create = |capacity| Self::create(builder(capacity).plan()?);
+        let create = |capacity| Self::create(builder(capacity)?.plan()?);
         // A filter for one key hashes as any other does, and refuses a bad rate before the list is used up.
-        let hasher = builder(recipe.capacity.unwrap_or(1)).plan()?.hasher();
+        let hasher = builder(recipe.capacity.unwrap_or(1))?.plan()?.hasher();
         let hash = |batch: &Batch, hashes: &mut Vec<_>| {
             let keys = batch.keys_iter();
             hashes.extend(keys.map(|key| key.hash_key(&hasher).to_le_bytes()));

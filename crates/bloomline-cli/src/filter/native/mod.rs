@@ -5,7 +5,7 @@ mod build;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bloomline::plumbing::{keep_time, overwrite};
+use bloomline::plumbing::overwrite;
 use bloomline::{
     Ability, DynFilter, Error, FileInfo, FilterKind, Key, KeyHasher, KeySorts, KeyType, MaybeMapped,
 };
@@ -15,7 +15,7 @@ use super::interface::FilterFile;
 use super::keyed::{Keyed, Operation, Store};
 use super::keys::KeyOptions;
 use super::merging::WrongSize;
-use super::state::{describe_health, describe_plan, warn_if_over};
+use super::state::{describe_health, describe_plan, describe_window, warn_if_over};
 use crate::report::Report;
 use crate::{console, interrupt};
 
@@ -52,6 +52,7 @@ impl Native {
         report.text("kind", filter.kind());
         report.size(filter.size_in_bytes() as u64);
         describe_plan(filter.plan(), filter.capacity(), report);
+        describe_window(&filter, report);
         describe_health(health, report);
         report.flag("uneven", health.uneven);
         // A pipe is used up by now.
@@ -148,14 +149,25 @@ impl Store for MaybeMapped {
         keys: &[impl Key],
         answers: &mut [bool],
     ) -> Result<()> {
-        // A key's age counts from the filter's clock, which stood still while it lay in its file.
-        keep_time(self);
         match operation {
             Operation::Contains => {
                 self.check(keys.first().map(Key::sorts).unwrap_or_default())?;
                 self.contains_many(keys, answers);
             }
             Operation::Insert => self.get_mut()?.try_insert_many(keys)?,
+            // A repeat would renew its key, and a line that keeps coming would never be new again.
+            Operation::InsertIfNew if self.kind().can(Ability::Expire) => {
+                self.apply(Operation::Contains, keys, answers)?;
+                let absent = keys.iter().zip(&*answers).filter(|&(_, &found)| !found);
+                let absent = Vec::from_iter(absent.map(|(key, _)| key));
+                let mut is_new = vec![false; absent.len()];
+                let inserted = self.get_mut()?.try_insert_many_if_new(&absent, &mut is_new);
+                let mut is_new = is_new.into_iter();
+                for answer in answers {
+                    *answer = !*answer && is_new.next() == Some(true);
+                }
+                inserted?;
+            }
             Operation::InsertIfNew => self.get_mut()?.try_insert_many_if_new(keys, answers)?,
         }
         Ok(())

@@ -2,11 +2,13 @@
 //!
 //! A key is present if it is in any bucket, and every insert goes in the newest.
 
+mod clock;
 mod estimates;
 #[cfg(test)]
 mod model_check;
 mod ring;
 mod tally;
+mod timekeeping;
 mod window;
 mod wipes;
 
@@ -15,6 +17,8 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed, fence};
 use core::time::Duration;
 use std::vec::Vec;
 
+pub use clock::Clock;
+use clock::Time;
 use ring::Bucket;
 pub use ring::Rotating;
 use tally::Tally;
@@ -61,6 +65,11 @@ impl Prefetch for Shared<Rotating> {
 
 impl Probe for Shared<Rotating> {
     #[inline(always)]
+    fn before_reading(&self) {
+        self.0.keep_time_to_read();
+    }
+
+    #[inline(always)]
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool {
         let mask = self.0.buckets[0].keys.layout.0.mask(simd, BIT, hash);
         self.0.wipes.undisturbed(
@@ -96,8 +105,12 @@ impl Probe for Shared<Rotating> {
 
 impl SharedInsert for Shared<Rotating> {
     #[inline(always)]
+    fn before_writing(&self) {
+        self.0.keep_time_to_write();
+    }
+
+    #[inline(always)]
     fn insert_shared<S: Simd, A: Answer>(&self, simd: S, hash: u64) -> A {
-        self.0.catch_up();
         let is_new = A::WANTED
             && claim_key(
                 self,
@@ -160,7 +173,11 @@ impl Build for Shared<Rotating> {
         // Each bucket alone might be granted where all of them cannot be had.
         Blocks::zeroed(Self::planned_size(shape, window) / Block::BYTES)?;
         let buckets = buckets_of(shape, window, &mut Blocks::zeroed)?;
-        Ok(Self(Rotating::new(buckets, window, 0, false)))
+        Ok(Self(Rotating::new(
+            buckets,
+            window,
+            Time::new(window.clock),
+        )))
     }
 
     fn collect(keys: Collected, window: Window) -> Result<Self, Error> {
@@ -172,11 +189,17 @@ impl Build for Shared<Rotating> {
         (self.0.buckets[0].keys.shape, self.0.window)
     }
 
+    #[inline(always)]
+    fn awaits_time(&self) -> bool {
+        self.0.awaits_time()
+    }
+
     fn health(&self) -> Health {
         self.0.paused(estimates::health)
     }
 
     fn health_of_fullest_array(&self) -> Health {
+        self.0.keep_time_to_read();
         let each = self.0.buckets.iter().map(|bucket| bucket.keys.health());
         (each.max_by_key(|health| health.estimated_keys)).expect("it has a bucket")
     }
@@ -214,12 +237,18 @@ impl Rotating {
 
 impl Stored for Shared<Rotating> {
     fn store(&self, sink: &mut dyn Sink) -> Result<(), Error> {
-        let (keys, Window { buckets, length }) = self.parameters();
+        let (
+            keys,
+            Window {
+                buckets, length, ..
+            },
+        ) = self.parameters();
         let tally = Tally::shape_beside(keys, buckets);
         let nanos = length.map_or(0, |length| length.as_nanos() as u64);
-        let (moment, clock) = (self.0.moment(), self.0.follows_system.load(Relaxed));
+        let moment = self.0.moment();
+        let [tick, clock] = moment.time.to_words();
         let shapes = [keys, tally].repeat(buckets as usize);
-        sink.header([nanos, moment.tick, clock.into(), 0, 0], &shapes)?;
+        sink.header([nanos, tick, clock, 0, 0], &shapes)?;
         for age in 0..buckets as usize {
             store_shared(sink, keys, |range| {
                 moment.read(age, |bucket| bucket.keys.blocks.copy(range))
@@ -237,23 +266,19 @@ impl Stored for Shared<Rotating> {
         let window = Window {
             buckets: saved.shapes().len() as u32 / 2,
             length: (nanos != 0).then(|| Duration::from_nanos(nanos)),
+            clock: None,
         };
         window.check().map_err(Error::damaged)?;
         let keys = saved.shapes().next().expect("it has a bucket");
         let pair = [keys, Tally::shape_beside(keys, window.buckets)];
         let alike = saved.shapes().eq(pair.repeat(window.buckets as usize));
         require(alike, "its buckets differ in shape")?;
-        let clock_fits = if nanos == 0 {
-            tick | clock == 0
-        } else {
-            clock <= 1
-        };
-        require(unused == [0; 2] && clock_fits, UNUSED)?;
-
-        // A file that does not name its clock shows it, if it was saved in its newest period.
-        let saved_in = saved.modified.and_then(|time| window.tick(time).ok());
-        let follows_system = clock == 1 || saved_in == Some(tick);
+        require(
+            unused == [0; 2] && (nanos != 0 || tick | clock == 0),
+            UNUSED,
+        )?;
+        let time = Time::from_words([tick, clock]).ok_or_else(|| Error::damaged(UNUSED))?;
         let buckets = buckets_of(keys, window, next_array)?;
-        Ok(Self(Rotating::new(buckets, window, tick, follows_system)))
+        Ok(Self(Rotating::new(buckets, window, time)))
     }
 }

@@ -1,15 +1,14 @@
 //! The buckets, and how they turn while others query, insert and save.
 
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
-use std::time::SystemTime;
+use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError, Weak};
 use std::vec::Vec;
 
+use super::clock::Time;
 use super::tally::Tally;
-use super::window::{Window, is_system_time, system_time};
+use super::window::Window;
 use super::wipes::Wipes;
-use crate::Error;
 use crate::kind::blocked::shared::Concurrent;
 use crate::simd::Simd;
 
@@ -20,14 +19,18 @@ pub struct Rotating {
     newest: AtomicUsize,
     pub(super) wipes: Wipes,
     pub(crate) window: Window,
-    /// The newest bucket's period, counting from 1 at the Unix epoch. 0 until it is told the time.
-    tick: AtomicU64,
-    /// Whether the time that it was last given was the system's.
-    pub(crate) follows_system: AtomicBool,
-    /// Whether it was loaded, and has not been given the time since.
-    is_stale: AtomicBool,
-    /// Held to rotate, and to stop rotation while buckets are read. It lists the saves under way.
-    rotation: Mutex<Vec<Weak<Copies>>>,
+    /// When by the system's clock its newest period ends, in nanoseconds since the Unix epoch.
+    pub(super) due: AtomicU64,
+    /// Its tick, if it follows events and was given a time since it was made or loaded. Otherwise 0.
+    pub(super) told_until: AtomicU64,
+    /// Held to rotate, and to stop rotation while buckets are read.
+    rotation: Mutex<Turning>,
+}
+
+pub(super) struct Turning {
+    pub(super) time: Time,
+    /// The saves under way.
+    saves: Vec<Weak<Copies>>,
 }
 
 #[derive(Clone)]
@@ -47,26 +50,23 @@ impl Bucket {
 /// For each place in the ring, the bucket that was there, once a rotation has emptied it.
 type Copies = Vec<OnceLock<Bucket>>;
 
-type Rotation<'a> = MutexGuard<'a, Vec<Weak<Copies>>>;
+pub(super) type Rotation<'a> = MutexGuard<'a, Turning>;
 
 impl Rotating {
     /// Takes the buckets newest first.
-    pub(crate) fn new(
-        buckets: Vec<Bucket>,
-        window: Window,
-        tick: u64,
-        follows_system: bool,
-    ) -> Self {
-        Self {
+    pub(super) fn new(buckets: Vec<Bucket>, window: Window, time: Time) -> Self {
+        let saves = Vec::new();
+        let ring = Self {
             buckets,
             newest: AtomicUsize::new(0),
             wipes: Wipes::default(),
             window,
-            tick: AtomicU64::new(tick),
-            follows_system: AtomicBool::new(follows_system),
-            is_stale: AtomicBool::new(tick != 0),
-            rotation: Mutex::default(),
-        }
+            due: AtomicU64::new(0),
+            told_until: AtomicU64::new(0),
+            rotation: Mutex::new(Turning { time, saves }),
+        };
+        ring.publish(time);
+        ring
     }
 
     #[inline(always)]
@@ -74,81 +74,54 @@ impl Rotating {
         &self.buckets[self.newest.load(Acquire)]
     }
 
-    /// Calls `read` with the buckets, newest first. Nothing rotates meanwhile.
+    /// Calls `read` with the buckets as they are now, newest first. Nothing rotates meanwhile.
     pub(super) fn paused<R>(&self, read: impl FnOnce(&[&Bucket]) -> R) -> R {
+        self.keep_time_to_read();
         let _rotation = self.lock();
+        read(&Vec::from_iter(self.newest_first()))
+    }
+
+    fn newest_first(&self) -> impl Iterator<Item = &Bucket> {
         let (older, newer) = self.buckets.split_at(self.newest.load(Acquire));
-        read(&newer.iter().chain(older).collect::<Vec<_>>())
+        newer.iter().chain(older)
     }
 
     pub(crate) fn moment(&self) -> Moment<'_> {
         let copies = Arc::new(self.buckets.iter().map(|_| OnceLock::new()).collect());
         let mut rotation = self.lock();
-        rotation.retain(|save| save.strong_count() > 0);
-        rotation.push(Arc::downgrade(&copies));
+        rotation.saves.retain(|save| save.strong_count() > 0);
+        rotation.saves.push(Arc::downgrade(&copies));
         Moment {
             ring: self,
             newest: self.newest.load(Acquire),
-            tick: self.tick.load(Acquire),
+            time: rotation.time,
             copies,
         }
     }
 
     pub(crate) fn rotate_once(&self) {
+        self.keep_time_to_read();
         self.rotate(1, &self.lock());
     }
 
-    pub(crate) fn rotate_to(&self, now: SystemTime) -> Result<(), Error> {
-        let tick = self.window.tick(now)?;
-        if tick != self.tick.load(Acquire) || self.is_stale.load(Acquire) {
-            self.follows_system.store(is_system_time(now), Relaxed);
-        }
-        if tick > self.tick.load(Acquire) {
-            let rotation = self.lock();
-            let last = self.tick.load(Acquire);
-            if last != 0 {
-                self.rotate(tick.saturating_sub(last), &rotation);
-            }
-            self.tick.store(tick.max(last), Release);
-        }
-        if self.is_stale.load(Relaxed) {
-            self.is_stale.store(false, Release);
-        }
-        Ok(())
-    }
-
-    /// Rotates to `now`, the system's time, unless it follows another clock or has no window.
-    pub(crate) fn keep_time(&self, now: SystemTime) {
-        if self.follows_system.load(Relaxed) || self.tick.load(Acquire) == 0 {
-            self.rotate_to(now).ok();
-        }
-    }
-
-    /// Its clock stood still in its file, so a key that it took now would age early.
-    #[inline(always)]
-    pub(super) fn catch_up(&self) {
-        if self.is_stale.load(Acquire) && self.follows_system.load(Relaxed) {
-            system_time().inspect(|&now| self.keep_time(now));
-        }
-    }
-
-    pub(super) fn reset(&self) {
-        let rotation = self.lock();
-        self.rotate(u64::MAX, &rotation);
-        self.tick.store(0, Release);
-        self.follows_system.store(false, Relaxed);
-    }
-
-    fn lock(&self) -> Rotation<'_> {
+    pub(super) fn lock(&self) -> Rotation<'_> {
         self.rotation.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn rotate(&self, times: u64, saves: &Rotation<'_>) {
+    pub(super) fn try_lock(&self) -> Option<Rotation<'_>> {
+        match self.rotation.try_lock() {
+            Ok(rotation) => Some(rotation),
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+
+    pub(super) fn rotate(&self, times: u64, rotation: &Rotation<'_>) {
         let count = self.buckets.len();
         for _ in 0..times.min(count as u64) {
             let oldest = (self.newest.load(Acquire) + count - 1) % count;
             let bucket = &self.buckets[oldest];
-            for copies in saves.iter().filter_map(Weak::upgrade) {
+            for copies in rotation.saves.iter().filter_map(Weak::upgrade) {
                 copies[oldest].get_or_init(|| bucket.clone());
             }
             self.wipes.announce();
@@ -161,16 +134,9 @@ impl Rotating {
 
 impl Clone for Rotating {
     fn clone(&self) -> Self {
-        self.paused(|buckets| {
-            let buckets = buckets.iter().copied().cloned().collect();
-            let follows_system = self.follows_system.load(Relaxed);
-            Self::new(
-                buckets,
-                self.window,
-                self.tick.load(Acquire),
-                follows_system,
-            )
-        })
+        let rotation = self.lock();
+        let buckets = self.newest_first().cloned().collect();
+        Self::new(buckets, self.window, rotation.time)
     }
 }
 
@@ -180,7 +146,7 @@ impl Clone for Rotating {
 pub(crate) struct Moment<'a> {
     ring: &'a Rotating,
     newest: usize,
-    pub(crate) tick: u64,
+    pub(super) time: Time,
     copies: Arc<Copies>,
 }
 

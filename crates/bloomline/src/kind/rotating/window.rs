@@ -3,12 +3,14 @@
 use core::time::Duration;
 use std::time::SystemTime;
 
+use super::clock::{Clock, nanos};
 use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Window {
     pub(crate) buckets: u32,
     pub(crate) length: Option<Duration>,
+    pub(crate) clock: Option<Clock>,
 }
 
 impl Default for Window {
@@ -16,6 +18,7 @@ impl Default for Window {
         Self {
             buckets: 2,
             length: None,
+            clock: None,
         }
     }
 }
@@ -32,6 +35,7 @@ impl Window {
             Some(length) if length.is_zero() || length.as_secs() > 500 * 365 * 86_400 => Err(
                 Error::invalid("window", "longer than 0 and at most 500 years", length),
             ),
+            None if self.clock.is_some() => self.require_period().map(drop),
             _ => Ok(()),
         }
     }
@@ -45,29 +49,14 @@ impl Window {
         Some(Duration::from_nanos(nanos as u64))
     }
 
-    /// The period that `time` is in, counting from 1 at the Unix epoch.
-    pub(crate) fn tick(&self, time: SystemTime) -> Result<u64, Error> {
-        let Some(period) = self.period() else {
-            return Err(Error::invalid(
-                "window",
-                "set to rotate by time",
-                format_args!("not set"),
-            ));
-        };
-        let elapsed = time
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .unwrap_or_default();
-        Ok(u64::try_from(elapsed.as_nanos() / period.as_nanos() + 1).unwrap_or(u64::MAX))
+    pub(super) fn require_period(&self) -> Result<Duration, Error> {
+        let missing = || Error::invalid("window", "set to rotate by time", format_args!("not set"));
+        self.period().ok_or_else(missing)
     }
-}
 
-/// `None` where `std` has no clock.
-pub(super) fn system_time() -> Option<SystemTime> {
-    cfg!(not(all(target_family = "wasm", target_os = "unknown"))).then(SystemTime::now)
-}
-
-/// Whether `time` was just read from the system's clock, and is not one from a log or a test.
-pub(super) fn is_system_time(time: SystemTime) -> bool {
-    let age = system_time().and_then(|now| now.duration_since(time).ok());
-    age.is_some_and(|age| age < Duration::from_secs(2))
+    /// The period that `time` is in, counting from 1 at the Unix epoch.
+    pub(super) fn tick(&self, time: SystemTime) -> Result<u64, Error> {
+        let period = self.require_period()?;
+        Ok(u64::try_from(nanos(time) / period.as_nanos() + 1).unwrap_or(u64::MAX))
+    }
 }
