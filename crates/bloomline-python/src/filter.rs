@@ -1,5 +1,7 @@
 //! The class `Filter`. The doc comments of its methods are their Python docstrings.
 
+use std::time::{Duration, SystemTime};
+
 use bloomline::{Ability, DynFilter, Error, KeySorts, KeyType, MaybeMapped, Plan};
 use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -31,8 +33,11 @@ use crate::{key, options, source};
 /// ignore_case, trim, normalize: make text that differs only in letter case, in the white space
 ///     around it, or in Unicode composition the same key.
 /// quick_integers: a cheaper hash, for integers that no adversary picks.
-/// buckets, window: a rotating filter's generations of keys, and the timedelta that it keeps a
-///     key for.
+/// window: a timedelta, for which each key is kept at least. It makes the kind "rotating". The
+///     capacity is for the distinct keys of one window.
+/// buckets: a rotating filter's generations of keys: 2, or 5 with a window. A key may stay
+///     window / (buckets - 1) longer, and each bucket takes memory.
+/// clock: "system" (the default), or "events" for the times that `rotate_to` gives.
 /// memory_limit: the bytes that a scalable filter may grow to.
 #[pyclass(frozen, module = "bloomline")]
 pub struct Filter(Shared);
@@ -80,10 +85,7 @@ impl Filter {
         })?;
         let mut built = keys.py().detach(|| collector.build()).map_err(to_python)?;
         built.declare(sorts).map_err(to_python)?;
-        let built = Self::from(built);
-        // The keys of a filter with a window age from its first use.
-        built.0.read(keys.py(), |_| ());
-        Ok(built)
+        Ok(built.into())
     }
 
     // Out of line, its answer would pass through memory in halves to PyO3's wrapper, and stall.
@@ -280,6 +282,15 @@ impl Filter {
         self.inspect(py, DynFilter::rotate).map_err(to_python)
     }
 
+    /// Give a filter with a window the time of an event, as a datetime with a zone.
+    ///
+    /// Call it before you add that event's key. From then on the filter follows these times, and
+    /// never the system's clock. A time in the past rotates nothing.
+    #[pyo3(signature = (time, /))]
+    fn rotate_to(&self, py: Python<'_>, time: SystemTime) -> PyResult<()> {
+        (self.0.read(py, |filter| filter.rotate_to(time))).map_err(to_python)
+    }
+
     /// Return how full the filter is and what rate it gives now. This reads all of its bits.
     fn health<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let health = self.inspect(py, DynFilter::health);
@@ -398,6 +409,29 @@ impl Filter {
         self.0.read(py, DynFilter::size_in_bytes)
     }
 
+    /// How long it keeps a key at least, or None.
+    #[getter]
+    fn window(&self, py: Python<'_>) -> Option<Duration> {
+        self.0.read(py, DynFilter::window)
+    }
+
+    /// How many buckets it has if it rotates, or None.
+    #[getter]
+    fn buckets(&self, py: Python<'_>) -> Option<u32> {
+        self.0.read(py, DynFilter::buckets)
+    }
+
+    /// Whose time its window is in: "system" or "events", or None. Assign to it to change clocks.
+    #[getter]
+    fn clock(&self, py: Python<'_>) -> Option<String> {
+        Some(self.inspect(py, DynFilter::clock)?.to_string())
+    }
+
+    #[setter]
+    fn set_clock(&self, py: Python<'_>, clock: &str) -> PyResult<()> {
+        self.change(py, |filter| filter.set_clock(clock.parse()?))
+    }
+
     /// The seed of its hash.
     #[getter]
     fn seed(&self) -> u64 {
@@ -429,12 +463,17 @@ impl Filter {
             ._flags()
             .into_iter()
             .map(|name| format!(", {name}=True"));
+        let window = self.window(py).zip(self.buckets(py)).zip(self.clock(py));
+        let window = window.map(|((window, buckets), clock)| {
+            let seconds = window.as_secs_f64();
+            format!(", window=timedelta(seconds={seconds}), buckets={buckets}, clock='{clock}'")
+        });
         Ok(format!(
             "<bloomline.Filter kind='{}', capacity={}, target_fpp={fpp}, size_in_bytes={}{}>",
             self.kind(py),
             self.capacity(py),
             self.size_in_bytes(py),
-            String::from_iter(key_type.into_iter().chain(flags)),
+            String::from_iter(key_type.into_iter().chain(flags).chain(window)),
         ))
     }
 }

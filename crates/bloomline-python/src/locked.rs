@@ -5,7 +5,6 @@
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use bloomline::plumbing::keep_time;
 use bloomline::{DynFilter, Error, MaybeMapped};
 use pyo3::prelude::*;
 
@@ -27,32 +26,21 @@ pub trait Change<T>: FnOnce(&mut DynFilter) -> Result<T, Error> + Send + Sized {
 
 impl<T, F: FnOnce(&mut DynFilter) -> Result<T, Error> + Send> Change<T> for F {}
 
-pub struct Locked {
-    filter: RwLock<MaybeMapped>,
-    has_window: bool,
-}
+pub struct Locked(RwLock<MaybeMapped>);
 
 impl Locked {
     pub fn new(filter: MaybeMapped) -> Self {
-        Self {
-            has_window: filter.period().is_some(),
-            filter: RwLock::new(filter),
-        }
+        Self(RwLock::new(filter))
     }
 
     #[inline(always)]
     pub fn get_mut(&mut self) -> &mut MaybeMapped {
-        let filter = (self.filter.get_mut()).unwrap_or_else(PoisonError::into_inner);
-        if self.has_window {
-            keep_time(filter);
-        }
-        filter
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline(never)]
     pub fn read<T: Send>(&self, gil: Gil<'_>, work: impl FnOnce(&DynFilter) -> T + Send) -> T {
-        if let Some(Ok(filter)) = gil.map(|_| self.filter.try_read()) {
-            let filter = self.on_time(filter);
+        if let Some(Ok(filter)) = gil.map(|_| self.0.try_read()) {
             return work(&filter);
         }
         without_gil(gil, || work(&self.wait_to_read()))
@@ -60,8 +48,7 @@ impl Locked {
 
     #[inline(never)]
     pub fn write<T: Send>(&self, gil: Gil<'_>, work: impl Change<T>) -> PyResult<T> {
-        if let Some(Ok(filter)) = gil.map(|_| self.filter.try_write()) {
-            let mut filter = self.on_time(filter);
+        if let Some(Ok(mut filter)) = gil.map(|_| self.0.try_write()) {
             return work.apply(&mut filter);
         }
         without_gil(gil, || work.apply(&mut self.wait_to_write()))
@@ -86,19 +73,11 @@ impl Locked {
     }
 
     fn wait_to_read(&self) -> RwLockReadGuard<'_, MaybeMapped> {
-        self.on_time(self.filter.read().unwrap_or_else(PoisonError::into_inner))
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn wait_to_write(&self) -> RwLockWriteGuard<'_, MaybeMapped> {
-        self.on_time((self.filter.write()).unwrap_or_else(PoisonError::into_inner))
-    }
-
-    /// A key that went into a bucket of long ago would be lost at the next rotation.
-    fn on_time<Guard: std::ops::Deref<Target = MaybeMapped>>(&self, filter: Guard) -> Guard {
-        if self.has_window {
-            keep_time(&filter);
-        }
-        filter
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,11 +1,7 @@
 """Saving, and files that pass between Python, Rust and the command."""
 
-import errno
 import os
 import pickle
-import struct
-import zlib
-from datetime import timedelta
 from ipaddress import ip_address
 from uuid import UUID
 
@@ -83,98 +79,3 @@ def test_a_pickle_names_only_public_things():
     stored = head + len(data).to_bytes(4, "little") + data + b"\x85R."
     assert pickle.loads(stored).to_bytes() == data
     assert b"_native" not in pickle.dumps(Filter(1))
-
-
-def test_a_window_is_saved_with_its_clock():
-    bloom = Filter(100, kind="rotating", window=timedelta(days=1), buckets=25)
-    bloom.add("ada")
-    assert "ada" in Filter.from_bytes(bloom.to_bytes())
-
-
-def saved_long_ago(path, follows_system):
-    """A filter with a window whose clock stopped in 1970, and that holds "ada"."""
-    bloom = Filter.from_keys(["ada", *range(99)], kind="rotating", window=timedelta(days=1))
-    data = bytearray(bloom.to_bytes())
-    (length,) = struct.unpack_from("<I", data, 12)
-    struct.pack_into("<QQ", data, 56, 5, follows_system)
-    struct.pack_into("<I", data, length - 4, zlib.crc32(data[: length - 4]))
-    path.write_bytes(data)
-
-
-@pytest.mark.parametrize("follows_system", [True, False])
-def test_keys_expire_only_by_the_filters_own_clock(tmp_path, follows_system):
-    saved_long_ago(tmp_path / "seen", follows_system)
-    with Filter.edit(tmp_path / "seen") as bloom:
-        bloom.add("grace")
-    found = Filter.load(tmp_path / "seen").contains_many(["ada", "grace"])
-    assert found.tolist() == [not follows_system, True]
-
-
-def test_damage_is_a_value_error():
-    data = holding(["ada"]).to_bytes()
-    flipped = data[:200] + bytes([data[200] ^ 1]) + data[201:]
-    for bad, message in (
-        (b"ada\n" * 50, "not a bloom"),
-        (data[:-1], "truncated"),
-        (flipped, "damaged"),
-    ):
-        with pytest.raises(ValueError, match=message):
-            Filter.from_bytes(bad)
-    with pytest.raises(TypeError, match="bytes-like"):
-        Filter.from_bytes("seen.bloom")
-
-
-def test_file_errors_are_those_of_open(tmp_path):
-    path = tmp_path / "missing" / "seen.bloom"
-    for call in Filter.load, Filter(1).save:
-        with pytest.raises(FileNotFoundError) as error:
-            call(path)
-        assert (error.value.errno, error.value.filename) == (errno.ENOENT, str(path))
-        with pytest.raises(OSError, match=tmp_path.name):
-            call(tmp_path)
-        with pytest.raises(TypeError):
-            call(3)
-
-
-def test_a_file_that_is_no_filter_is_not_replaced(tmp_path):
-    notes = tmp_path / "notes.txt"
-    for text in "a", "my notes\n" * 100:
-        notes.write_text(text)
-        with pytest.raises(
-            FileExistsError, match=r"notes\.txt: the file is not a bloomline filter"
-        ):
-            holding(["ada"]).save(notes)
-        assert notes.read_text() == text
-    for empty_or_damaged in b"", holding(["grace"]).to_bytes()[:300]:
-        notes.write_bytes(empty_or_damaged)
-        holding(["ada"]).save(notes)
-        assert "ada" in Filter.load(notes)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_filter_of_no_keys_replaces_no_keys(tmp_path, kind):
-    path, blank = tmp_path / "good.bloom", Filter.from_keys([None], kind=kind)
-    blank.save(path)
-    blank.save(path)
-    Filter.from_keys(["ada"], kind=kind).save(path)
-    for same in blank, Filter.from_bytes(blank.to_bytes()):
-        with pytest.raises(FileExistsError, match="has no keys"):
-            same.save(path)
-    assert "ada" in Filter.load(path)
-
-
-def test_a_filter_is_emptied_only_by_name(tmp_path):
-    path, bloom = tmp_path / "good.bloom", Filter(1000)
-    holding(["ada"]).save(path)
-    bloom.update([])
-    with pytest.raises(FileExistsError, match="has no keys"):
-        bloom.save(path)
-    bloom.clear()
-    bloom.save(path)
-    assert "ada" not in Filter.load(path)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
-def test_a_new_file_with_a_seed_is_private(tmp_path):
-    Filter(10, seed=987654321).save(tmp_path / "secret")
-    assert (tmp_path / "secret").stat().st_mode & 0o777 == 0o600

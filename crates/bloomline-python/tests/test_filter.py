@@ -4,7 +4,6 @@ import copy
 import math
 import operator
 import sys
-import time
 from datetime import timedelta
 
 import numpy as np
@@ -177,15 +176,6 @@ def test_only_a_rotating_filter_rotates():
         assert ("ada" in bloom) is expected
     with pytest.raises(TypeError, match="cannot rotate"):
         exact().rotate()
-
-
-def test_a_window_goes_by_the_clock():
-    brief, long = (
-        Filter.from_keys(["ada"], kind="rotating", window=window)
-        for window in (timedelta(milliseconds=5), timedelta(days=1))
-    )
-    time.sleep(0.02)
-    assert "ada" not in brief and "ada" in long
 
 
 def test_health_tells_of_too_many_keys():

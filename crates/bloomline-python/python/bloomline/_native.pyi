@@ -1,7 +1,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from ipaddress import IPv4Address, IPv6Address
 from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, Unpack, final
@@ -31,6 +31,7 @@ _Kind: TypeAlias = Literal[
     "blocked", "classic", "compact", "counting", "scalable", "rotating", "word", "static"
 ]
 _KeyType: TypeAlias = Literal["text", "integer", "ip", "uuid", "hex"]
+_Clock: TypeAlias = Literal["system", "events"]
 
 class _Options(TypedDict, total=False):
     kind: _Kind
@@ -42,6 +43,7 @@ class _Options(TypedDict, total=False):
     quick_integers: bool
     buckets: int
     window: timedelta | None
+    clock: _Clock
     memory_limit: int
 
 class FilterFullError(ValueError): ...
@@ -68,6 +70,7 @@ class Filter:
     def copy(self) -> Filter: ...
     def clear(self) -> None: ...
     def rotate(self) -> None: ...
+    def rotate_to(self, time: datetime, /) -> None: ...
     def health(self) -> Health: ...
     def save(self, path: _Path) -> None: ...
     @classmethod
@@ -85,6 +88,14 @@ class Filter:
     def target_fpp(self) -> float: ...
     @property
     def size_in_bytes(self) -> int: ...
+    @property
+    def window(self) -> timedelta | None: ...
+    @property
+    def buckets(self) -> int | None: ...
+    @property
+    def clock(self) -> _Clock | None: ...
+    @clock.setter
+    def clock(self, clock: _Clock) -> None: ...
     @property
     def seed(self) -> int: ...
     @property
