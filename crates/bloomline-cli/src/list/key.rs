@@ -135,14 +135,15 @@ impl<'a> Sieve<'a> {
     }
 
     /// Takes a record that has values, so that it is counted if all its keys are empty.
-    pub fn take_fields(
+    #[inline(always)]
+    pub fn take_fields<'k>(
         &mut self,
         record: Range<usize>,
-        keys: impl Iterator<Item: AsRef<[u8]>>,
+        keys: impl Iterator<Item = Result<Cow<'k, [u8]>>>,
     ) -> Result<()> {
         let mut has_key = false;
         for key in keys {
-            has_key |= self.take(record.clone(), key.as_ref())?;
+            has_key |= self.take(record.clone(), &key?)?;
         }
         if !has_key {
             self.keyless.get_or_insert((self.place, 0)).1 += 1;

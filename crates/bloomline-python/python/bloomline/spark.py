@@ -12,7 +12,6 @@ import re
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -42,6 +41,7 @@ _REFUSED = {
 }
 
 _shipping = threading.Lock()
+_opened: dict[str, Filter] = {}
 
 
 def build(
@@ -159,7 +159,8 @@ def _ship(filter: Filter) -> str:
     return path.name
 
 
-@cache
 def _open(path: str) -> Filter:
     """A worker serves many tasks, and checks the file only for the first."""
-    return Filter.load(path, mmap=True)
+    if path not in _opened:
+        _opened[path] = Filter.load(path, mmap=True)
+    return _opened[path]

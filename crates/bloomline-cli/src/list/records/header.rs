@@ -44,6 +44,7 @@ impl Header {
     }
 
     /// Refuses a row whose key may not be where the header says.
+    #[inline]
     pub fn check(&self, row: &Row, takes_extra_cells: bool, sieve: &mut Sieve) -> Result<()> {
         let cells = row.cells;
         // A comment may start with a word that names no column, such as "#fields".

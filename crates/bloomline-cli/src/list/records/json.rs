@@ -31,7 +31,7 @@ pub fn splitter(name: &str, lines: Lines) -> impl FnMut(&[u8], bool, &mut Sieve)
             let key = key_of(record, name, &path)?;
             first_record.get_or_insert_with(|| excerpt(record));
             saw_the_field |= key.is_some();
-            sieve.take_fields(line, key.into_iter())
+            sieve.take_fields(line, key.into_iter().map(Ok))
         })?;
         if let (true, false, Some(first)) = (is_last, saw_the_field, &first_record) {
             sieve.place.line = 1;

@@ -168,7 +168,7 @@ impl Dialect {
         Some(Ok(Cell { text, is_quoted }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_of_cell(self, text: &[u8], from: usize) -> Option<usize> {
         if self.comment.is_none() && self.separator != b' ' {
             return Some(from + memchr3(self.separator, b'\n', b'\r', &text[from..])?);

@@ -7,7 +7,7 @@ use bloomline::KeyType;
 use memchr::{memchr_iter, memchr2};
 
 use super::header::Header;
-use super::row::{Cell, Dialect, Length, Row, UNCLOSED_QUOTE, readings, settle};
+use super::row::{Dialect, Length, Row, UNCLOSED_QUOTE, readings, settle};
 use super::search::{MAX_LINES_ABOVE_HEADER, Search, rival};
 use crate::list::batch::ensure_within_limit;
 use crate::list::key::Sieve;
@@ -169,17 +169,13 @@ impl<'a> Table<'a> {
             excerpt(row.text),
             first + 1
         );
-        let keys = || {
-            row.iter()
-                .skip(first)
-                .take((last - first).saturating_add(1))
-        };
-        keys().try_for_each(|key| ensure_decoded(key.text))?;
+        let keys = row.iter().take(last.saturating_add(1)).skip(first);
         let is_whole = row.cells == 1 && row.text[0] != b'"';
         self.whole_rows += if is_whole { 1 } else { -1 };
         if let (Some(header), []) = (header, &sieve.found.header[..]) {
             sieve.found.header.clone_from(&header.text);
         }
-        sieve.take_fields(record, keys().map(Cell::unquote))
+        let keys = keys.map(|key| ensure_decoded(key.text).map(|()| key.unquote()));
+        sieve.take_fields(record, keys)
     }
 }
