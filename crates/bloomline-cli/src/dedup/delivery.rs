@@ -45,6 +45,7 @@ impl Delivery {
 
     /// Waits, if it must, before a record of `length` bytes goes into `out`. So a signal that a
     /// stalled reader cannot put off ends the process between two records.
+    #[inline(always)]
     pub fn make_room(&self, out: &mut Buffered, length: usize) -> io::Result<()> {
         let held = out.buffer().len();
         if self.output.can_stall() && (held == 0 || held + length >= PIECE) {

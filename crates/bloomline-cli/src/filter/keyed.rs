@@ -52,6 +52,7 @@ enum Value {
     Ip(IpAddr),
     Uuid([u8; 16]),
     Decimal(Decimal),
+    Bool(bool),
 }
 
 impl Value {
@@ -60,7 +61,9 @@ impl Value {
             KeyType::Integer => KeySettings::parse_integer(text).map(Self::Integer),
             KeyType::Ip => KeySettings::parse_ip(text).map(Self::Ip),
             KeyType::Uuid => KeySettings::parse_uuid(text).map(Self::Uuid),
-            // A number with a point or a signed exponent has no key type of its own.
+            // These have no key type of their own: booleans, and numbers with a point or a sign.
+            KeyType::Unspecified if text.eq_ignore_ascii_case(b"true") => Some(Self::Bool(true)),
+            KeyType::Unspecified if text.eq_ignore_ascii_case(b"false") => Some(Self::Bool(false)),
             KeyType::Unspecified if memchr::memchr3(b'.', b'+', b'-', text).is_some() => {
                 str::from_utf8(text).ok()?.parse().ok().map(Self::Decimal)
             }
@@ -85,13 +88,14 @@ impl Key for Value {
             Self::Ip(address) => address.hash_key(hasher),
             Self::Uuid(id) => uuid::Uuid::from_bytes(*id).hash_key(hasher),
             Self::Decimal(number) => number.hash_key(hasher),
+            Self::Bool(value) => value.hash_key(hasher),
         }
     }
 
     fn sorts(&self) -> KeySorts {
         match self {
             Self::Integer(_) | Self::Decimal(_) => KeySorts::NUMBER,
-            Self::Ip(_) | Self::Uuid(_) => KeySorts::OTHER,
+            Self::Ip(_) | Self::Uuid(_) | Self::Bool(_) => KeySorts::OTHER,
         }
     }
 }

@@ -286,6 +286,9 @@ fn a_filter_of_a_column_is_asked_as_it_was_filled() {
     save(&sandbox, "0.00001".parse::<bloomline::Decimal>().unwrap());
     assert_eq!(sandbox.pipe("1e-05\n2e-05\n", "query f").ok(), "1e-05\n");
 
+    save(&sandbox, true);
+    assert_eq!(sandbox.pipe("false\nTrue\n", "query f").ok(), "True\n");
+
     save(&sandbox, (42, "ada"));
     sandbox.pipe(lines, "query f").fails("several columns");
 }
