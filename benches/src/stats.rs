@@ -3,8 +3,11 @@
 /// A figure and the range around it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
+    /// The lower end of the range.
     pub low: f64,
+    /// The figure.
     pub value: f64,
+    /// The upper end.
     pub high: f64,
 }
 
