@@ -33,6 +33,8 @@ fn main() -> Result<()> {
     let builder = RotatingFilter::builder(KEYS).buckets(5);
     // One filter takes both clocks in turn, so that both have the same memory.
     let filter = builder.window(Duration::from_secs(86_400)).build()?;
+    // Its clock starts with its first key.
+    filter.insert_many(&keys);
 
     println!("| Call | ns a key, no clock | Extra ns | Time, over no clock's |\n|---|---|---|---|");
     for (name, call) in calls {
