@@ -135,15 +135,15 @@ impl<K: Kind> Filter<K> {
     /// new keys must fit the budget.
     #[inline(always)]
     pub(super) fn admit<A: Answer>(&mut self, keys: &[impl Key]) -> Result<(), Error> {
-        let Some(room) = self.bits.guard().map(|guard| guard.room) else {
+        let Some(guard) = self.bits.guard() else {
             return Ok(());
         };
-        if self.bits.awaits_time() && !keys.is_empty() {
+        if guard.expires && !keys.is_empty() && self.bits.awaits_time() {
             return Err(Error::NoEventTime);
         }
         if A::WANTED {
             self.check_keys(keys)?;
-            if keys.len() as u64 > room {
+            if keys.len() as u64 > guard.room {
                 self.make_sure_of_room(keys)?;
             }
         }
@@ -156,7 +156,7 @@ impl<K: Kind> Filter<K> {
         if let Some(guard) = self.bits.guard_mut()
             && !answers.is_empty()
         {
-            let kept = |answer: &&A| answer.may_be_new() | guard.repeats_take_room;
+            let kept = |answer: &&A| answer.may_be_new() | guard.expires;
             guard.room = (guard.room).saturating_sub(answers.iter().filter(kept).count() as u64);
             guard.has_keys = Some(true);
         }
@@ -166,7 +166,7 @@ impl<K: Kind> Filter<K> {
     fn make_sure_of_room(&mut self, keys: &[impl Key]) -> Result<(), Error> {
         let guard = *self.bits.guard().expect("only a guard has a budget");
         // Even repeats need some room, as an overfull filter takes every key for one.
-        let needed = match guard.repeats_take_room {
+        let needed = match guard.expires {
             true => keys.len(),
             false => self.contains_each(keys).filter(|(_, found)| !found).count(),
         };

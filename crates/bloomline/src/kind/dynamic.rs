@@ -105,7 +105,7 @@ impl Dynamic {
         let guard = Guard {
             sorts: KeySorts::ANY,
             room: 0,
-            repeats_take_room: expires,
+            expires,
             // Later, its bits would not tell whether it had keys and forgot them.
             has_keys: expires.then(|| !bits.is_empty()),
             was_emptied: false,
@@ -316,7 +316,7 @@ impl Build for Dynamic {
         with_bits!(&self.0, bits => bits.is_empty())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn awaits_time(&self) -> bool {
         with_bits!(&self.0, bits => bits.awaits_time())
     }

@@ -8,8 +8,8 @@ pub(crate) struct Guard {
     pub(crate) sorts: KeySorts,
     /// How many more keys de-duplication may take before the bits must be counted again.
     pub(crate) room: u64,
-    /// A filter that forgets also keeps the keys that it calls old.
-    pub(crate) repeats_take_room: bool,
+    /// A filter that forgets also keeps the keys that it calls old, so they take room too.
+    pub(crate) expires: bool,
     /// `None` if only its bits can tell.
     pub(crate) has_keys: Option<bool>,
     /// Whether its owner took keys out, and so may have meant it to be empty.
