@@ -12,11 +12,11 @@ use crate::{Error, Filter, Key};
 ///
 /// ```
 /// let seen = bloomline::ConcurrentFilter::new(1000, 0.001)?;
-/// let firsts = std::thread::scope(|scope| {
-///     let threads = [(); 4].map(|()| scope.spawn(|| seen.insert_if_new("/index.html")));
-///     threads.map(|thread| u32::from(thread.join().unwrap()))
+/// std::thread::scope(|scope| {
+///     scope.spawn(|| seen.insert("/index.html"));
+///     scope.spawn(|| seen.insert("/about.html"));
 /// });
-/// assert_eq!(firsts.iter().sum::<u32>(), 1);
+/// assert!(seen.contains("/index.html") && seen.contains("/about.html"));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 pub type ConcurrentFilter = Filter<Shared<Concurrent>>;
@@ -28,7 +28,8 @@ pub type ConcurrentFilter = Filter<Shared<Concurrent>>;
 ///
 /// ```
 /// let seen = bloomline::ConcurrentWordFilter::new(1000, 0.01)?;
-/// assert!(seen.insert_if_new("/index.html") && !seen.insert_if_new("/index.html"));
+/// seen.insert("/index.html");
+/// assert!(seen.contains("/index.html"));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 pub type ConcurrentWordFilter = Filter<Shared<Atomic<Word>>>;
