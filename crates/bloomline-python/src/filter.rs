@@ -28,6 +28,8 @@ use crate::{key, options, source};
 ///
 /// kind: "blocked" (the default), "word", "compact", "classic", "counting", "scalable" or
 ///     "rotating". `from_keys` also builds the read-only "static".
+/// layout: 1 makes a blocked filter that merges with those of earlier releases. The default is
+///     the faster 2, where that needs at most 3% more memory.
 /// seed: from 0 (the default) to 2**64 - 1. For untrusted keys, pass secrets.randbits(64).
 /// key_type: "text", "integer", "ip", "uuid" or "hex". A value and its text are then the same key.
 /// ignore_case, trim, normalize: make text that differs only in letter case, in the white space
@@ -430,6 +432,12 @@ impl Filter {
     #[setter]
     fn set_clock(&self, py: Python<'_>, clock: &str) -> PyResult<()> {
         self.change(py, |filter| filter.set_clock(clock.parse()?))
+    }
+
+    /// Where a key's bits go: 1, or in a blocked filter 1 or 2.
+    #[getter]
+    fn layout(&self, py: Python<'_>) -> u32 {
+        self.0.read(py, DynFilter::layout)
     }
 
     /// The seed of its hash.

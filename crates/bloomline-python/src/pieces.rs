@@ -24,16 +24,18 @@ pub struct Runs {
 
 #[pymethods]
 impl Runs {
-    /// A task is given the `layout` that the driver planned, as another release may plan another.
+    /// A task is given the size and k that the driver `planned`, as another release may plan another.
     #[new]
-    #[pyo3(signature = (like, capacity, fpp, layout=None))]
+    #[pyo3(signature = (like, capacity, fpp, layout=None, planned=None))]
     fn new(
         like: Bound<'_, Filter>,
         capacity: &Bound<'_, PyAny>,
         fpp: f64,
-        layout: Option<(u64, u32)>,
+        layout: Option<u32>,
+        planned: Option<(u64, u32)>,
     ) -> PyResult<Self> {
         let builder = builder_like(&like, options::capacity(capacity)?, fpp);
+        let builder = layout.into_iter().fold(builder, Builder::layout);
         let plan = builder.plan().map_err(to_python)?;
         if !plan.kind().can(Ability::Split) {
             return Err(PyTypeError::new_err(format!(
@@ -41,7 +43,7 @@ impl Runs {
                 plan.kind()
             )));
         }
-        if layout.is_some_and(|layout| layout != (plan.size_in_bytes(), plan.k())) {
+        if planned.is_some_and(|planned| planned != (plan.size_in_bytes(), plan.k())) {
             return Err(PyRuntimeError::new_err(
                 "the driver planned another filter: install one release of bloomline on all hosts",
             ));
@@ -51,8 +53,9 @@ impl Runs {
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let layout = (self.plan.size_in_bytes(), self.plan.k());
-        (&self.like, self.plan.capacity(), self.fpp, layout).into_pyobject(py)
+        let Self { like, fpp, plan } = self;
+        let planned = (plan.size_in_bytes(), plan.k());
+        (like, plan.capacity(), fpp, plan.layout(), planned).into_pyobject(py)
     }
 
     #[getter]

@@ -114,6 +114,18 @@ def test_union_and_intersection():
     assert left is same and "a" not in left
 
 
+def test_a_stored_filter_keeps_its_layout_and_merges_only_with_that():
+    stored = Filter(10_000, layout=1)
+    stored.add("ada")
+    old, new = Filter.from_bytes(stored.to_bytes()), Filter(10_000)
+    assert (old.layout, new.layout) == (1, 2)
+    with pytest.raises(ValueError, match=r"layout: 1 against 2.*with layout 1"):
+        old |= new
+    assert "ada" in Filter(10_000, layout=1) | old
+    with pytest.raises(ValueError, match="layout must be 1"):
+        Filter(10_000, kind="word", layout=2)
+
+
 def test_a_filter_merges_with_itself():
     bloom = holding("ab")
     bloom |= bloom

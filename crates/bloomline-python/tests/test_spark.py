@@ -67,6 +67,12 @@ class TestOneProcess:
         assert (bloom.kind, bloom.capacity) == (kind, 300_000)
         assert_built_as_locally(bloom, np.arange(300_000), 0.02, kind=kind, seed=7)
 
+    @pytest.mark.parametrize("layout", [None, 1])
+    def test_it_has_the_layout_of_a_local_build(self, spark, layout):
+        bloom = build(spark.range(50_000), "id", layout=layout)
+        assert bloom.layout == (layout or 2)
+        assert_built_as_locally(bloom, np.arange(50_000), 0.01, layout=layout)
+
     @pytest.mark.parametrize("capacity", [None, 50_000])
     def test_a_large_filter_is_built_in_more_pieces(self, spark, monkeypatch, capacity):
         monkeypatch.setattr(_cluster, "TASK_BYTES", 3000)

@@ -137,6 +137,10 @@ impl fmt::Display for Error {
             } => {
                 write!(f, "filter {name:?} in Redis differs in its {parameter}")?;
                 match values {
+                    Some((stored, given)) if *parameter == "layout" => write!(
+                        f,
+                        ": it has {stored}, not {given}; ask for layout {stored} when you build"
+                    ),
                     Some((stored, given)) => write!(f, ": it has {stored}, not {given}"),
                     None => Ok(()),
                 }

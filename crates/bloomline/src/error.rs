@@ -55,7 +55,7 @@ pub enum Error {
     /// Two filters place keys differently, so their bits cannot be combined.
     #[non_exhaustive]
     Mismatch {
-        /// What differs: `"kind"`, `"size"`, `"k"`, `"seed"`, `"hash"` or `"key settings"`.
+        /// What differs: `"kind"`, `"layout"`, `"size"`, `"k"`, `"seed"`, `"hash"` or `"key settings"`.
         property: &'static str,
         /// Its value in the filter whose method was called. Empty for a seed, which may be a secret.
         ours: String,
@@ -301,6 +301,15 @@ impl fmt::Display for Error {
             } => write!(
                 f,
                 "a {kind} filter cannot {operation}; rebuild it with a kind that can, such as '{alternative}'"
+            ),
+            Self::Mismatch {
+                property: "layout",
+                ours,
+                theirs,
+            } => write!(
+                f,
+                "the filters differ in layout: {ours} against {theirs}; to match what an earlier \
+                 release stored, build the new one with layout 1"
             ),
             Self::Mismatch {
                 property,

@@ -62,6 +62,12 @@ kinds! {
     Static "static": Map,
 }
 
+impl FilterKind {
+    pub(crate) fn has_layout(self, layout: u32) -> bool {
+        layout == 1 || (layout == 2 && self == Self::Blocked)
+    }
+}
+
 /// Something that only some kinds [can](FilterKind::can) do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

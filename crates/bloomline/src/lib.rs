@@ -15,7 +15,7 @@
 //! | Filter | Choose it for |
 //! |---|---|
 //! | [`BlockedFilter`] | Speed. Start here. |
-//! | [`WordFilter`] | Speed on CPUs without AVX-512, for more memory. |
+//! | [`WordFilter`] | A probe that needs no vector unit, for more memory. |
 //! | [`ConcurrentFilter`], [`ConcurrentWordFilter`] | Inserts from many threads. |
 //! | [`CompactFilter`] | Less memory at rates of 1e-3 and below. |
 //! | [`CountingFilter`] | Removing keys. |

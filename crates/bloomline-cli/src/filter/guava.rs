@@ -109,6 +109,10 @@ impl Guava {
             recipe.kind.is_none() && recipe.seed.is_none() && recipe.window.length.is_none(),
             "--kind, --seed and --window cannot be used with --format guava"
         );
+        ensure!(
+            recipe.layout.is_none(),
+            "--layout cannot be used with --format guava"
+        );
         let create = |capacity: u64| {
             let plan = Plan::new(capacity, recipe.fpp)?.with_strategy(match strategy {
                 Some(Strategy::Mitz32) => bloomline_guava::Strategy::Mitz32,

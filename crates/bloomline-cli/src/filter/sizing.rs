@@ -28,6 +28,11 @@ pub struct Recipe {
     #[arg(long, value_parser = kind_parser(), ignore_case = true)]
     pub kind: Option<FilterKind>,
 
+    /// A blocked filter's layout. 1 merges with filters of earlier releases, which also read it
+    /// [default: the faster 2, where it needs at most 3% more memory]
+    #[arg(long, value_name = "1|2")]
+    pub layout: Option<u32>,
+
     /// The hash seed: a number, or "random" where an adversary may choose keys [default: 0]
     #[arg(long, value_name = "S", value_parser = parse_seed)]
     pub seed: Option<u64>,
@@ -44,13 +49,13 @@ pub fn kind_parser() -> impl TypedValueParser<Value = FilterKind> {
 
 fn purpose(kind: FilterKind) -> &'static str {
     match kind {
-        FilterKind::Blocked => "Fast and small at any common rate, and the fastest with AVX-512",
+        FilterKind::Blocked => "Fast and small at any common rate",
         FilterKind::Compact => "Less memory at rates of 0.1% and below",
         FilterKind::Classic => "The lowest rates in little memory, but slower",
         FilterKind::Counting => "Keys can be removed, at over four times the memory",
         FilterKind::Scalable => "Grows as keys are added, and keeps its rate",
         FilterKind::Rotating => "Forgets keys after the --window",
-        FilterKind::Word => "The fastest without AVX-512, at rates down to 0.1%",
+        FilterKind::Word => "One atomic operation a key for threads, at rates down to 0.1%",
         FilterKind::Static => "The smallest; it fits its list exactly, and takes no keys later",
         _ => "",
     }

@@ -9,6 +9,7 @@ use crate::{console, quantity};
 
 pub fn describe_plan<K: Kind>(plan: Plan<Filter<K>>, capacity: u64, report: &mut Report) {
     report.count("capacity", capacity);
+    report.number("layout", plan.layout());
     report.number("k", plan.k());
     report.seed(plan.hasher().seed());
     report.text("key_type", name_of(plan.hasher().key_settings().key_type));

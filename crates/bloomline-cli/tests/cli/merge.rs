@@ -43,6 +43,28 @@ fn an_intersection_keeps_the_common_keys() {
         .fails("compact");
 }
 
+#[test]
+fn filters_of_two_layouts_are_refused_with_the_flag_that_matches_them() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("a\n", "build -n 10k --layout 1 -o old").ok();
+    sandbox.pipe("b\n", "build -n 10k -o new").ok();
+    sandbox
+        .run("merge old new -o both")
+        .fails("`build --layout 1`");
+    assert_eq!(sandbox.json("info new")["layout"], 2);
+
+    sandbox.pipe("b\n", "build -n 10k --layout 1 -o new").ok();
+    sandbox.run("merge old new -o both").ok();
+    sandbox.pipe("c\n", "add both").ok();
+    assert_eq!(sandbox.json("info both")["layout"], 1);
+    assert_eq!(sandbox.pipe("a\nb\nc\nd\n", "query both").ok(), "a\nb\nc\n");
+
+    for kind in ["word", "static"] {
+        let build = format!("build --kind {kind} --layout 2 -o f");
+        sandbox.pipe("a\n", &build).fails("layout must be 1");
+    }
+}
+
 fn advised_capacity(message: &str) -> String {
     let (_, advice) = message.split_once("with --capacity ").expect(message);
     format!("--capacity {}", advice.split(' ').next().unwrap())

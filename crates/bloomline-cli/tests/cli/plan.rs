@@ -104,6 +104,7 @@ fn each_need_has_its_kind_and_the_line_that_makes_it() {
         ("--threads -p 1e-5", "blocked", "ConcurrentFilter::new("),
         ("--least-memory -p 1e-4", "compact", "CompactFilter::new("),
         ("--least-memory -p 1e-8", "classic", "ClassicFilter::new("),
+        ("-p 1%", "blocked", "BlockedFilter::new("),
         ("-p 1e-4", "blocked", "BlockedFilter::new("),
         ("-p 1e-12", "classic", "ClassicFilter::new("),
     ] {

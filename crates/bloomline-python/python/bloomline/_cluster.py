@@ -53,13 +53,15 @@ def sql_settings(spark: SparkSession) -> Iterator[None]:
             context.setLocalProperty(name, held)  # type: ignore[arg-type]
 
 
-def build_in_runs(keys: DataFrame, like: Filter, fpp: float, capacity: int | None) -> Filter:
+def build_in_runs(
+    keys: DataFrame, like: Filter, fpp: float, capacity: int | None, layout: int | None
+) -> Filter:
     ranges, packets = _usual_ranges(keys), None
     # Planning refuses another kind, or a bad capacity, before any job starts.
-    runs = _Runs(like, 1 if capacity is None else capacity, fpp)
+    runs = _Runs(like, 1 if capacity is None else capacity, fpp, layout)
     if capacity is None:
         packets = _shuffle(keys, like, ranges)
-        runs = _Runs(like, max(_count_distinct(packets), 1), fpp)
+        runs = _Runs(like, max(_count_distinct(packets), 1), fpp, layout)
     tasks = -(-runs.size_in_bytes // TASK_BYTES)
     if packets is None or tasks > ranges:
         ranges = max(ranges, tasks)

@@ -35,6 +35,7 @@ _Clock: TypeAlias = Literal["system", "events"]
 
 class _Options(TypedDict, total=False):
     kind: _Kind
+    layout: Literal[1, 2] | None
     seed: int
     key_type: _KeyType | Literal["int"] | None
     ignore_case: bool
@@ -97,6 +98,8 @@ class Filter:
     @clock.setter
     def clock(self, clock: _Clock) -> None: ...
     @property
+    def layout(self) -> Literal[1, 2]: ...
+    @property
     def seed(self) -> int: ...
     @property
     def key_type(self) -> _KeyType | None: ...
@@ -108,7 +111,12 @@ class Filter:
 @final
 class _Runs:
     def __new__(
-        cls, like: Filter, capacity: int, fpp: float, layout: tuple[int, int] | None = None
+        cls,
+        like: Filter,
+        capacity: int,
+        fpp: float,
+        layout: int | None = None,
+        planned: tuple[int, int] | None = None,
     ) -> Self: ...
     @property
     def size_in_bytes(self) -> int: ...

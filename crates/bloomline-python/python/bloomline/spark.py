@@ -70,7 +70,7 @@ def build(
     keys = keys.toDF(*map(str, range(len(keys.columns))))
     with sql_settings(df.sparkSession):
         if like.kind != "static":
-            built = build_in_runs(keys, like, fpp, capacity)
+            built = build_in_runs(keys, like, fpp, capacity, options.get("layout"))
         elif capacity is None:
             built = build_in_parts(keys, like, fpp)
         else:

@@ -26,6 +26,8 @@ pub struct RedisFilter(Arc<Handle<Blocking>>);
 impl RedisFilter {
     /// Creates an empty filter, or opens it if it is there. Clients that race get the same one.
     ///
+    /// A filter that the same arguments gave in layout 1 counts as the same, and keeps that layout.
+    ///
     /// Before it makes one, it walks over the server's keys as [`list`](Self::list) does, to find
     /// what is left of a lost filter. A flush leaves nothing, so this then makes an empty filter.
     /// Where that would be wrong, use [`open`](Self::open), and [`push`](Self::push) a complete
@@ -397,7 +399,7 @@ impl RedisFilter {
 pub struct RedisBuckets(Arc<Buckets<Blocking>>);
 
 impl RedisBuckets {
-    /// Creates or opens the current bucket. Every bucket gets `plan`.
+    /// Creates or opens the current bucket. Every new bucket gets `plan`.
     ///
     /// It walks over the server's keys, as [`RedisFilter::list`] does, to learn which buckets have
     /// shards. One of those that turns out to lack its record is [`Lost`](crate::Error::Lost).

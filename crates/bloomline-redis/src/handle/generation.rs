@@ -218,7 +218,8 @@ impl Generation {
                 .collect();
             for (shard, reply) in round.zip(self.read(store, requests).await?) {
                 let bytes = self.bytes(store, shard, &reply, sharding.size(shard))?;
-                filter.as_bytes_mut()[sharding.span(shard)].copy_from_slice(bytes);
+                filter.as_bytes_mut(self.record.plan.layout())?[sharding.span(shard)]
+                    .copy_from_slice(bytes);
             }
         }
         Ok(filter)

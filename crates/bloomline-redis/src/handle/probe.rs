@@ -11,7 +11,8 @@ pub(super) struct Probe {
 
 impl Probe {
     pub fn new(record: &Record, key: &impl Key) -> Self {
-        let location = record.plan.locate(key);
+        let location = record.plan.locate(key, record.plan.layout());
+        let location = location.expect("the record says which layout its shards have");
         let (shard, offset) = record.sharding.locate(location.block);
         Self {
             shard,

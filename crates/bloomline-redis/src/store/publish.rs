@@ -233,7 +233,7 @@ impl<T: Transport> Store<T> {
     }
 
     pub fn require_same_plan(&self, stored: &Plan, given: &Plan) -> Result<()> {
-        self.require_same_placement(stored, given)?;
+        self.require_same_placement(stored, &plumbing::in_layout_of(*given, stored))?;
         let (stored, given) = (stored.capacity(), given.capacity());
         if stored != given {
             return Err(self.mismatch("capacity", stored.to_string(), given.to_string()));

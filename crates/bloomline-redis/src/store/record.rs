@@ -11,7 +11,8 @@ use super::shards::{BLOCK_BYTES, Sharding};
 use crate::Plan;
 
 const MAGIC: &str = "bloomline";
-const VERSION: u64 = 1;
+/// A record's version is the layout of its filter, so that a client which knows only the first refuses the other.
+const VERSIONS: [u32; 2] = [1, 2];
 
 /// What is left to do after a push, before anyone may use the new generation.
 #[derive(Clone, Copy)]
@@ -56,13 +57,17 @@ impl Record {
         let builder = BlockedFilter::builder(self.plan.capacity())
             .memory(self.plan.size_in_bytes())
             .k(self.plan.k())
+            .layout(self.plan.layout())
             .seed(hasher.seed())
             .key_settings(settings);
         plumbing::with_fingerprint(builder.plan()?, hasher.fingerprint())
     }
 
     pub fn has_this_format(text: &[u8]) -> bool {
-        text.starts_with(format!("{MAGIC}={VERSION} ").as_bytes())
+        let starts = VERSIONS.map(|version| format!("{MAGIC}={version} "));
+        starts
+            .iter()
+            .any(|start| text.starts_with(start.as_bytes()))
     }
 
     /// The error is a reason, to follow "cannot be read:".
@@ -73,11 +78,11 @@ impl Record {
                 .collect(),
         );
         let version = fields
-            .number::<u64>(MAGIC)
+            .number::<u32>(MAGIC)
             .map_err(|_| "its key holds something else")?;
-        if version != VERSION {
+        if !VERSIONS.contains(&version) {
             return Err(format!(
-                "it has format version {version}, and this build reads {VERSION}"
+                "it has format version {version}, and this build reads 1 and 2"
             ));
         }
         let sharding = fields.sharding("")?;
@@ -86,6 +91,7 @@ impl Record {
         let plan = BlockedFilter::builder(fields.number("capacity")?)
             .memory(sharding.blocks() * BLOCK_BYTES as u64)
             .k(fields.number("k")?)
+            .layout(version)
             .seed(fields.number("seed")?)
             .key_settings(key_settings)
             .plan()
@@ -134,7 +140,8 @@ impl fmt::Display for Record {
         let hasher = plan.hasher();
         write!(
             f,
-            "{MAGIC}={VERSION} capacity={} k={}",
+            "{MAGIC}={} capacity={} k={}",
+            plan.layout(),
             plan.capacity(),
             plan.k()
         )?;

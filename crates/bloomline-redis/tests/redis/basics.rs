@@ -111,6 +111,7 @@ fn other_parameters_are_refused_and_change_nothing() {
     let filter = RedisFilter::push(redis.url(), "f", &local(0..10)).unwrap();
     let like = |capacity| {
         BlockedFilter::builder(capacity)
+            .layout(2)
             .memory(400_000)
             .k(8)
             .seed(9)
@@ -122,7 +123,7 @@ fn other_parameters_are_refused_and_change_nothing() {
             like(100_000).memory(64_000),
             "size in bytes: it has 400000, not 64000",
         ),
-        (like(100_000).k(7), "k: it has 8, not 7"),
+        (like(100_000).layout(1), "layout: it has 2, not 1"),
         (like(100_000).seed(10), "seed"),
         (like(100_000).key_settings(trim), "key settings"),
     ] {

@@ -104,7 +104,7 @@ fn version_1_is_read_in_every_state() {
 fn a_foreign_or_damaged_record_is_refused_and_left_alone() {
     let redis = Redis::start();
     for (good, bad, words) in [
-        ("bloomline=1", "bloomline=2", "format version 2"),
+        ("bloomline=1", "bloomline=3", "format version 3"),
         ("bloomline=1", "hello", "something else"),
         ("seed=7", "seed=8", "another hash function"),
         (" k=3", " k=0", "k must"),

@@ -17,6 +17,20 @@ pub(crate) fn one<T, O: Step<T>>(kernel: Kernel, step: O, bits: T, hash: u64) ->
     kernel.run(One(step, hash), bits)
 }
 
+/// The same, where the choice of kernel would only crowd the caller's loop.
+#[cold]
+#[inline(never)]
+pub(crate) fn one_seldom<T, O: Step<T>>(kernel: Kernel, step: O, bits: T, hash: u64) -> O::Answer {
+    one(kernel, step, bits, hash)
+}
+
+/// The hash for such a call. It takes a copy of the hasher, so that the caller's loop keeps its own.
+#[cold]
+#[inline(never)]
+pub(crate) fn hash_seldom(hasher: KeyHasher, key: &(impl Key + ?Sized)) -> u64 {
+    key.hash_key(&hasher)
+}
+
 struct One<O>(O, u64);
 
 impl<T, O: Step<T>> Job<T> for One<O> {
@@ -93,10 +107,10 @@ fn straight<T, O: Step<T>>(
 }
 
 /// The L2 of CPUs without AVX-512 starts at this size. In a filter that fits, prefetching saves nothing.
-const SMALL_L2: usize = 256 << 10;
+pub(super) const SMALL_L2: usize = 256 << 10;
 
 /// Runs from asking for a block to probing it. With one, a filter of 12 MB is a third slower on a Zen 5.
-const RUN_LAG: usize = 2;
+pub(super) const RUN_LAG: usize = 2;
 const _: () = assert!(RUN_LAG <= 2, "a turn finds its run by a mask");
 
 /// Where a block takes several vectors, the probes keep the vector units busy. So each key is hashed
@@ -174,7 +188,7 @@ const RING: usize = (CHUNK_LAG + 2).next_power_of_two();
 /// A chunk is hashed in one turn, prepared in the next, probed after the lag, and settled in the turn
 /// after that. So each turn does four things that do not wait for each other.
 #[inline(always)]
-fn chunk_by_chunk<T: Deref<Target: Prefetch>, O: Step<T>>(
+pub(super) fn chunk_by_chunk<T: Deref<Target: Prefetch>, O: Step<T>>(
     simd: impl ChunkSimd,
     mut step: O,
     mut bits: T,
@@ -205,6 +219,7 @@ fn chunk_by_chunk<T: Deref<Target: Prefetch>, O: Step<T>>(
         let hashed = turn.wrapping_sub(1);
         if hashed < chunks {
             bits.prepare(simd, &mut ring[hashed & wrap]);
+            step.prepare(simd, &mut ring[hashed & wrap]);
         }
     }
     for (index, slot) in rest.iter_mut().enumerate() {

@@ -216,23 +216,31 @@ fn hash_each(hasher: &KeyHasher, keys: &[impl Key], hashes: &mut [u64]) {
 /// keys by class of length makes those branches repeat.
 #[inline(always)]
 fn hash_bytes(hasher: &KeyHasher, keys: &[impl Key], hashes: &mut [u64]) {
-    let class = |key| bytes(key).len().wrapping_sub(1) / 16;
-    let first = keys.first().map_or(0, class);
-    if keys
-        .iter()
-        .fold(0, |unlike, key| unlike | (class(key) ^ first))
-        == 0
-    {
-        for (hash, key) in hashes.iter_mut().zip(keys) {
-            *hash = hasher.hash_bytes(bytes(key));
-        }
-        return;
-    }
     let mut classes = [0; RUN];
     for (slot, key) in classes.iter_mut().zip(keys) {
-        *slot = class(key) as u8;
+        *slot = (bytes(key).len().wrapping_sub(1) / 16) as u8;
     }
-    let mut left = u64::MAX >> (RUN - keys.len());
+    let mut left = u64::MAX.unbounded_shr((RUN - keys.len()) as u32);
+    // Up to 128 bytes, a copy of the hash for each class has no such branches at all.
+    macro_rules! hash_classes {
+        ($($class:literal)*) => {$(
+            let alike = left & positions_of($class, &classes);
+            left ^= alike;
+            for index in set_bits(alike) {
+                match bytes(&keys[index]) {
+                    bytes if (16 * $class + 1..=16 * $class + 16).contains(&bytes.len()) => {
+                        hashes[index] = hasher.hash_bytes(bytes);
+                    }
+                    // Its class did not fit a byte.
+                    _ => left |= 1 << index,
+                }
+            }
+            if left == 0 {
+                return;
+            }
+        )*};
+    }
+    hash_classes!(0 1 2 3 4 5 6 7);
     while left != 0 {
         let alike = left & positions_of(classes[left.trailing_zeros() as usize], &classes);
         for index in set_bits(alike) {

@@ -32,6 +32,10 @@ pub(crate) trait Step<T> {
 
     fn apply<S: Simd>(&mut self, simd: S, bits: &mut T, hash: u64) -> Self::Answer;
 
+    /// Adds to what the bits prepare for a chunk.
+    #[inline(always)]
+    fn prepare<S: ChunkSimd>(&self, _: S, _: &mut Chunk) {}
+
     /// `apply` to each hash of a prepared chunk, in order.
     #[inline(always)]
     fn apply_chunk<S: ChunkSimd>(
@@ -95,7 +99,7 @@ pub fn assert_one_answer_each<Q, A>(keys: &[Q], out: &[A]) {
 }
 
 /// What a caller keeps of "was the key new?". A `()` drops it, and the compiler the work behind it.
-pub(crate) trait Answer {
+pub(crate) trait Answer: Copy + Default {
     const WANTED: bool;
 
     fn keep(is_new: bool) -> Self;

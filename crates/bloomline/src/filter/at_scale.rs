@@ -19,11 +19,12 @@ pub struct StaticSpool {
 }
 
 impl StaticSpool {
-    /// Refuses a bad fpp before any key is read.
+    /// Refuses a bad fpp or layout before any key is read.
     pub fn new<K: AnyKind>(
         builder: Builder<Filter<K>>,
         directory: impl Into<PathBuf>,
     ) -> Result<Self, Error> {
+        builder.checked_request()?;
         if let Target::Fpp(fpp) = builder.request.target {
             checked_fpp(fpp)?;
         }

@@ -35,6 +35,8 @@ impl<K: AnyKind> Filter<K> {
                 capacity,
                 target: Target::Fpp(0.01),
                 k: None,
+                layout: None,
+                quick_integers: false,
             },
             hasher: KeyHasher::default(),
             kernel: Kernel::detect(),
@@ -66,6 +68,26 @@ impl<K: AnyKind> Builder<Filter<K>> {
     /// k with the lowest rate.
     pub fn k(mut self, k: u32) -> Self {
         self.request.k = Some(k);
+        self
+    }
+
+    /// Fixes a blocked filter's layout, which says where in its block a key's bits go. Other kinds
+    /// have only layout 1.
+    ///
+    /// Layout 2 is faster, and always has a k of 8. It is the default wherever it needs at most 3% more
+    /// memory than layout 1, which is at rates from about 1.3% to 0.04%. With
+    /// [`quick_integers`](Self::quick_integers) it is so only from 1,000 keys up. Only filters of one
+    /// layout merge.
+    ///
+    /// ```
+    /// use bloomline::BlockedFilter;
+    ///
+    /// assert_eq!(BlockedFilter::new(100_000, 0.01)?.layout(), 2);
+    /// assert_eq!(BlockedFilter::builder(100_000).layout(1).build()?.layout(), 1);
+    /// # Ok::<(), bloomline::Error>(())
+    /// ```
+    pub fn layout(mut self, layout: u32) -> Self {
+        self.request.layout = Some(layout);
         self
     }
 
@@ -145,13 +167,28 @@ impl<K: AnyKind> Builder<Filter<K>> {
 
     /// Works out the filter's size, k and rate without allocating it.
     pub fn plan(self) -> Result<Plan<Filter<K>>, Error> {
-        let (shape, options) = K::plan(self.request, self.options)?;
+        let (shape, options) = K::plan(self.checked_request()?, self.options)?;
         Ok(Plan {
             shape,
             options,
             hasher: self.hasher,
             kernel: self.kernel,
         })
+    }
+
+    /// The request, with what the hasher adds to it, unless it names a layout that the kind lacks.
+    pub(super) fn checked_request(&self) -> Result<Request, Error> {
+        match self.request.layout {
+            Some(layout) if !K::kind(self.options).has_layout(layout) => Err(Error::invalid(
+                "layout",
+                "1, or 2 in a blocked filter",
+                layout,
+            )),
+            _ => Ok(Request {
+                quick_integers: self.hasher.settings.quick_integers,
+                ..self.request
+            }),
+        }
     }
 
     /// Plans the filter and creates it, empty.

@@ -66,7 +66,8 @@ impl<K: AnyKind> Collector<Filter<K>> {
         if let Some(bytes) = self.lacking {
             return Err(Error::OutOfMemory { bytes });
         }
-        let (hashes, request, kernel) = (self.hashes, self.builder.request, self.builder.kernel);
+        let request = self.builder.checked_request()?;
+        let (hashes, kernel) = (self.hashes, self.builder.kernel);
         let keys = Collected {
             hashes,
             request,

@@ -1,9 +1,8 @@
 //! The filters that are one array of a fixed size.
 
 use crate::batch::{self, Batch, unwanted};
-use crate::kind::{Blocked, Classic, Compact, Counting, Fixed, InOneBlock, Layout, Word};
-use crate::simd::{Block, Portable, scale};
-use crate::{Error, Filter, Key, Plan};
+use crate::kind::{Blocked, Classic, Compact, Counting, Fixed, Layout, Word};
+use crate::{Error, Filter, Key};
 
 /// The default filter: a key's k bits share one cache line, and one SIMD mask tests them all.
 ///
@@ -19,7 +18,7 @@ use crate::{Error, Filter, Key, Plan};
 /// ```
 pub type BlockedFilter = Filter<Fixed<Blocked>>;
 
-/// The fastest filter on CPUs without AVX-512, and for one key a call: a key's bits share one 64-bit word.
+/// A filter whose probe is a few scalar instructions: a key's bits share one 64-bit word.
 ///
 /// It needs a fifth more memory than a [`BlockedFilter`] at a rate of 1%, and half as much again at
 /// 0.1%. Below about 0.06% it is refused.
@@ -157,46 +156,6 @@ impl<L: Layout> PartialEq for Filter<Fixed<L>> {
 }
 
 impl<L: Layout> Eq for Filter<Fixed<L>> {}
-
-impl<L: Layout + InOneBlock> Filter<Fixed<L>> {
-    /// Its bits, to fill from a store of your own. Clearing one can lose keys.
-    pub fn as_bytes_mut(&mut self) -> &mut [u8] {
-        self.bits.blocks.bytes_mut()
-    }
-}
-
-/// Where a key's bits are in a [`BlockedFilter`] or a [`WordFilter`], for keeping those bits somewhere else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Location {
-    /// Which 64 bytes of [`as_bytes`](Filter::as_bytes) they are in.
-    pub block: u64,
-    /// Those bytes with only this key's bits set.
-    pub mask: [u8; 64],
-}
-
-impl<L: Layout + InOneBlock> Plan<Filter<Fixed<L>>> {
-    /// Where a filter built from this plan puts `key`.
-    ///
-    /// ```
-    /// let plan = bloomline::BlockedFilter::builder(1000).plan()?;
-    /// let mut filter = plan.build()?;
-    /// filter.insert("key");
-    /// let location = plan.locate("key");
-    /// assert_eq!(filter.as_bytes()[location.block as usize * 64..][..64], location.mask);
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    #[inline]
-    pub fn locate<Q: Key + ?Sized>(&self, key: &Q) -> Location {
-        let hash = key.hash_key(&self.hasher);
-        let (mut mask, blocks) = (Block([0; _]), self.shape.blocks);
-        L::for_k(self.shape.k).set_in(Portable, &mut mask, hash, blocks);
-        Location {
-            block: scale(hash, blocks),
-            mask: mask.0,
-        }
-    }
-}
 
 impl CountingFilter {
     /// Undoes one insert of `key`. If it tests absent, changes nothing and returns `false`.

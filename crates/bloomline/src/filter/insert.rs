@@ -98,7 +98,7 @@ impl<K: Kind> Filter<K> {
 
     #[inline(always)]
     pub(crate) fn write<A: Answer>(&mut self, key: &(impl Key + ?Sized)) -> Result<A, K::Refusal> {
-        (self.bits).insert_one(self.kernel, key.hash_key(&self.hasher))
+        self.bits.insert_key(self.kernel, &self.hasher, key)
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ pub fn check_same_placement<A: AnyKind, B: AnyKind>(
     ours.kind().require(Ability::Union)?;
     theirs.kind().require(Ability::Union)?;
     alike("kind", ours.kind(), theirs.kind())?;
+    alike("layout", ours.layout(), theirs.layout())?;
     alike("size", ours.size_in_bytes(), theirs.size_in_bytes())?;
     alike("k", ours.k(), theirs.k())?;
     let (ours, theirs) = (ours.hasher, theirs.hasher);
@@ -23,7 +24,11 @@ pub fn check_same_placement<A: AnyKind, B: AnyKind>(
     alike("key settings", ours.settings, theirs.settings)
 }
 
-fn alike<T: PartialEq + ToString>(property: &'static str, ours: T, theirs: T) -> Result<(), Error> {
+pub(super) fn alike<T: PartialEq + ToString>(
+    property: &'static str,
+    ours: T,
+    theirs: T,
+) -> Result<(), Error> {
     if ours == theirs {
         return Ok(());
     }
@@ -72,7 +77,7 @@ impl<L: Layout> Filter<Fixed<L>> {
     ///
     /// # Errors
     ///
-    /// [`Error::Mismatch`] if they differ in size, k, seed or key settings, and
+    /// [`Error::Mismatch`] if they differ in layout, size, k, seed or key settings, and
     /// [`Error::MergeBreaksRate`] if the union would break its rate. `self` is then unchanged.
     pub fn union(&mut self, other: &Self) -> Result<(), Error> {
         self.merge(other, Fixed::unite)

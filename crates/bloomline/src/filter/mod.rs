@@ -18,6 +18,7 @@ mod plan;
 #[cfg(feature = "std")]
 pub(crate) mod plumbing;
 mod query;
+mod raw;
 mod ribbon;
 #[cfg(feature = "std")]
 mod rotating;
@@ -29,10 +30,9 @@ use core::fmt;
 
 pub use builder::Builder;
 pub use collector::Collector;
-pub use fixed::{
-    BlockedFilter, ClassicFilter, CompactFilter, CountingFilter, Location, WordFilter,
-};
+pub use fixed::{BlockedFilter, ClassicFilter, CompactFilter, CountingFilter, WordFilter};
 pub use plan::Plan;
+pub use raw::Location;
 pub use ribbon::StaticFilter;
 pub use scalable::ScalableFilter;
 #[cfg(feature = "std")]
@@ -129,6 +129,11 @@ impl<K: AnyKind> Filter<K> {
         self.bits.parameters().0.k
     }
 
+    /// Its [layout](Builder::layout). A saved filter keeps the one that it was made with.
+    pub fn layout(&self) -> u32 {
+        self.bits.parameters().0.layout
+    }
+
     /// The seed of its hash.
     pub fn seed(&self) -> u64 {
         self.hasher.seed()
@@ -184,6 +189,7 @@ impl<K: AnyKind> fmt::Debug for Filter<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Filter")
             .field("kind", &self.kind())
+            .field("layout", &self.layout())
             .field("capacity", &self.capacity())
             .field("k", &self.k())
             .field("size_in_bytes", &self.size_in_bytes())

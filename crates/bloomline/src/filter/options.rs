@@ -52,7 +52,7 @@ impl Builder<DynFilter> {
     /// | Options | Value |
     /// |---|---|
     /// | `kind`, `key_type`, `clock` | A name |
-    /// | `seed`, `buckets`, `memory_limit` | A whole number |
+    /// | `seed`, `layout`, `buckets`, `memory_limit` | A whole number |
     /// | `window` | Seconds, which may have a fraction. The default kind is then rotating, with 5 buckets, so that a key is gone by 1.25 times the window |
     /// | `ignore_case`, `trim`, `normalize`, `quick_integers` | `true` or `false` |
     ///
@@ -73,6 +73,7 @@ impl Builder<DynFilter> {
             "key_type" => self.key_type(value.parse()?),
             "clock" => self.clock(value.parse()?),
             "seed" => self.seed(parse("seed", WHOLE, value)?),
+            "layout" => self.layout(parse("layout", "1 or 2", value)?),
             "buckets" => self.buckets(parse("buckets", "from 1 to 1024", value)?),
             "memory_limit" => self.memory_limit(parse("memory_limit", WHOLE, value)?),
             "window" => {

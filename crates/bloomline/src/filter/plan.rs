@@ -65,6 +65,11 @@ impl<K: AnyKind> Plan<Filter<K>> {
         self.shape.k
     }
 
+    /// The [layout](crate::Builder::layout) of the filters that it builds.
+    pub fn layout(&self) -> u32 {
+        self.shape.layout
+    }
+
     /// The memory that the new filter's bits take.
     pub fn size_in_bytes(&self) -> u64 {
         K::planned_size(self.shape, self.options)

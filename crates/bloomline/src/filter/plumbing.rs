@@ -2,7 +2,7 @@
 
 pub use super::merge::check_same_placement;
 use crate::kind::dynamic::OneOf;
-use crate::kind::{Blocked, Cells, Census, Run, Word, fill_run};
+use crate::kind::{Blocked, Cells, Census, Run, Word, fill_run, is_same_request};
 use crate::simd::Block;
 use crate::{
     Ability, BlockedFilter, DynFilter, Error, FilterKind, Health, KeyHasher, Plan, Prehashed,
@@ -17,6 +17,18 @@ pub fn with_fingerprint(
     plan.hasher = KeyHasher::stored(plan.hasher.seed(), fingerprint).ok_or(Error::HashMismatch)?;
     plan.hasher.settings = settings;
     Ok(plan)
+}
+
+/// `asked` with the shape of `stored`, if that is what its arguments give in layout 1. That is what
+/// an earlier release made of them.
+pub fn in_layout_of(
+    mut asked: Plan<BlockedFilter>,
+    stored: &Plan<BlockedFilter>,
+) -> Plan<BlockedFilter> {
+    if asked.layout() != stored.layout() && is_same_request(stored.shape, asked.shape) {
+        asked.shape = stored.shape;
+    }
+    asked
 }
 
 /// The health of a blocked filter whose bits were counted elsewhere. Its rate is the model's.
@@ -53,8 +65,8 @@ pub fn insert_into_run(
         total,
     };
     match plan.kind() {
-        FilterKind::Blocked => fill_run(Blocked::for_k(plan.k()), plan.kernel, run, hashes),
-        FilterKind::Word => fill_run(Word::for_k(plan.k()), plan.kernel, run, hashes),
+        FilterKind::Blocked => fill_run(Blocked::of(plan.shape), plan.kernel, run, hashes),
+        FilterKind::Word => fill_run(Word::of(plan.shape), plan.kernel, run, hashes),
         other => return Err(other.cannot(Ability::Split)),
     }
     Ok(())

@@ -24,8 +24,7 @@ impl<K: AnyKind> Filter<K> {
     #[inline(always)]
     #[must_use]
     pub fn contains<Q: Key + ?Sized>(&self, key: &Q) -> bool {
-        let hash = key.hash_key(&self.hasher);
-        self.bits.contains_one(self.kernel, hash) | self.cannot_answer(key)
+        self.bits.contains_key(self.kernel, &self.hasher, key) | self.cannot_answer(key)
     }
 
     /// Sets `out[i]` to `contains(&keys[i])`. It hashes keys together and overlaps their cache
@@ -48,10 +47,9 @@ impl<K: AnyKind> Filter<K> {
     pub fn contains_many<Q: Key>(&self, keys: &[Q], out: &mut [bool]) {
         let batch = Batch::new(&self.hasher, keys, out);
         if batch.is_short() {
-            batch.one_by_one(
-                #[inline(always)]
-                |hash| self.bits.contains_one(self.kernel, hash),
-            );
+            for (found, key) in batch.out.iter_mut().zip(keys) {
+                *found = self.bits.contains_key(self.kernel, &self.hasher, key);
+            }
         } else {
             self.bits.contains_batch(self.kernel, batch);
         }

@@ -10,8 +10,6 @@ use crate::{Error, FilterKind, KeyHasher, KeySettings, KeySorts};
 
 const MAGIC: [u8; 8] = *b"\x89BLMLN\r\n";
 pub(super) const VERSION: u32 = 1;
-/// Which hash and which placement of bits the kind uses. There is one so far.
-const LAYOUT: u32 = 1;
 
 /// The magic, the version and the header's length. With the checksum at the header's end, they are
 /// the same in every version, so that a newer file is never taken for a damaged one.
@@ -78,7 +76,7 @@ impl<'a> Header<'a> {
         let kind = *FilterKind::ALL
             .get(kind.wrapping_sub(1) as usize)
             .ok_or(newer("kind", kind.into()))?;
-        if layout != LAYOUT {
+        if !kind.has_layout(layout) {
             return Err(newer("layout", layout.into()));
         }
         let (settings, sorts) = KeySettings::from_bits(settings & !KeySorts::STORED)
@@ -100,6 +98,7 @@ impl<'a> Header<'a> {
         let arrays = arrays.ok_or_else(|| Error::damaged("the header is malformed"))?;
         let saved = Saved {
             kind,
+            layout,
             state,
             arrays,
         };
@@ -136,7 +135,7 @@ pub(super) fn encode(
     let mut words = vec![
         u64::from_le_bytes(MAGIC),
         u64::from(VERSION) | (size as u64) << 32,
-        (kind as u64 + 1) | u64::from(LAYOUT) << 32,
+        (kind as u64 + 1) | u64::from(shapes[0].layout) << 32,
         hasher.settings.to_bits() | sorts.to_bits(),
         hasher.seed(),
         hasher.fingerprint(),

@@ -148,22 +148,34 @@ impl KeyHasher {
     /// bytes)`. Both are in the form that the kernels vectorize.
     #[inline(always)]
     pub(crate) fn hash_integer(&self, value: i128) -> u64 {
-        let (low, high) = (value as u64, (value >> 64) as u64);
-        if self.settings.quick_integers && fits_a_word(value) {
-            return self.hash_quickly(value);
+        if self.is_quick_for(value) {
+            self.hash_quickly_by(folded_product, value)
+        } else {
+            self.hash_fully_by(folded_product, value)
         }
-        let mixed = folded_product(
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_quick_for(&self, value: i128) -> bool {
+        self.settings.quick_integers && fits_a_word(value)
+    }
+
+    /// The usual hash of an integer, where `fold` is a way to get `folded_product`.
+    #[inline(always)]
+    pub(crate) fn hash_fully_by(&self, fold: impl Fn(u64, u64) -> u64, value: i128) -> u64 {
+        let (low, high) = (value as u64, (value >> 64) as u64);
+        let mixed = fold(
             low.rotate_left(32) ^ self.secret[1],
             low ^ high ^ self.start,
         );
-        folded_product(mixed, self.secret[1] ^ 8)
+        fold(mixed, self.secret[1] ^ 8)
     }
 
     /// The quick hash of a value that fits a word. The secret sets -1 apart from `u64::MAX`.
     #[inline(always)]
-    pub(crate) fn hash_quickly(&self, value: i128) -> u64 {
+    pub(crate) fn hash_quickly_by(&self, fold: impl Fn(u64, u64) -> u64, value: i128) -> u64 {
         let (low, sign) = (value as u64, (value >> 64) as u64);
-        folded_product(low ^ self.start ^ (sign & self.secret[1]), QUICK[0]).wrapping_mul(QUICK[1])
+        fold(low ^ self.start ^ (sign & self.secret[1]), QUICK[0]).wrapping_mul(QUICK[1])
     }
 }
 
@@ -207,9 +219,8 @@ fn short_words(bytes: &[u8]) -> (u64, u64) {
     let len = bytes.len();
     let byte = |at: usize| u64::from(bytes[at]);
     match len {
-        // One arm, since words and names fall on either side of 8 and 16 bytes at random. The bound
-        // never applies, but spares the reads their checks.
-        4.. => halves(bytes, (len / 8 * 4).min(len - 4)),
+        // One arm, since words and names fall on either side of 8 and 16 bytes at random.
+        4.. => halves(bytes, len / 8 * 4),
         1.. => (byte(0) << 16 | byte(len / 2) << 8 | byte(len - 1), 0),
         0 => (0, 0),
     }
@@ -218,14 +229,13 @@ fn short_words(bytes: &[u8]) -> (u64, u64) {
 /// Four reads of four bytes: from each end, and `step` in from each end.
 #[inline(always)]
 fn halves(bytes: &[u8], step: usize) -> (u64, u64) {
-    let half = |at: usize| {
-        let half = bytes[at..].first_chunk().expect("it ends within the key");
-        u64::from(u32::from_le_bytes(*half))
+    let half = |half: Option<&[u8; 4]>| {
+        u64::from(u32::from_le_bytes(*half.expect("it is within the key")))
     };
-    let last = bytes.len() - 4;
+    let (front, back) = (&bytes[step..], &bytes[..bytes.len() - step]);
     (
-        half(0) << 32 | half(step),
-        half(last) << 32 | half(last - step),
+        half(bytes.first_chunk()) << 32 | half(front.first_chunk()),
+        half(bytes.last_chunk()) << 32 | half(back.last_chunk()),
     )
 }
 

@@ -55,7 +55,7 @@ impl<L: Layout> Build for Shared<Atomic<L>> {
     }
 
     fn planned_fpp(shape: Shape, (): (), keys: u64) -> f64 {
-        L::MODEL.fpp(shape, keys)
+        L::fpp(shape, keys)
     }
 
     fn create(shape: Shape, (): ()) -> Result<Self, Error> {

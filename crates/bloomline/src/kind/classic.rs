@@ -89,7 +89,7 @@ impl Cells for Classic {
         rate,
     };
 
-    fn for_k(_: u32) -> Self {
+    fn of(_: Shape) -> Self {
         Self(())
     }
 

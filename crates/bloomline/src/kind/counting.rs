@@ -134,8 +134,8 @@ impl Cells for Counting {
     };
     const CELLS_PER_BLOCK: u64 = Block::BITS / COUNTER as u64;
 
-    fn for_k(k: u32) -> Self {
-        Self(Rows::for_k(k))
+    fn of(shape: Shape) -> Self {
+        Self(Rows::for_k(shape.k))
     }
 
     fn health(shape: Shape, block: impl Fn(usize) -> Block) -> Health {

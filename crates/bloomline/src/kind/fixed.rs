@@ -45,7 +45,21 @@ pub(crate) trait Cells: Copy + Send + Sync + 'static {
     /// Inserts hashes into part of an array, if a key is all in the block that its hash picks.
     const FILL_RUN: Option<FillRun<Self>> = None;
 
-    fn for_k(k: u32) -> Self;
+    fn of(shape: Shape) -> Self;
+
+    fn size(request: Request) -> Result<Shape, Error> {
+        Self::MODEL.size(request)
+    }
+
+    /// Refuses what the model's own check lets through, of a stored shape.
+    fn check(_: Shape) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// The expected rate with so many keys.
+    fn fpp(shape: Shape, keys: u64) -> f64 {
+        Self::MODEL.fpp(shape, keys)
+    }
 
     fn health(shape: Shape, block: impl Fn(usize) -> Block) -> Health;
 
@@ -86,7 +100,7 @@ pub(crate) trait Intersecting: Layout {
 
 impl<L: Layout> Fixed<L> {
     pub(crate) fn new(shape: Shape, blocks: Blocks) -> Self {
-        let layout = L::for_k(shape.k);
+        let layout = L::of(shape);
         Self {
             blocks,
             layout,
@@ -142,11 +156,11 @@ impl<L: Layout> Build for Fixed<L> {
     }
 
     fn plan(request: Request, (): ()) -> Result<(Shape, ()), Error> {
-        Ok((L::MODEL.size(request)?, ()))
+        Ok((L::size(request)?, ()))
     }
 
     fn planned_fpp(shape: Shape, (): (), keys: u64) -> f64 {
-        L::MODEL.fpp(shape, keys)
+        L::fpp(shape, keys)
     }
 
     fn create(shape: Shape, (): ()) -> Result<Self, Error> {
@@ -178,6 +192,7 @@ impl<L: Layout> Stored for Fixed<L> {
 
     fn restore(saved: &Saved<'_>, next_array: NextArray<'_>) -> Result<Self, Error> {
         let shape = saved.only_array(&L::MODEL)?;
+        L::check(shape).map_err(Error::damaged)?;
         Ok(Self::new(shape, next_array(shape.blocks)?))
     }
 }

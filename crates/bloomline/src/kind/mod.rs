@@ -59,6 +59,7 @@ pub use {
     shared::Shared,
 };
 
+pub(crate) use blocked::is_same_request;
 pub(crate) use build::{Build, Collected};
 pub(crate) use fixed::{Cells, FillRun, InOneBlock, Intersecting, Run, fill_run};
 pub(crate) use guard::Guard;

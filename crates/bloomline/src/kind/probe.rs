@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use crate::batch::{self, Answer, Batch, Prefetch, Step};
 use crate::simd::{CHUNK, Chunk, ChunkSimd, Simd};
-use crate::{Error, Kernel, Key};
+use crate::{Error, Kernel, Key, KeyHasher};
 
 pub(crate) trait Probe: Prefetch + Sized {
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool;
@@ -28,6 +28,11 @@ pub(crate) trait Probe: Prefetch + Sized {
     fn contains_one(&self, kernel: Kernel, hash: u64) -> bool {
         self.before_reading();
         batch::one(kernel, Lookup, self, hash)
+    }
+
+    #[inline(always)]
+    fn contains_key(&self, kernel: Kernel, hasher: &KeyHasher, key: &(impl Key + ?Sized)) -> bool {
+        self.contains_one(kernel, key.hash_key(hasher))
     }
 
     #[inline(always)]
@@ -64,6 +69,16 @@ pub(crate) trait Insert: Prefetch + Sized {
         let mut outcome = Ok(());
         let answer = batch::one(kernel, UntilRefused(&mut outcome, PhantomData), self, hash);
         outcome.map(|()| answer)
+    }
+
+    #[inline(always)]
+    fn insert_key<A: Answer>(
+        &mut self,
+        kernel: Kernel,
+        hasher: &KeyHasher,
+        key: &(impl Key + ?Sized),
+    ) -> Result<A, Self::Refusal> {
+        self.insert_one(kernel, key.hash_key(hasher))
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ use super::{
     Stored, Target, UNUSED, Viewable, checked_fpp, either, require,
 };
 use crate::batch::{Answer, Prefetch};
-use crate::simd::{CHUNK, Chunk, ChunkSimd, Simd};
+use crate::simd::{BIT, CHUNK, Chunk, ChunkSimd, Lanes, Simd};
 use crate::storage::CACHED_BYTES;
 use crate::{Error, FilterKind, Health};
 
@@ -41,6 +41,8 @@ impl Growth {
             capacity,
             target,
             k: None,
+            layout: None,
+            quick_integers: false,
         });
         shape.map_err(|error| error.for_whole_filter(FilterKind::Scalable, share))
     }
@@ -107,7 +109,8 @@ impl Probe for Scalable {
         // Leaving early would be a mispredicted branch, and would stop the misses overlapping.
         let mut found = false;
         for layer in &self.layers {
-            found |= layer.contains(simd, hash);
+            let mask = layer.layout.rows.mask(simd, BIT, hash);
+            found |= simd.load(layer.blocks.pick(hash)).covers(mask);
         }
         found
     }
@@ -117,7 +120,7 @@ impl Probe for Scalable {
         *out = [false; CHUNK];
         for layer in &self.layers {
             simd.locate(layer.blocks.count(), chunk);
-            simd.pick_rows(layer.layout.0.patterns, chunk);
+            simd.pick_rows(layer.layout.rows.patterns, chunk);
             simd.mark_keys(
                 chunk,
                 #[inline(always)]

@@ -17,14 +17,18 @@ pub(crate) struct Shape {
     pub(crate) capacity: u64,
     pub(crate) k: u32,
     pub(crate) blocks: u64,
+    /// The header's number for where a key's bits go. Only a blocked filter has a second.
+    pub(crate) layout: u32,
 }
 
 impl Shape {
+    /// In layout 1.
     pub(crate) fn new(capacity: u64, k: u32, blocks: u64) -> Self {
         Self {
             capacity,
             k,
             blocks,
+            layout: 1,
         }
     }
 
@@ -46,6 +50,8 @@ pub(crate) struct Request {
     pub(crate) capacity: u64,
     pub(crate) target: Target,
     pub(crate) k: Option<u32>,
+    pub(crate) layout: Option<u32>,
+    pub(crate) quick_integers: bool,
 }
 
 /// How one layout's rate depends on its shape.
@@ -127,6 +133,11 @@ impl Model {
             }
         }
         Ok(enough)
+    }
+
+    /// The lowest rate for which sizing would find `shape` enough.
+    pub(crate) fn promised_fpp(&self, shape: Shape) -> f64 {
+        self.with_margin(self.fpp(shape, shape.capacity))
     }
 
     /// The margin fades as the rate nears 1, which it must not pass.

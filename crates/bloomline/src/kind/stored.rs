@@ -31,6 +31,7 @@ pub(crate) trait Sink {
 /// A kind's part of a header.
 pub(crate) struct Saved<'a> {
     pub(crate) kind: FilterKind,
+    pub(crate) layout: u32,
     pub(crate) state: State,
     pub(crate) arrays: &'a [[[u8; 8]; 3]],
 }
@@ -41,7 +42,10 @@ impl Saved<'_> {
     pub(crate) fn shapes(&self) -> impl ExactSizeIterator<Item = Shape> + DoubleEndedIterator {
         self.arrays.iter().map(|words| {
             let [capacity, blocks, k] = words.map(u64::from_le_bytes);
-            Shape::new(capacity, k as u32, blocks)
+            Shape {
+                layout: self.layout,
+                ..Shape::new(capacity, k as u32, blocks)
+            }
         })
     }
 

@@ -127,8 +127,8 @@ impl Cells for Word {
     };
     const FILL_RUN: Option<FillRun<Self>> = Some(fill_run);
 
-    fn for_k(k: u32) -> Self {
-        Self(&HOLES[k as usize - 1])
+    fn of(shape: Shape) -> Self {
+        Self(&HOLES[shape.k as usize - 1])
     }
 
     fn health(shape: Shape, block: impl Fn(usize) -> Block) -> Health {

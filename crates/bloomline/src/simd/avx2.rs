@@ -5,6 +5,7 @@ use core::arch::x86_64::*;
 use core::sync::atomic::AtomicU64;
 
 use super::block::LANES;
+use super::picks::{HALF, PLACE, TOP};
 use super::vectors::{COLUMNS, Job, Lanes, Simd};
 
 /// Exists only on a CPU with the features that `run` enables.
@@ -62,6 +63,34 @@ impl Simd for Avx2 {
         }
     }
 
+    #[inline(always)]
+    fn find_picks(self, Vector(low, high): Vector, picks: u64) -> u8 {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let picks = opaque(_mm256_cvtepi8_epi32(_mm_cvtsi64_si128(picks.cast_signed())));
+            let lanes = _mm256_castps_si256(_mm256_blendv_ps(
+                _mm256_castsi256_ps(low),
+                _mm256_castsi256_ps(high),
+                _mm256_castsi256_ps(picks),
+            ));
+            let bits = _mm256_sllv_epi32(lanes, _mm256_and_si256(picks, self.splat(PLACE).0));
+            _mm256_movemask_ps(_mm256_castsi256_ps(bits)) as u8
+        }
+    }
+
+    /// A shift by 32 or more leaves nothing, so a count that keeps `HALF` empties the other half.
+    #[inline(always)]
+    fn mask_of_picks(self, picks: u64) -> Vector {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let picks = opaque(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(picks.cast_signed())));
+            let low = _mm256_and_si256(picks, self.splat(HALF | PLACE).0);
+            let high = _mm256_xor_si256(low, self.splat(HALF).0);
+            let top = self.splat(TOP).0;
+            Vector(_mm256_srlv_epi32(top, low), _mm256_srlv_epi32(top, high))
+        }
+    }
+
     #[cfg(feature = "std")]
     #[inline(always)]
     fn load_shared(self, block: &[AtomicU64; 8]) -> Vector {
@@ -85,6 +114,17 @@ impl Simd for Avx2 {
         // SAFETY: `self` proves AVX2.
         unsafe { load(block) }
     }
+}
+
+/// Hides where `lanes` came from, or the compiler widens the same bytes again for each use.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn opaque(mut lanes: __m256i) -> __m256i {
+    // SAFETY: the template is only a comment.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(ymm_reg) lanes, options(pure, nomem, nostack, preserves_flags));
+    }
+    lanes
 }
 
 /// Only an [`Avx2`] makes one, so holding one proves AVX2.

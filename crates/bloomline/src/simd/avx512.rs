@@ -6,8 +6,9 @@ use core::mem::transmute;
 use core::sync::atomic::AtomicU64;
 
 use super::block::LANES;
-use super::chunk::{CHUNK, Chunk, GROUP};
+use super::chunk::{CHUNK, Chunk, GROUP, spill};
 use super::mask::cell_starts;
+use super::picks::{HALF, MULTIPLIER, PICKS, PLACE, TOP};
 use super::vectors::{COLUMNS, ChunkSimd, Job, Lanes, Simd};
 use crate::key::{KeyHasher, QUICK};
 
@@ -70,6 +71,33 @@ impl Simd for Avx512 {
             );
             sum = _mm256_ternarylogic_epi32::<A_XOR_B_WITHIN_C>(sum, shifted, tops);
             _mm256_movepi32_mask(_mm256_mullo_epi32(sum, _mm256_set1_epi32(0x1111_1111)))
+        }
+    }
+
+    /// A rotation takes only the low five bits of its count.
+    #[inline(always)]
+    fn find_picks(self, block: Vector, picks: u64) -> u8 {
+        let [low, high]: [__m256i; 2] = bytemuck::cast(block.to_array());
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let picks = _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(picks.cast_signed()));
+            let lanes = _mm256_mask_blend_epi32(_mm256_movepi32_mask(picks), low, high);
+            _mm256_movepi32_mask(_mm256_rolv_epi32(lanes, picks))
+        }
+    }
+
+    /// AVX2's way, with both halves in one vector.
+    #[inline(always)]
+    fn mask_of_picks(self, picks: u64) -> Vector {
+        const A_AND_B_XOR_C: i32 = (0xf0 & 0xcc) ^ 0xaa;
+        let halves = self.lanes(core::array::from_fn(|lane| (lane / PICKS) as u32 * HALF));
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            let twice = _mm512_cvtepu8_epi32(_mm_set1_epi64x(picks.cast_signed()));
+            let kept = self.splat(HALF | PLACE);
+            top_shifted_by(_mm512_ternarylogic_epi32::<A_AND_B_XOR_C>(
+                twice, kept.0, halves.0,
+            ))
         }
     }
 
@@ -177,6 +205,60 @@ impl ChunkSimd for Avx512 {
         };
     }
 
+    #[inline(always)]
+    fn shifts(self, chunk: &Chunk) -> [[u8; LANES]; CHUNK] {
+        let in_each_byte = |bits: u32| self.splat(bits * 0x0101_0101);
+        let mut shifts = [[0; LANES]; 4];
+        for (shifts, picks) in shifts
+            .as_chunks_mut::<2>()
+            .0
+            .iter_mut()
+            .zip(picks(self, chunk))
+        {
+            let low = picks.and(in_each_byte(HALF | PLACE));
+            let high = low.xor(in_each_byte(HALF));
+            let front = words(self, [0, 8, 1, 9, 2, 10, 3, 11]);
+            let back = words(self, [4, 12, 5, 13, 6, 14, 7, 15]);
+            // SAFETY: `self` proves AVX-512.
+            *shifts = unsafe {
+                [
+                    Vector(_mm512_permutex2var_epi64(low.0, front.0, high.0)).to_array(),
+                    Vector(_mm512_permutex2var_epi64(low.0, back.0, high.0)).to_array(),
+                ]
+            };
+        }
+        bytemuck::cast(shifts)
+    }
+
+    #[inline(always)]
+    fn mask_of_shifts(self, shifts: [u8; LANES]) -> Vector {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { top_shifted_by(_mm512_cvtepu8_epi32(bytemuck::cast(shifts))) }
+    }
+
+    /// Two keys share a vector, and one permutation takes their lanes from both of their blocks.
+    #[inline(always)]
+    fn find_chunk_picks(self, chunk: &mut Chunk, block: impl Fn(&Chunk, usize) -> Vector) {
+        const A_AND_B_OR_C: i32 = (0xf0 & 0xcc) | 0xaa;
+        let low_lanes = self.lanes(core::array::from_fn(|at| {
+            (at / PICKS * LANES + at % PICKS) as u32
+        }));
+        let [front, back] = picks(self, chunk);
+        let mut pairs: [[u64; 2]; CHUNK / 2] = bytemuck::cast([front.to_array(), back.to_array()]);
+        for (index, &pair) in spill(&mut pairs).iter().enumerate() {
+            let (first, second) = (block(chunk, 2 * index), block(chunk, 2 * index + 1));
+            // SAFETY: `self` proves AVX-512.
+            chunk.found_picks[index] = unsafe {
+                let picks = _mm512_cvtepi8_epi32(bytemuck::cast(pair));
+                let (signs, to_high) = (_mm512_srli_epi32::<28>(picks), self.splat(PICKS as u32));
+                let lanes =
+                    _mm512_ternarylogic_epi32::<A_AND_B_OR_C>(signs, to_high.0, low_lanes.0);
+                let lanes = _mm512_permutex2var_epi32(first.0, lanes, second.0);
+                _mm512_movepi32_mask(_mm512_rolv_epi32(lanes, picks))
+            };
+        }
+    }
+
     /// The row is loaded as a mask register, where its window would straddle two cache lines.
     #[inline(always)]
     fn mask(self, cell: u32, chunk: &Chunk, index: usize) -> Vector {
@@ -239,6 +321,33 @@ impl Lanes for Vector {
         // SAFETY: both types are 64 bytes of plain integers.
         unsafe { transmute(self) }
     }
+}
+
+/// A count of 32 or more leaves nothing. Given the intrinsic, the compiler would test for that itself.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn top_shifted_by(mut lanes: __m512i) -> Vector {
+    // SAFETY: it changes only its output.
+    unsafe {
+        core::arch::asm!(
+            "vpsrlvd {lanes}, {top}, {lanes}",
+            lanes = inout(zmm_reg) lanes,
+            top = in(zmm_reg) _mm512_set1_epi32(TOP.cast_signed()),
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    Vector(lanes)
+}
+
+/// `picks_of` for each hash of `chunk`.
+#[inline(always)]
+fn picks(simd: Avx512, chunk: &Chunk) -> [Vector; 2] {
+    let [front, back]: [[u64; GROUP]; 2] = bytemuck::cast(chunk.hashes);
+    let multiplier = words(simd, [MULTIPLIER; _]);
+    [
+        words(simd, front).mul_words(multiplier),
+        words(simd, back).mul_words(multiplier),
+    ]
 }
 
 #[inline(always)]

@@ -70,6 +70,16 @@ pub(crate) fn scale(hash: u64, count: u64) -> u64 {
     ((u128::from(hash) * u128::from(count)) >> 64) as u64
 }
 
+/// The index of the one of `items` that `hash` picks, which needs no bounds check.
+#[inline(always)]
+pub(crate) fn index_in<T>(items: &[T], hash: u64) -> usize {
+    assert!(!items.is_empty());
+    let index = scale(hash, items.len() as u64) as usize;
+    // SAFETY: `scale` stays below a count that is not zero.
+    unsafe { core::hint::assert_unchecked(index < items.len()) };
+    index
+}
+
 /// A further hash of the same key, whose high bits say nothing of the previous one's.
 #[inline(always)]
 pub(crate) const fn next_hash(hash: u64) -> u64 {

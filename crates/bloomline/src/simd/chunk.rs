@@ -21,6 +21,8 @@ pub(crate) struct Chunk {
     blocks: usize,
     /// The lanes of each key's block that lack its bit, whether or not they are in use.
     pub(super) empty_lanes: [u16; CHUNK],
+    /// In layout 2, which picks were found: a byte for each key.
+    pub(super) found_picks: [u16; CHUNK / 2],
     /// Whether the answers are still to be made from `empty_lanes`.
     pub(super) is_unsettled: bool,
 }
@@ -32,6 +34,7 @@ impl Chunk {
         offsets: [0; CHUNK],
         blocks: 0,
         empty_lanes: [0; CHUNK],
+        found_picks: [0; _],
         is_unsettled: false,
     };
 
@@ -64,6 +67,11 @@ impl Chunk {
     pub(crate) fn offsets(&self, blocks: usize) -> &[u64; CHUNK] {
         assert!(self.blocks == blocks, "the chunk was not located here");
         &self.offsets
+    }
+
+    #[inline(always)]
+    pub(crate) fn found_picks(&self) -> [u8; CHUNK] {
+        bytemuck::cast(self.found_picks)
     }
 
     /// Sets each of `out` to `answer(its index, its hash)`, in order.

@@ -3,6 +3,7 @@
 //! Stored filters depend on every constant here.
 
 use super::block::{BIT, LANES};
+use super::picks::{HALF, MULTIPLIER, PICKS, PLACE, TOP};
 use super::vectors::{Lanes, Simd};
 
 /// A lane's bit is the top five bits of its salt times the low half of the hash.
@@ -41,7 +42,21 @@ pub(crate) struct Rows {
     /// Constants that assembly reaches through the same register.
     pub(crate) salts: [u32; LANES],
     pub(crate) ones: [u32; LANES],
-    rotated_patterns: [u16; ROW_BITS + 1],
+    pub(super) picks: PickConstants,
+    pub(super) rotated_patterns: [u16; ROW_BITS + 1],
+}
+
+/// Those of layout 2.
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub(super) struct PickConstants {
+    /// `HALF` in the lanes of the high half, widened with its sign.
+    pub(super) halves: [u32; LANES],
+    pub(super) place: [u32; PICKS],
+    /// The bits of a widened pick that make it a shift count.
+    pub(super) half_and_place: [u32; PICKS],
+    pub(super) top: [u32; PICKS],
+    pub(super) multiplier: u64,
 }
 
 static ROWS_BY_K: [Rows; LANES] = {
@@ -61,8 +76,20 @@ impl Rows {
             patterns: [0; _],
             salts: SALTS,
             ones: [1; _],
+            picks: PickConstants {
+                halves: [0; _],
+                place: [PLACE; _],
+                half_and_place: [!(HALF - 1) | PLACE; _],
+                top: [TOP; _],
+                multiplier: MULTIPLIER,
+            },
             rotated_patterns: [0; _],
         };
+        let mut lane = PICKS;
+        while lane < LANES {
+            rows.picks.halves[lane] = !(HALF - 1);
+            lane += 1;
+        }
         let mut entry = 0;
         while entry < LANE_ORDERS.len() * k {
             let (pattern, digit) = (entry / k, entry % k);
@@ -92,16 +119,22 @@ impl Rows {
             .shift_left_by(cell_starts(simd, cell, hash))
     }
 
+    /// Where the row starts in `windows`, which assembly takes to be the first field.
     #[inline(always)]
-    pub(super) fn row(&self, hash: u64) -> &[u32; LANES] {
-        let window = self.windows[hash as usize & ROW_BITS..].first_chunk();
+    pub(super) fn row_number(hash: u64) -> usize {
+        hash as usize & ROW_BITS
+    }
+
+    #[inline(always)]
+    fn row(&self, hash: u64) -> &[u32; LANES] {
+        let window = self.windows[Self::row_number(hash)..].first_chunk();
         window.expect("the last window ends inside the table")
     }
 
     /// The row, a bit for each lane.
     #[inline(always)]
     pub(crate) fn lanes_in_use(&self, hash: u64) -> &u16 {
-        &self.rotated_patterns[hash as usize & ROW_BITS]
+        &self.rotated_patterns[Self::row_number(hash)]
     }
 }
 

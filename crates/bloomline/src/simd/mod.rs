@@ -25,14 +25,18 @@ mod chunk;
 mod inline;
 mod kernel;
 mod mask;
+mod picks;
 mod portable;
 mod prefetch;
 mod vectors;
 
-pub(crate) use block::{BIT, Block, COUNTER, LANES, WORDS, next_hash, scale};
+pub(crate) use block::{BIT, Block, COUNTER, LANES, WORDS, index_in, next_hash, scale};
 pub(crate) use chunk::{CHUNK, Chunk, GROUP, spill, unvectorized};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use inline::Inline;
 pub use kernel::Kernel;
 pub(crate) use mask::Rows;
+pub(crate) use picks::{ALL_FOUND, PICKS, picks_of};
 pub(crate) use portable::Portable;
 pub use prefetch::prefetch;
 pub(crate) use prefetch::{Cache, prefetch_address};

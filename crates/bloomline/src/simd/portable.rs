@@ -5,6 +5,7 @@ use core::ops::{Add, BitAnd, BitOr, Mul, Shl, Sub};
 use wide::{i32x8, u32x4, u32x8, u32x16};
 
 use super::block::LANES;
+use super::picks::{ALL_FOUND, PLACE, TOP};
 use super::vectors::{COLUMNS, Job, Lanes, Simd};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +43,56 @@ impl Simd for Portable {
         }
         sum.to_bitmask() as u8
     }
+
+    #[inline(always)]
+    fn find_picks(self, block: u32x16, picks: u64) -> u8 {
+        let [low, high]: [u32x8; 2] = bytemuck::cast(block);
+        let (in_high, places) = widen(picks);
+        let bits = (high & in_high | low & !in_high) << places;
+        let [low, high]: [u32x4; 2] = bytemuck::cast(bits);
+        let [low, high]: [u64; 2] = bytemuck::cast(low & high);
+        let tops = u64::from(TOP) << 32 | u64::from(TOP);
+        if low & high & tops == tops {
+            ALL_FOUND
+        } else {
+            0
+        }
+    }
+
+    #[inline(always)]
+    fn mask_of_picks(self, picks: u64) -> u32x16 {
+        let (in_high, places) = widen(picks);
+        let bits = u32x8::splat(TOP) >> places;
+        bytemuck::cast([bits & !in_high, bits & in_high])
+    }
+}
+
+/// For each pick, all ones if it is in the high half, and its place.
+#[inline(always)]
+fn widen(picks: u64) -> (u32x8, u32x8) {
+    #[cfg(all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    ))]
+    // SAFETY: the build enables NEON.
+    let picks: i32x8 = unsafe {
+        use core::arch::aarch64::*;
+        let picks = vmovl_s8(vcreate_s8(picks));
+        core::mem::transmute([vmovl_s16(vget_low_s16(picks)), vmovl_high_s16(picks)])
+    };
+    #[cfg(not(all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    )))]
+    let picks = i32x8::from(
+        picks
+            .to_le_bytes()
+            .map(|pick| i32::from(pick.cast_signed())),
+    );
+    let places = bytemuck::cast::<_, u32x8>(picks) & u32x8::splat(PLACE);
+    (bytemuck::cast(picks >> 31u32), places)
 }
 
 /// Defines each method as an operation on two vectors.

@@ -41,9 +41,23 @@ pub(crate) trait Simd: Copy {
     /// Bit `i` is the parity of the bits that each of `picks` picks from word `i` of its own `words`.
     fn parities(self, words: [&[u8; 4 * COLUMNS]; 3], picks: [u32; 3]) -> u8;
 
+    /// `ALL_FOUND` if `block` has every bit that `picks` name, and otherwise less.
+    fn find_picks(self, block: Self::Lanes, picks: u64) -> u8;
+
+    /// The bits that `picks` name.
+    fn mask_of_picks(self, picks: u64) -> Self::Lanes;
+
     #[inline(always)]
     fn load(self, block: &Block) -> Self::Lanes {
         self.lanes(block.lanes())
+    }
+
+    /// Returns whether the block lacked any of the mask.
+    #[inline(always)]
+    fn set(self, block: &mut Block, mask: Self::Lanes) -> bool {
+        let before = self.load(block);
+        *block = before.or(mask).to_block();
+        !before.covers(mask)
     }
 
     /// Reads a block that other threads may be writing, as eight relaxed loads would.
@@ -129,6 +143,16 @@ pub(crate) trait ChunkSimd: Simd {
 
     /// `Rows::mask` for the `index`th hash of `chunk`.
     fn mask(self, cell: u32, chunk: &Chunk, index: usize) -> Self::Lanes;
+
+    /// For each key of `chunk` in layout 2, how far each lane's top bit is from the key's own.
+    fn shifts(self, chunk: &Chunk) -> [[u8; LANES]; CHUNK];
+
+    /// `mask_of_picks` for the key of these shifts.
+    fn mask_of_shifts(self, shifts: [u8; LANES]) -> Self::Lanes;
+
+    /// `find_picks` for each key of `chunk`, in the block that `block` gives for its index. It leaves
+    /// the results in `chunk`.
+    fn find_chunk_picks(self, chunk: &mut Chunk, block: impl Fn(&Chunk, usize) -> Self::Lanes);
 
     /// `find_keys` in one of several arrays: it sets the answers of the keys that it finds, at once.
     #[inline(always)]

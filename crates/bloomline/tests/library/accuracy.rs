@@ -1,10 +1,10 @@
 //! The rate asked for is the rate delivered, and the model predicts it.
 
 use bloomline::kind::Kind;
-use bloomline::{Filter, Plan};
+use bloomline::{Filter, Plan, Prehashed};
 
 use crate::kinds::builder;
-use crate::measure::{Findings, Keys, Rate};
+use crate::measure::{Findings, Keys, Rate, scramble};
 
 test_kinds!(fixed:
     every_rate_holds,
@@ -30,6 +30,42 @@ fn a_word_filter_holds_every_rate_with_every_k() {
         let plan = k.map_or(builder.clone(), |k| builder.k(k)).plan().unwrap();
         check_full(plan, fpp, Keys::Sequential, 1e4)
     }));
+}
+
+/// Hashes that share their top bits fill a stretch of a vast filter, which `locate` need not allocate.
+#[test]
+fn layout_2_holds_its_rate_where_the_block_count_is_near_a_power_of_two() {
+    const STRETCH: u64 = 1024;
+    let mut findings = Findings::of::<kind!(blocked)>();
+    for (power, offset) in [12, 24, 26, 32]
+        .into_iter()
+        .flat_map(|power| [(power, 0), (power, 1)])
+    {
+        let blocks = (1 << power) - offset;
+        let vast = builder::<kind!(blocked)>(50 * blocks)
+            .memory(64 * blocks)
+            .layout(2);
+        let vast = vast.plan().unwrap();
+        let locate = |index| {
+            let hash = Prehashed(scramble(index) >> (power - STRETCH.ilog2()));
+            let location = vast.locate(&hash, 2).unwrap();
+            (location.block as usize, location.mask)
+        };
+        let mut stretch = vec![[0; 64]; STRETCH as usize];
+        for (block, mask) in (0..50 * STRETCH).map(locate) {
+            stretch[block] = std::array::from_fn(|at| stretch[block][at] | mask[at]);
+        }
+        let passes = |(block, mask): &(usize, [u8; 64])| {
+            (0..64).all(|at| mask[at] & !stretch[*block][at] == 0)
+        };
+        let rate = (1 << 32..).take(200_000).map(locate).filter(passes).count() as f64 / 2e5;
+        // Four standard errors, of the sample and of the stretch's own luck.
+        let holds = (rate / vast.fpp() - 1.0).abs() < 0.1;
+        findings.check(
+            holds,
+            format!("{blocks} blocks: {rate}, model {}", vast.fpp()),
+        );
+    }
 }
 
 /// Fills a filter to capacity, and queries it until about `hits` absent keys have passed.

@@ -79,13 +79,19 @@ fn check_hash(quick: bool, kind: FilterKind, capacity: u64, fpp: f64, seeds: u64
 
 #[test]
 fn small_filters_hold_the_rate() {
-    check(FilterKind::Blocked, 300, 0.01, 12, 20_000);
-    check(FilterKind::Blocked, 5000, 0.01, 12, 20_000);
+    for quick in [true, false] {
+        check_hash(quick, FilterKind::Blocked, 300, 0.01, 12, 20_000);
+        check_hash(quick, FilterKind::Blocked, 1000, 0.01, 12, 20_000);
+        check_hash(quick, FilterKind::Blocked, 5000, 0.01, 12, 20_000);
+    }
+    // This rate has layout 1.
+    check(FilterKind::Blocked, 5000, 0.02, 12, 10_000);
 }
 
 #[test]
 fn large_filters_hold_the_rate() {
     check(FilterKind::Blocked, 1_000_000, 0.01, 2, 500_000);
+    check(FilterKind::Blocked, 100_000, 1e-3, 2, 500_000);
     check(FilterKind::Blocked, 100_000, 1e-4, 2, 1_500_000);
 }
 

@@ -93,7 +93,11 @@ fn the_formats_examples_hold() {
 }
 
 pub fn layer_size(capacity: u64, fpp: f64) -> (u64, u64) {
-    let plan = BlockedFilter::builder(capacity).fpp(fpp).plan().unwrap();
+    let plan = BlockedFilter::builder(capacity)
+        .fpp(fpp)
+        .layout(1)
+        .plan()
+        .unwrap();
     (plan.size_in_bytes() / 64, plan.k().into())
 }
 
@@ -167,20 +171,33 @@ fn calls_match_on_random_shapes<K: Kind>() {
             .seed(seed)
             .key_settings(KeySettings::from_bits(bits).unwrap());
         // A scalable filter takes no k.
-        let empty = builder.clone().k(k).build().or_else(|_| builder.build())?;
+        let empty = builder
+            .clone()
+            .k(k)
+            .build()
+            .or_else(|_| builder.clone().build())?;
         check(&empty, &batches, |&key| Value::Integer(key), 4);
+        if let Ok(empty) = builder.layout(2).build() {
+            check(&empty, &batches, |&key| Value::Integer(key), 4);
+        }
         Ok(())
     };
     seeded(64).run(&cases, check).unwrap();
 }
 
 fn batches_of_every_length_match<K: Kind>() {
+    (1..=empty::<K>(5000, 0.01).layout()).for_each(batches_match_in_layout::<K>);
+}
+
+fn batches_match_in_layout<K: Kind>(layout: u32) {
+    let builder = |capacity| builder::<K>(capacity).layout(layout);
+    let [small, large] = [5000, 1_000_000].map(|capacity| builder(capacity).build().unwrap());
     let batch = |length: u64| {
         Vec::from_iter((0..length).map(|index| scramble(scramble(200 * length + index) % 15_000)))
     };
     let integer = |&key: &u64| Value::Integer(key.into());
     let every = Vec::from_iter((0..=200).map(batch));
-    check(&empty::<K>(5000, 0.01), &every, integer, 2);
+    check(&small, &every, integer, 2);
 
     // Runs end at these lengths, and the last ones go round the ring of chunks.
     let edges = [64, 128, 192, 208, 256, 272].map(|edge| [edge - 1, edge, edge + 1]);
@@ -191,14 +208,22 @@ fn batches_of_every_length_match<K: Kind>() {
             .iter()
             .map(|keys| Vec::from_iter(keys.iter().map(bytes))),
     );
-    let quick = builder::<K>(5000).quick_integers().build().unwrap();
-    check(&quick, &integers, integer, 2);
+    let quick = builder(5000).quick_integers().build().unwrap();
+    check(&quick, &integers, integer, 4);
     // The larger is over 1 MiB, so its batches prefetch.
-    let (small, large) = (empty::<K>(5000, 0.01), empty::<K>(1_000_000, 0.01));
     check(&large, &integers, integer, 2);
     for empty in [small, large] {
         check(&empty, &strings, |key| Value::Bytes(key.clone()), 2);
     }
+}
+
+#[test]
+fn text_whose_lengths_are_4096_apart_matches() {
+    let lengths = [0, 1, 4, 16, 17, 128, 129].into_iter();
+    let lengths = lengths.flat_map(|length| [length, length + 4096, length + 8192]);
+    let keys = Vec::from_iter(lengths.map(|length| vec![b'k'; length]));
+    let empty = BlockedFilter::new(100, 0.01).unwrap();
+    check(&empty, &[keys], |key| Value::Bytes(key.clone()), 2);
 }
 
 #[test]

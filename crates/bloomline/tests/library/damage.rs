@@ -88,7 +88,7 @@ fn foreign_and_newer_files_are_told_apart<K: Kind>() {
             "newer bloomline: its format version is 2",
         ),
         (|file| file.kind = 99, "newer bloomline: its kind is 99"),
-        (|file| file.layout = 2, "newer bloomline: its layout is 2"),
+        (|file| file.layout = 3, "newer bloomline: its layout is 3"),
         (|file| file.settings = 9, "newer bloomline: its key setting"),
         (
             |file| file.settings = 1 << 40,
@@ -96,7 +96,10 @@ fn foreign_and_newer_files_are_told_apart<K: Kind>() {
         ),
         (|file| file.fingerprint ^= 1, "different hash function"),
         (|file| file.seed ^= 1, "different hash function"),
-        (|file| file.kind = file.kind % 6 + 1, "wrong kind"),
+        (
+            |file| (file.kind, file.layout) = (file.kind % 6 + 1, 1),
+            "wrong kind",
+        ),
     ]);
 }
 

@@ -65,8 +65,10 @@ fn check<K: Kind>(name: &str, builder: Builder<Filter<K>>, midway: fn(&Filter<K>
 
 #[test]
 fn each_kind_loads_and_rebuilds_byte_for_byte() {
-    check::<kind!(blocked)>("blocked", Filter::builder(250), |_| ());
-    check::<kind!(concurrent)>("blocked", Filter::builder(250), |_| ());
+    check::<kind!(blocked)>("blocked", Filter::builder(250).layout(1), |_| ());
+    check::<kind!(concurrent)>("blocked", Filter::builder(250).layout(1), |_| ());
+    check::<kind!(blocked)>("blocked-layout-2", Filter::builder(250), |_| ());
+    check::<kind!(concurrent)>("blocked-layout-2", Filter::builder(250), |_| ());
     check::<kind!(word)>("word", Filter::builder(250), |_| ());
     check::<kind!(concurrent_word)>("word", Filter::builder(250), |_| ());
     check::<kind!(classic)>("classic", Filter::builder(250).fpp(1e-9), |_| ());
@@ -94,6 +96,7 @@ fn each_kind_loads_and_rebuilds_byte_for_byte() {
 fn seeds_and_key_settings_load_and_rebuild_byte_for_byte() {
     for (name, bits) in [("blocked-text", 0x301), ("blocked-integer", 0x002)] {
         let builder = Filter::builder(250)
+            .layout(1)
             .seed(7)
             .key_settings(KeySettings::from_bits(bits).unwrap());
         check::<kind!(blocked)>(name, builder, |_| ());
@@ -142,7 +145,7 @@ fn check_both_word_sizes<K: Kind>(name: &str, builder: Builder<Filter<K>>) {
 
 #[test]
 fn seeded_files_of_either_word_size_open_on_every_target() {
-    check_both_word_sizes::<kind!(blocked)>("blocked", Filter::builder(250));
+    check_both_word_sizes::<kind!(blocked)>("blocked", Filter::builder(250).layout(1));
     let scalable = bloomline::ScalableFilter::builder(20).memory_limit(1 << 20);
     check_both_word_sizes("scalable", scalable);
 }

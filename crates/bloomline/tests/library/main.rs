@@ -26,6 +26,7 @@ mod key_encodings;
 mod key_settings;
 mod key_values;
 mod keys;
+mod layouts;
 mod merging;
 mod model;
 #[cfg(unix)]

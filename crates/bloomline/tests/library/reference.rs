@@ -326,6 +326,17 @@ impl Array {
             .collect()
     }
 
+    /// The same in layout 2.
+    fn picked(&self, h: u64) -> Vec<usize> {
+        let picks = h.wrapping_mul(0xd1342543de82ef95);
+        let bit = |i: usize| {
+            let pick = (picks >> (8 * i) & 255) as usize;
+            let lane = i + 8 * (pick >> 7);
+            512 * scale(h, self.blocks) + 32 * lane + 31 - pick % 32
+        };
+        (0..8).map(bit).collect()
+    }
+
     fn anywhere(&self, h: u64) -> Vec<usize> {
         let hashes = std::iter::successors(Some(h), |&g| Some(next(g)));
         hashes
@@ -379,6 +390,7 @@ impl Array {
     }
 }
 
+const BLOCKED: u64 = 1;
 const CLASSIC: u64 = 2;
 const COMPACT: u64 = 3;
 const COUNTING: u64 = 4;
@@ -460,6 +472,7 @@ impl File {
     pub fn contains(&self, h: u64) -> bool {
         let first = &self.arrays[0];
         match self.kind {
+            BLOCKED if self.layout == 2 => first.missing(&first.picked(h)) == 0,
             CLASSIC => first.missing(&first.anywhere(h)) == 0,
             WORD => first.missing(&first.in_one_word(h)) == 0,
             COMPACT => first.has(h, h) || first.has(h, next(h)),
@@ -489,6 +502,7 @@ impl File {
         }
         match (self.kind, &mut self.arrays[..]) {
             (COMPACT | SCALABLE, _) if !absent => {}
+            (BLOCKED, [array]) if self.layout == 2 => array.set(array.picked(h)),
             (CLASSIC, [array]) => array.set(array.anywhere(h)),
             (WORD, [array]) => array.set(array.in_one_word(h)),
             (COMPACT, [array]) => {

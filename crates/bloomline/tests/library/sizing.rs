@@ -21,7 +21,7 @@ fn a_million_keys_take_no_more_than_promised() {
             assert!(bits <= limit, "{bits} bits a key at {fpp}");
         }
     }
-    check::<kind!(blocked)>(&[(1e-2, 10.1), (1e-3, 15.8), (1e-4, 22.4), (1e-6, 39.8)]);
+    check::<kind!(blocked)>(&[(1e-2, 10.2), (1e-3, 15.8), (1e-4, 22.4), (1e-6, 39.8)]);
     check::<kind!(compact)>(&[(1e-3, 14.8), (1e-4, 19.7), (1e-6, 31.2)]);
     check::<kind!(word)>(&[(1e-2, 12.6), (1e-3, 24.0)]);
     check::<kind!(counting)>(&[(1e-2, 46.0)]);

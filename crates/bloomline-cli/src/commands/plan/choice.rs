@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bloomline::{Ability, FilterKind, Kernel};
+use bloomline::{Ability, FilterKind};
 
 use super::sizing::Sizing;
 use crate::filter::WindowOptions;
@@ -58,7 +58,6 @@ impl Needs {
     /// The kind, and the reason for it. `plan` gives a kind's plan, if it has one.
     pub fn choose(
         &self,
-        kernel: Kernel,
         plan: impl Fn(FilterKind) -> Option<Sizing>,
     ) -> (FilterKind, &'static str) {
         use FilterKind::*;
@@ -84,35 +83,9 @@ impl Needs {
             (small && compact_is_small, Compact, "it is nearly as small as a classic one, and faster"),
             (small, Classic, "it is the smallest that takes inserts"),
             (blocked_is_huge, Classic, "at this rate the faster kinds need far more memory, or fail"),
-            (kernel.name() == "avx512", Blocked, "it has the fastest batches on this CPU, with AVX-512"),
-            (word_fits, Word, "it is the fastest without AVX-512, though blocked is smaller"),
         ];
         let first = rules.into_iter().find(|&(applies, ..)| applies);
-        let otherwise = (Blocked, "it is the fastest at so low a rate");
+        let otherwise = (Blocked, "it is fast and small, and suits most uses");
         first.map_or(otherwise, |(_, kind, reason)| (kind, reason))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use bloomline::DynFilter;
-
-    use super::*;
-
-    #[test]
-    fn without_avx512_a_word_filter_is_the_choice_down_to_a_thousandth() {
-        let portable = Kernel::available().last().unwrap();
-        let choice = |fpp| {
-            let plan = |kind| {
-                DynFilter::builder(1_000_000)
-                    .kind(kind)
-                    .fpp(fpp)
-                    .plan()
-                    .ok()
-            };
-            Needs::default().choose(portable, plan).0
-        };
-        let kinds = [FilterKind::Word, FilterKind::Word, FilterKind::Blocked];
-        assert_eq!([0.01, 0.001, 0.0005].map(choice), kinds);
     }
 }

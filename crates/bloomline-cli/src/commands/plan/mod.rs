@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use bloomline::{Ability, FilterKind, Kernel};
+use bloomline::{Ability, FilterKind};
 use clap::ArgGroup;
 use serde_json::{Value, json};
 
@@ -78,7 +78,7 @@ impl Plan {
                 .ok()
                 .copied()
         };
-        let (kind, reason) = self.needs.choose(Kernel::detect(), plan_of);
+        let (kind, reason) = self.needs.choose(plan_of);
         let chosen = self.size(kind).map_err(|error| match error.downcast_ref() {
             Some(bloomline::Error::FppOutOfReach { lowest, .. }) => anyhow!(
                 "--fpp is out of reach: the {kind} filter that you need stops at about {lowest:.1e}"

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use bloomline::{BlockedFilter, Plan};
+use bloomline::{BlockedFilter, Builder, Plan};
 use bloomline_redis::RedisFilter;
 
 use super::address::Address;
@@ -29,6 +29,11 @@ pub struct Create {
     #[arg(long, value_name = "TIME", value_parser = quantity::parse_duration)]
     ttl: Option<Duration>,
 
+    /// The layout. 1 merges with filters of earlier releases, which also read it
+    /// [default: the faster 2, where it needs at most 3% more memory]
+    #[arg(long, value_name = "1|2")]
+    layout: Option<u32>,
+
     /// The hash seed: a number, or "random" where an adversary may choose keys
     #[arg(long, value_name = "S", value_parser = parse_seed, default_value_t = 0)]
     seed: u64,
@@ -39,7 +44,7 @@ pub struct Create {
 
 impl Create {
     pub fn run(self, address: &Address) -> Result<()> {
-        let plan = plan(self.capacity, self.fpp, self.seed, &self.keys)?;
+        let plan = plan(self.capacity, self.fpp, self.layout, self.seed, &self.keys)?;
         let asked = self.ttl.and_then(|ttl| SystemTime::now().checked_add(ttl));
         let filter = create(address, plan, self.ttl)?;
         if let (Some(asked), Some(expiry)) = (asked, filter.expires_at())
@@ -53,8 +58,15 @@ impl Create {
     }
 }
 
-pub fn plan(capacity: u64, fpp: f64, seed: u64, keys: &KeyOptions) -> Result<Plan<BlockedFilter>> {
+pub fn plan(
+    capacity: u64,
+    fpp: f64,
+    layout: Option<u32>,
+    seed: u64,
+    keys: &KeyOptions,
+) -> Result<Plan<BlockedFilter>> {
     let builder = BlockedFilter::builder(capacity).fpp(fpp).seed(seed);
+    let builder = layout.into_iter().fold(builder, Builder::layout);
     match builder.key_settings(keys.for_new_filter()).plan() {
         // The library would suggest another kind of filter, which Redis cannot hold.
         Err(bloomline::Error::FppOutOfReach { lowest, .. }) => anyhow::bail!(

@@ -61,7 +61,8 @@ impl Dedup {
 
     fn open(&self, address: &Address) -> Result<RedisFilter> {
         let opened = RedisFilter::open(address.server()?, address.name()?);
-        let plan = |capacity| create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), 0, &self.keys);
+        let plan =
+            |capacity| create::plan(capacity, self.fpp.unwrap_or(DEDUP_FPP), None, 0, &self.keys);
         let plan = match (opened, self.capacity.map(plan).transpose()?) {
             (Ok(_), Some(plan)) => plan,
             (Err(Error::NotFound { .. }), Some(plan)) => return self.create(address, plan),

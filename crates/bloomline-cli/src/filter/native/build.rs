@@ -22,6 +22,7 @@ impl Native {
             let builder = builder
                 .fpp(recipe.fpp)
                 .seed(recipe.seed.unwrap_or_default());
+            let builder = recipe.layout.into_iter().fold(builder, Builder::layout);
             anyhow::Ok(builder.key_settings(keys.for_new_filter()))
         };
         let rule = rule_for(keys.for_new_filter(), Purpose::Write);

@@ -120,6 +120,9 @@ impl Native {
                 property: "size" | "k",
                 ..
             } if self.capacity() != other.capacity() => WrongSize(error.to_string()).into(),
+            Error::Mismatch {
+                property: "layout", ..
+            } => anyhow!("{error}, by `build --layout 1`"),
             Error::MergeBreaksRate { kind, .. } if kind != FilterKind::Compact => {
                 WrongSize::overfull().into()
             }

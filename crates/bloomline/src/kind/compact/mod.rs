@@ -8,7 +8,6 @@ mod table;
 
 use core::convert::Infallible;
 
-use super::blocked::set;
 use super::{Blocked, Cells, Census, Fixed, Insert, Model, Probe, Shape, lanes};
 use crate::batch::{Answer, Prefetch};
 use crate::simd::{BIT, Block, Lanes, Rows, Simd, next_hash, prefetch};
@@ -77,7 +76,7 @@ impl Insert for Fixed<Compact> {
         let other_is_cheaper = cost(simd, self.blocks.pick(other), mask, k)
             < cost(simd, self.blocks.pick(hash), mask, k);
         let choice = core::hint::select_unpredictable(other_is_cheaper, other, hash);
-        set(simd, self.blocks.pick_mut(choice), mask);
+        simd.set(self.blocks.pick_mut(choice), mask);
         Ok(A::keep(true))
     }
 }
@@ -90,8 +89,8 @@ impl Cells for Compact {
         ..Blocked::MODEL
     };
 
-    fn for_k(k: u32) -> Self {
-        Self(Rows::for_k(k))
+    fn of(shape: Shape) -> Self {
+        Self(Rows::for_k(shape.k))
     }
 
     /// Filters that filled apart did not even out each other's load, so the rate can break early.

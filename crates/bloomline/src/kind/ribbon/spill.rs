@@ -191,6 +191,8 @@ mod tests {
         capacity: 0,
         target: Target::Fpp(0.003),
         k: None,
+        layout: None,
+        quick_integers: false,
     };
 
     fn assert_builds_as_in_memory(hashes: Vec<Prehashed>, run_length: usize) {

@@ -54,7 +54,7 @@ impl Prefetch for Shared<Rotating> {
     fn prepare<S: ChunkSimd>(&self, simd: S, chunk: &mut Chunk) {
         let Atomic { layout, shape, .. } = self.0.buckets[0].keys;
         simd.locate(shape.blocks as usize, chunk);
-        simd.pick_rows(layout.0.patterns, chunk);
+        simd.pick_rows(layout.rows.patterns, chunk);
         if shape.size_in_bytes() * self.0.buckets.len() as u64 > CACHED_BYTES as u64 {
             for bucket in &self.0.buckets {
                 bucket.keys.blocks.prefetch_chunk(chunk);
@@ -71,7 +71,7 @@ impl Probe for Shared<Rotating> {
 
     #[inline(always)]
     fn contains<S: Simd>(&self, simd: S, hash: u64) -> bool {
-        let mask = self.0.buckets[0].keys.layout.0.mask(simd, BIT, hash);
+        let mask = self.0.buckets[0].keys.layout.rows.mask(simd, BIT, hash);
         self.0.wipes.undisturbed(
             #[inline(always)]
             || {

@@ -31,6 +31,7 @@ impl Tally {
             capacity: slots.max(blocks * Block::BITS),
             k: 1,
             blocks,
+            layout: 1,
         }
     }
 
