@@ -52,6 +52,14 @@ pub enum Error {
         /// The filter's size with that layer, in bytes.
         needed: u64,
     },
+    /// A cuckoo filter has no slot for a key.
+    #[non_exhaustive]
+    Full {
+        /// The keys that it is sized for.
+        capacity: u64,
+    },
+    /// A cuckoo filter has no slot for a key, because it or others were inserted too many times.
+    Repeated,
     /// Two filters place keys differently, so their bits cannot be combined.
     #[non_exhaustive]
     Mismatch {
@@ -182,7 +190,7 @@ impl Error {
             Self::Unsupported { .. } | Self::UnknownOption { .. } => ErrorCode::Unsupported,
             Self::ReadOnly | Self::NoEventTime => ErrorCode::Unsupported,
             Self::Mismatch { .. } | Self::MergeBreaksRate { .. } => ErrorCode::Mismatch,
-            Self::OverCapacity { .. } => ErrorCode::Full,
+            Self::OverCapacity { .. } | Self::Full { .. } | Self::Repeated => ErrorCode::Full,
             Self::WrongKey { .. } => ErrorCode::WrongKey,
             Self::WrongList { .. } => ErrorCode::WrongList,
             Self::ForeignFile | Self::WouldLoseKeys => ErrorCode::Occupied,
@@ -293,6 +301,15 @@ impl fmt::Display for Error {
             Self::MemoryLimit { limit, needed } => write!(
                 f,
                 "the filter needs {needed} bytes to take more keys, but its memory limit is {limit}"
+            ),
+            Self::Full { capacity } => write!(
+                f,
+                "the cuckoo filter is full: its capacity is {capacity}, and every insert counts, even \
+                 of a key that it has; remove keys, or build a larger filter"
+            ),
+            Self::Repeated => f.write_str(
+                "a key was repeated too often: a cuckoo filter has room for 8 inserts of one key, or \
+                 fewer if many repeat; insert each key once, or use the kind 'counting' (CountingFilter)",
             ),
             Self::Unsupported {
                 kind,

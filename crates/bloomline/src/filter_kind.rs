@@ -45,21 +45,23 @@ macro_rules! kinds {
 
 kinds! {
     /// [`BlockedFilter`](crate::BlockedFilter) or `ConcurrentFilter`.
-    Blocked "blocked": Insert | Map | Union | Intersect | Split,
+    Blocked "blocked": Insert | Deduplicate | Map | Union | Intersect | Split,
     /// [`ClassicFilter`](crate::ClassicFilter).
-    Classic "classic": Insert | Map | Union | Intersect,
+    Classic "classic": Insert | Deduplicate | Map | Union | Intersect,
     /// [`CompactFilter`](crate::CompactFilter).
-    Compact "compact": Insert | Map | Union,
+    Compact "compact": Insert | Deduplicate | Map | Union,
     /// [`CountingFilter`](crate::CountingFilter).
-    Counting "counting": Insert | Map | Union | Intersect | Remove,
+    Counting "counting": Insert | Deduplicate | Map | Union | Intersect | Remove,
     /// [`ScalableFilter`](crate::ScalableFilter).
-    Scalable "scalable": Insert | Map | Grow,
+    Scalable "scalable": Insert | Deduplicate | Map | Grow,
     /// `RotatingFilter`.
-    Rotating "rotating": Insert | Expire,
+    Rotating "rotating": Insert | Deduplicate | Expire,
     /// [`WordFilter`](crate::WordFilter) or `ConcurrentWordFilter`.
-    Word "word": Insert | Map | Union | Intersect | Split,
+    Word "word": Insert | Deduplicate | Map | Union | Intersect | Split,
     /// [`StaticFilter`](crate::StaticFilter).
     Static "static": Map,
+    /// [`CuckooFilter`](crate::CuckooFilter) or `ConcurrentCuckooFilter`.
+    Cuckoo "cuckoo": Insert | Map | Remove,
 }
 
 impl FilterKind {
@@ -74,6 +76,8 @@ impl FilterKind {
 pub enum Ability {
     /// Take keys after it is built.
     Insert,
+    /// Take a key however often it comes, as it must to de-duplicate a stream.
+    Deduplicate,
     /// Undo an insert.
     Remove,
     /// Take all the keys of another filter.
@@ -95,6 +99,7 @@ impl Ability {
     pub(crate) fn operation(self) -> &'static str {
         match self {
             Self::Insert => "take keys",
+            Self::Deduplicate => "de-duplicate keys",
             Self::Remove => "remove keys",
             Self::Union => "be merged",
             Self::Intersect => "be intersected",

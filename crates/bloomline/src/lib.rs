@@ -18,7 +18,8 @@
 //! | [`WordFilter`] | A probe that needs no vector unit, for more memory. |
 //! | [`ConcurrentFilter`], [`ConcurrentWordFilter`] | Inserts from many threads. |
 //! | [`CompactFilter`] | Less memory at rates of 1e-3 and below. |
-//! | [`CountingFilter`] | Removing keys. |
+//! | [`CuckooFilter`], [`ConcurrentCuckooFilter`] | Removing keys. |
+//! | [`CountingFilter`] | Removing keys that repeat, or merging. |
 //! | [`ScalableFilter`] | An unknown number of keys. |
 //! | [`RotatingFilter`] | "Seen in the last 24 hours?" |
 //! | [`ClassicFilter`] | The lowest rates, and the least memory with inserts. |
@@ -83,11 +84,13 @@ mod format;
 
 pub use error::{Error, ErrorCode};
 pub use filter::{
-    BlockedFilter, Builder, ClassicFilter, Collector, CompactFilter, CountingFilter, Filter,
-    Location, Plan, ScalableFilter, StaticFilter, WordFilter,
+    BlockedFilter, Builder, ClassicFilter, Collector, CompactFilter, CountingFilter, CuckooFilter,
+    Filter, Location, Plan, ScalableFilter, StaticFilter, WordFilter,
 };
 #[cfg(feature = "std")]
-pub use filter::{ConcurrentFilter, ConcurrentWordFilter, DynFilter, RotatingFilter};
+pub use filter::{
+    ConcurrentCuckooFilter, ConcurrentFilter, ConcurrentWordFilter, DynFilter, RotatingFilter,
+};
 pub use filter_kind::{Ability, FilterKind};
 #[cfg(feature = "std")]
 pub use format::FileInfo;

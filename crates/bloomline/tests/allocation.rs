@@ -75,6 +75,7 @@ fn batch_calls_allocate_nothing() {
         CountingFilter
     );
     check!(ConcurrentFilter, RotatingFilter, ScalableFilter);
+    check!(bloomline::CuckooFilter, bloomline::ConcurrentCuckooFilter);
 
     let mut filter = CountingFilter::new(1000, 0.01).unwrap();
     assert_eq!(peak_of(|| filter.extend(&keys)), 0);

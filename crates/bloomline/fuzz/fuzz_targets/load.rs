@@ -9,7 +9,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use bloomline::kind::{Concurrent, Dynamic, Kind, Shared};
+use bloomline::kind::{Concurrent, ConcurrentCuckoo, Dynamic, Kind, Shared};
 use bloomline::{BlockedView, DynFilter, Filter, FilterKind, View};
 
 /// Makes both checksums right, or few mutations would get past them.
@@ -61,6 +61,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     repair(&mut file);
     compare_view(&file);
     exercise::<Shared<Concurrent>>(&file);
+    exercise::<ConcurrentCuckoo>(&file);
     if let Some(mut filter) = exercise::<Dynamic>(&file) {
         let _ = filter.union(&filter.clone());
         for power in 0..20 {

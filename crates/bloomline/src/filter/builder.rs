@@ -65,7 +65,7 @@ impl<K: AnyKind> Builder<Filter<K>> {
     }
 
     /// Fixes the bits set for each key: 1 to 16, or to 64 in a classic filter. The default is the
-    /// k with the lowest rate.
+    /// k with the lowest rate. In a cuckoo filter it is a fingerprint's bits, from 8 to 30.
     pub fn k(mut self, k: u32) -> Self {
         self.request.k = Some(k);
         self

@@ -165,7 +165,7 @@ impl DynFilter {
             OneOf::Compact(ours) => ours.unite(theirs.as_kind()),
             OneOf::Counting(ours) => ours.unite(theirs.as_kind()),
             OneOf::Word(ours) => ours.unite(theirs.as_kind()),
-            OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {
+            OneOf::Cuckoo(_) | OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {
                 Err(kind.cannot(Ability::Union))
             }
         })?;
@@ -185,9 +185,11 @@ impl DynFilter {
             OneOf::Classic(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Counting(ours) => ours.intersect(theirs.as_kind()),
             OneOf::Word(ours) => ours.intersect(theirs.as_kind()),
-            OneOf::Compact(_) | OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {
-                Err(kind.cannot(Ability::Intersect))
-            }
+            OneOf::Compact(_)
+            | OneOf::Cuckoo(_)
+            | OneOf::Scalable(_)
+            | OneOf::Rotating(_)
+            | OneOf::Static(_) => Err(kind.cannot(Ability::Intersect)),
         })?;
         self.bits.1.forget_count();
         Ok(())
@@ -210,17 +212,24 @@ impl DynFilter {
     #[track_caller]
     pub fn remove_many<Q: Key>(&mut self, keys: &[Q], out: &mut [bool]) -> Result<(), Error> {
         // Only removing them shows the keys that the list has more often than the filter.
-        self.take_out(keys, out)?;
-        let absent = out.iter().filter(|&&removed| !removed).count() as u64;
-        if absent == 0 {
-            return Ok(());
+        self.check_keys(keys)?;
+        let absent = if let OneOf::Cuckoo(table) = &mut self.bits.0 {
+            table.rehearse_removal(keys.iter().map(|key| key.hash_key(&self.hasher)))
+        } else {
+            self.take_out(keys, out)?;
+            if !out.contains(&false) {
+                return Ok(());
+            }
+            let removed = keys.iter().zip(&*out).filter(|&(_, &removed)| removed);
+            for (key, _) in removed.rev() {
+                self.write::<()>(key)?;
+            }
+            out.iter().filter(|&&removed| !removed).count() as u64
+        };
+        if absent > 0 {
+            out.fill(false);
+            check_removal(self.health().fpp, keys.len() as u64 - absent, absent)?;
         }
-        let removed = keys.iter().zip(&*out).filter(|&(_, &removed)| removed);
-        for (key, _) in removed.rev() {
-            self.write::<()>(key)?;
-        }
-        out.fill(false);
-        check_removal(self.health().fpp, keys.len() as u64 - absent, absent)?;
         self.take_out(keys, out)
     }
 
@@ -231,6 +240,7 @@ impl DynFilter {
         let batch = Batch::new(&self.hasher, keys, out);
         match &mut self.bits.0 {
             OneOf::Counting(array) => array.remove_batch(self.kernel, batch),
+            OneOf::Cuckoo(table) => table.remove_batch(self.kernel, batch),
             OneOf::Blocked(_) | OneOf::Classic(_) | OneOf::Compact(_) | OneOf::Word(_) => {}
             OneOf::Scalable(_) | OneOf::Rotating(_) | OneOf::Static(_) => {}
         }

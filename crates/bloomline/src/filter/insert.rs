@@ -25,7 +25,8 @@ impl<K: Kind> Filter<K> {
     ///
     /// A scalable filter fails when it cannot grow: with [`Error::MemoryLimit`] or
     /// [`Error::OutOfMemory`], or with [`Error::FppOutOfReach`] if the next layer's rate would be
-    /// below a blocked filter's reach. A `DynFilter` also has [`Error::WrongKey`] and
+    /// below a blocked filter's reach. A cuckoo filter fails with [`Error::Full`] or
+    /// [`Error::Repeated`]. A `DynFilter` also has [`Error::WrongKey`] and
     /// [`Error::Unsupported`]. The key is not added, and the filter keeps all it had.
     #[inline(always)]
     pub fn try_insert<Q: Key + ?Sized>(&mut self, key: &Q) -> Result<(), Error> {
@@ -48,7 +49,8 @@ impl<K: Kind> Filter<K> {
     ///
     /// # Errors
     ///
-    /// As [`try_insert`](Self::try_insert). The keys before the first that found no room are added.
+    /// As [`try_insert`](Self::try_insert). The keys before the first that found no room are added,
+    /// except in a cuckoo filter, which then adds none.
     #[inline(always)]
     pub fn try_insert_many<Q: Key>(&mut self, keys: &[Q]) -> Result<(), Error> {
         self.write_many_checked(keys, unwanted(keys.len()))
@@ -109,7 +111,7 @@ impl<K: Kind> Filter<K> {
         out: &mut [A],
     ) -> Result<(), K::Refusal> {
         let batch = Batch::new(&self.hasher, keys, out);
-        if !batch.is_short() {
+        if !batch.is_short() || self.bits.undoes_failed_batches() {
             return self.bits.insert_batch(self.kernel, batch);
         }
         self.write_each(keys, out)

@@ -5,6 +5,9 @@ pub(crate) mod at_scale;
 mod builder;
 mod collector;
 #[cfg(feature = "std")]
+mod concurrent_cuckoo;
+mod cuckoo;
+#[cfg(feature = "std")]
 mod dynamic;
 mod fixed;
 pub(crate) mod guards;
@@ -30,6 +33,7 @@ use core::fmt;
 
 pub use builder::Builder;
 pub use collector::Collector;
+pub use cuckoo::CuckooFilter;
 pub use fixed::{BlockedFilter, ClassicFilter, CompactFilter, CountingFilter, WordFilter};
 pub use plan::Plan;
 pub use raw::Location;
@@ -37,6 +41,7 @@ pub use ribbon::StaticFilter;
 pub use scalable::ScalableFilter;
 #[cfg(feature = "std")]
 pub use {
+    concurrent_cuckoo::ConcurrentCuckooFilter,
     dynamic::DynFilter,
     rotating::RotatingFilter,
     shared::{ConcurrentFilter, ConcurrentWordFilter},
@@ -58,6 +63,7 @@ use crate::{FilterKind, Health, Kernel, Key, KeyHash, KeyHasher, KeySettings};
 /// | blocked, word, classic, compact, counting | `&mut self` | cannot fail |
 /// | concurrent, rotating | `&self` | cannot fail |
 /// | scalable | `&mut self` | return an error if the filter cannot grow |
+/// | cuckoo | `&mut self`, or `&self` if concurrent | return an error if the key does not fit |
 /// | static | nothing: it is built from all its keys | |
 /// | any, in a `DynFilter` | `&mut self` | are `try_insert` and its like |
 ///
@@ -124,7 +130,8 @@ impl<K: AnyKind> Filter<K> {
         K::target_fpp(shape, options)
     }
 
-    /// The bits set for each key; in the first layer if it is scalable.
+    /// The bits set for each key; in the first layer if it is scalable. In a cuckoo filter, the bits
+    /// of a fingerprint.
     pub fn k(&self) -> u32 {
         self.bits.parameters().0.k
     }

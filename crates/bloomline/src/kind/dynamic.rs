@@ -4,8 +4,8 @@ use super::ribbon::Width;
 use super::rotating::Window;
 use super::scalable::Growth;
 use super::{
-    Blocked, Build, Classic, Collected, Compact, Counting, Fixed, Guard, Insert, NextArray, Probe,
-    Request, Rotating, Saved, Scalable, Shape, Shared, SharedInsert, Sink, Static, Stored,
+    Blocked, Build, Classic, Collected, Compact, Counting, Cuckoo, Fixed, Guard, Insert, NextArray,
+    Probe, Request, Rotating, Saved, Scalable, Shape, Shared, SharedInsert, Sink, Static, Stored,
     Viewable, Word,
 };
 use crate::batch::{Answer, Batch, Prefetch};
@@ -94,6 +94,7 @@ kinds!($
         Scalable(Scalable),
         Rotating(Shared<Rotating>),
         Word(Fixed<Word>),
+        Cuckoo(Cuckoo),
     ],
     read_only: [Static(Static),]
 );
@@ -244,6 +245,11 @@ impl Insert for Dynamic {
             return Ok(array.insert_one(kernel, hash)?);
         }
         self.other_insert_one(kernel, hash)
+    }
+
+    #[inline(always)]
+    fn undoes_failed_batches(&self) -> bool {
+        matches!(self.0, OneOf::Cuckoo(_))
     }
 
     fn insert_batch<A: Answer>(

@@ -26,6 +26,7 @@ mod classic;
 mod collect;
 mod compact;
 mod counting;
+mod cuckoo;
 #[cfg(feature = "std")]
 pub(crate) mod dynamic;
 mod fixed;
@@ -49,14 +50,15 @@ pub use blocked::Blocked;
 pub use classic::Classic;
 pub use compact::Compact;
 pub use counting::Counting;
+pub use cuckoo::Cuckoo;
 pub use fixed::{Fixed, Layout};
 pub use ribbon::Static;
 pub use scalable::Scalable;
 pub use word::Word;
 #[cfg(feature = "std")]
 pub use {
-    atomic::Atomic, blocked::shared::Concurrent, dynamic::Dynamic, rotating::Rotating,
-    shared::Shared,
+    atomic::Atomic, blocked::shared::Concurrent, cuckoo::ConcurrentCuckoo, dynamic::Dynamic,
+    rotating::Rotating, shared::Shared,
 };
 
 pub(crate) use blocked::is_same_request;

@@ -71,6 +71,12 @@ pub(crate) trait Insert: Prefetch + Sized {
         outcome.map(|()| answer)
     }
 
+    /// Whether `insert_batch` adds all the keys or none. It then gets even the shortest batches.
+    #[inline(always)]
+    fn undoes_failed_batches(&self) -> bool {
+        false
+    }
+
     #[inline(always)]
     fn insert_key<A: Answer>(
         &mut self,

@@ -106,7 +106,7 @@ impl Model {
         let rate_with = |blocks| self.with_margin(self.best_shape(request, blocks).1);
         let most_blocks =
             |model: &Self| (request.capacity.div_ceil(model.fewest_keys_per_block)).min(MAX_BLOCKS);
-        let (mut too_few, mut enough) = (0, most_blocks(self));
+        let enough = most_blocks(self);
         let lowest = rate_with(enough);
         if lowest > fpp && enough == MAX_BLOCKS {
             return Err(Error::invalid("capacity", TOO_LARGE, request.capacity));
@@ -124,15 +124,7 @@ impl Model {
                 alternative,
             });
         }
-        while enough - too_few > 1 {
-            let middle = too_few.midpoint(enough);
-            if rate_with(middle) <= fpp {
-                enough = middle
-            } else {
-                too_few = middle
-            }
-        }
-        Ok(enough)
+        Ok(least(0, enough, |blocks| rate_with(blocks) <= fpp))
     }
 
     /// The lowest rate for which sizing would find `shape` enough.
@@ -164,6 +156,19 @@ impl Model {
         }
         best
     }
+}
+
+/// The least count that `will_do`, between one that will not and one that will.
+pub(super) fn least(mut too_few: u64, mut enough: u64, will_do: impl Fn(u64) -> bool) -> u64 {
+    while enough - too_few > 1 {
+        let middle = too_few.midpoint(enough);
+        if will_do(middle) {
+            enough = middle
+        } else {
+            too_few = middle
+        }
+    }
+    enough
 }
 
 pub(crate) fn checked_fpp(fpp: f64) -> Result<f64, Error> {

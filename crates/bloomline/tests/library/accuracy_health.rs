@@ -9,7 +9,7 @@ use bloomline::{
 use crate::kinds::{builder, empty};
 use crate::measure::{Findings, Keys, scramble};
 
-test_kinds!(every: the_key_count_is_within_one_percent);
+test_kinds!(all: the_key_count_is_within_one_percent);
 test_kinds!([blocked word classic compact counting concurrent rotating]: overfill_is_flagged_and_loses_nothing);
 
 fn the_key_count_is_within_one_percent<K: Kind>() {

@@ -106,6 +106,16 @@ fn word_filters_hold_the_rate_with_either_hash() {
 }
 
 #[test]
+fn cuckoo_filters_hold_the_rate_with_either_hash() {
+    // These rates leave the filters no slack.
+    for quick in [true, false] {
+        check_hash(quick, FilterKind::Cuckoo, 300, 0.004, 4, 20_000);
+        check_hash(quick, FilterKind::Cuckoo, 5000, 0.007, 4, 20_000);
+        check_hash(quick, FilterKind::Cuckoo, 260_000, 0.0009, 2, 200_000);
+    }
+}
+
+#[test]
 fn the_other_layouts_hold_the_rate() {
     for kind in [
         FilterKind::Classic,

@@ -3,10 +3,10 @@
 use bloomline::kind::Kind;
 use bloomline::{Error, Filter};
 
-use crate::kinds::{assert_refused, filled};
+use crate::kinds::{assert_refused, empty};
 use crate::reference::{File, crc32};
 
-test_kinds!(every: every_cut_and_every_flipped_byte_is_noticed, foreign_and_newer_files_are_told_apart, impossible_headers_are_refused);
+test_kinds!(all: every_cut_and_every_flipped_byte_is_noticed, foreign_and_newer_files_are_told_apart, impossible_headers_are_refused);
 
 /// `map` exists for some kinds only, so it is picked by the file's kind.
 #[cfg(feature = "mmap")]
@@ -21,13 +21,17 @@ fn map(kind: u64, path: &std::path::Path) -> Option<Result<(), Error>> {
             4 => Some(bloomline::CountingFilter::map(path).map(drop)),
             5 => Some(bloomline::ScalableFilter::map(path).map(drop)),
             7 => Some(bloomline::WordFilter::map(path).map(drop)),
+            9 => Some(bloomline::CuckooFilter::map(path).map(drop)),
             _ => None,
         }
     }
 }
 
 fn sound<K: Kind>() -> File {
-    File::parse(&filled::<K>(20, 100).to_bytes())
+    // A scalable filter grows to hold them, and a cuckoo filter takes what fits.
+    let mut filter = empty::<K>(20, 0.01);
+    (0..100).for_each(|key| _ = filter.try_insert(&key));
+    File::parse(&filter.to_bytes())
 }
 
 #[track_caller]

@@ -13,12 +13,12 @@ use bloomline::{Builder, Filter, Kernel, KeySettings, RotatingFilter};
 use crate::kinds::has_all;
 use crate::reference::{File, Hasher, Value};
 
-fn path_of(name: &str) -> PathBuf {
+pub fn path_of(name: &str) -> PathBuf {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/golden");
     format!("{folder}/{name}.bloom").into()
 }
 
-fn keys() -> Vec<Value> {
+pub fn keys() -> Vec<Value> {
     let bytes =
         (0..=200).map(|length| Value::Bytes(Vec::from_iter((0..length).map(|byte| byte ^ length))));
     let mut keys = Vec::from_iter(bytes);

@@ -23,7 +23,7 @@ fn kinds_that(can: impl Fn(FilterKind) -> bool) -> impl Iterator<Item = FilterKi
 }
 
 fn has_a_budget(kind: FilterKind) -> bool {
-    kind.can(Ability::Insert) && !kind.can(Ability::Grow)
+    kind.can(Ability::Deduplicate) && !kind.can(Ability::Grow)
 }
 
 #[test]

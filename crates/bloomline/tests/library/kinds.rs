@@ -66,12 +66,18 @@ macro_rules! kind {
     (rotating) => { bloomline::kind::Shared<bloomline::kind::Rotating> };
     (word) => { bloomline::kind::Fixed<bloomline::kind::Word> };
     (concurrent_word) => { bloomline::kind::Shared<bloomline::kind::Atomic<bloomline::kind::Word>> };
+    (cuckoo) => { bloomline::kind::Cuckoo };
+    (concurrent_cuckoo) => { bloomline::kind::ConcurrentCuckoo };
     (scalable) => { bloomline::kind::Scalable };
 }
 
 /// `test_kinds!(fixed: a, b)` makes the tests `a::blocked`, `a::classic` and so on, from functions
 /// that are generic over the kind.
 macro_rules! test_kinds {
+    (all: $($checks:tt)*) => {
+        test_kinds!([blocked classic compact counting concurrent rotating scalable word concurrent_word cuckoo]: $($checks)*);
+    };
+    // Those that take every key, however many and however often.
     (every: $($checks:tt)*) => {
         test_kinds!([blocked classic compact counting concurrent rotating scalable word concurrent_word]: $($checks)*);
     };

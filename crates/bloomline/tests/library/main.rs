@@ -16,6 +16,7 @@ mod accuracy_quick;
 mod clocks;
 mod collecting;
 mod conformance;
+mod cuckoo;
 mod damage;
 mod dynamic;
 mod files;

@@ -5,7 +5,7 @@ use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, CountingFilter};
 
 use crate::kinds::{assert_refused, builder, empty};
 
-test_kinds!(every: bad_arguments_are_named, vast_sizes_are_errors, loose_rates_still_filter, a_plan_is_what_gets_built);
+test_kinds!(all: bad_arguments_are_named, vast_sizes_are_errors, loose_rates_still_filter, a_plan_is_what_gets_built);
 test_kinds!([blocked word classic compact counting concurrent rotating]: size_can_be_given_directly);
 test_kinds!(fixed: a_tighter_rate_never_takes_less_memory);
 
@@ -85,7 +85,7 @@ fn bad_arguments_are_named<K: Kind>() {
     }
     for k in [0, 65, u32::MAX] {
         let message = builder::<K>(1000).k(k).build().unwrap_err().to_string();
-        assert!(message.starts_with("k must be from 1 to") || message.ends_with("or k"));
+        assert!(message.starts_with("k must be from") || message.ends_with("or k"));
     }
 }
 

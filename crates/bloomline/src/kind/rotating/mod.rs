@@ -10,7 +10,7 @@ mod ring;
 mod tally;
 mod timekeeping;
 mod window;
-mod wipes;
+pub(super) mod wipes;
 
 use core::ops::RangeBounds;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed, fence};

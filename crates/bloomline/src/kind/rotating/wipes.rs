@@ -10,11 +10,11 @@ use super::{AtomicUsize, fence};
 
 /// How many wipes have begun.
 #[derive(Default)]
-pub(super) struct Wipes(AtomicUsize);
+pub(crate) struct Wipes(AtomicUsize);
 
 impl Wipes {
     /// Call it before a bucket's first bit is cleared.
-    pub(super) fn announce(&self) {
+    pub(crate) fn announce(&self) {
         self.0.fetch_add(1, Release);
         fence(Release);
     }
@@ -22,7 +22,7 @@ impl Wipes {
     /// Repeats `scan` until no wipe begins during it. It never waits for one to end: the keys that
     /// outlive a wipe were in other buckets before it began.
     #[inline(always)]
-    pub(super) fn undisturbed<T>(&self, mut scan: impl FnMut() -> T) -> T {
+    pub(crate) fn undisturbed<T>(&self, mut scan: impl FnMut() -> T) -> T {
         loop {
             let begun = self.0.load(Acquire);
             let found = scan();
