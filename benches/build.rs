@@ -2,7 +2,7 @@
 
 use std::{env, fs, process::Command};
 
-const PEERS: &str = "bloomfilter fastbloom foldhash pleat sbbf-rs-safe xorf";
+const PEERS: &str = "bloomfilter cuckoofilter fastbloom foldhash pleat qfilter sbbf-rs-safe xorf";
 const LOCK_FILE: &str = "../Cargo.lock";
 
 fn main() {

@@ -32,6 +32,7 @@ pub enum Section {
     Scattered,
     Kernels,
     Threads,
+    Removal,
     Static,
     Tradeoff,
     Density,

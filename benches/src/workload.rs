@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use bloomline::Kernel;
 use rayon::{ThreadPool, ThreadPoolBuilder, prelude::*};
 
-use crate::contenders::{Call, Contender, Facts, Role, Spec, Subject};
+use crate::contenders::{Call, Contender, Facts, Role, SERVICE, Spec, Subject};
 use crate::keys::{FIRST_STRANGER, Heap, KeyBuffer, Shape, below, scramble};
 use crate::pages;
 
@@ -34,6 +34,12 @@ fn fresh_numbers(count: u64) -> Range<u64> {
 pub enum Task {
     /// Inserts of new keys.
     Insert,
+    /// The same, as they replace the oldest keys of a full filter.
+    Refill,
+    /// Removals of those oldest keys.
+    Remove,
+    /// Lookups in a full filter, with a removal and an insert in every [`SERVICE`] calls.
+    Service,
     /// Building a static filter from all its keys.
     Build,
     /// Lookups, of which a random half are present.
@@ -51,6 +57,9 @@ impl Task {
     pub const fn name(self) -> &'static str {
         match self {
             Self::Insert => "insert",
+            Self::Refill => "insert when full",
+            Self::Remove => "remove",
+            Self::Service => "lookups, inserts and removals",
             Self::Build => "build",
             Self::Mixed => "lookup, half present",
             Self::Scattered => "scattered lookup, half present",
@@ -275,6 +284,51 @@ impl Workload {
         Ok((elapsed, keys))
     }
 
+    /// The ids to remove from a full filter, and those to insert in their place. The half that lookups
+    /// draw on stays.
+    fn next_turnover(&mut self, keys: u64) -> [Range<u64>; 2] {
+        let oldest = self.inserted - self.capacity.div_ceil(2);
+        self.inserted += keys;
+        [oldest..oldest + keys, self.inserted - keys..self.inserted]
+    }
+
+    /// Removes a few keys and inserts as many, and checks both. It times the one that `task` names.
+    pub fn step_turnover(&mut self, task: Task, call: Call) -> Result<(Duration, u64)> {
+        let keys = CHUNK.min(self.capacity / 500);
+        let [old, new] = self.next_turnover(keys);
+        let mut errand = std::mem::take(&mut self.errand);
+
+        errand.prepare(Shape::Random, old);
+        let start = Instant::now();
+        (self.filter).remove(errand.buffer.keys().integers(), &mut errand.answers);
+        let removing = start.elapsed();
+        self.check(&mut errand, Task::Remove)?;
+
+        errand.prepare(Shape::Random, new);
+        let start = Instant::now();
+        self.filter.insert(errand.buffer.keys(), call);
+        let inserting = start.elapsed();
+        self.check(&mut errand, Task::Insert)?;
+
+        self.errand = errand;
+        Ok((
+            if task == Task::Remove {
+                removing
+            } else {
+                inserting
+            },
+            keys,
+        ))
+    }
+
+    /// Replaces half of the keys of a full filter. A cuckoo filter is slower after that than when new.
+    pub fn age(&mut self) -> Result<()> {
+        while self.inserted < self.capacity * 3 / 2 {
+            self.step_turnover(Task::Refill, Call::Batch)?;
+        }
+        Ok(())
+    }
+
     /// Times and checks the lookups of one chunk of `heap`.
     pub fn step_through(&mut self, heap: &Heap, call: Call) -> Result<(Duration, u64)> {
         let (ids, keys) = heap.take(CHUNK as usize);
@@ -321,6 +375,7 @@ impl Workload {
                 Task::Insert => {
                     filter.insert_shared(errand.buffer.keys(), call, &mut errand.answers)
                 }
+                Task::Service => filter.serve(errand.buffer.keys().integers(), &mut errand.answers),
                 _ => errand.look_up(filter, call),
             }
             start..Instant::now()
@@ -354,10 +409,11 @@ impl Workload {
 
     /// Says how many keys the next step takes. Inserts start again from half full if need be.
     fn reserve(&mut self, task: Task, wanted: u64) -> u64 {
-        if task != Task::Insert {
-            return wanted;
-        }
-        let keys = wanted.min(self.capacity / 2);
+        let keys = match task {
+            Task::Insert => wanted.min(self.capacity / 2),
+            Task::Service => return wanted.min(self.capacity),
+            _ => return wanted,
+        };
         if self.inserted + keys > self.capacity {
             self.clear();
             self.fill_to(self.capacity / 2);
@@ -366,6 +422,23 @@ impl Workload {
     }
 
     fn prepare(&mut self, errand: &mut Errand, task: Task, shape: Shape, keys: u64) {
+        if task == Task::Service {
+            let [mut old, mut new] = self.next_turnover(keys.div_ceil(SERVICE as u64));
+            let asked = self.members.queries(
+                task,
+                shape,
+                self.capacity,
+                (old.end - old.start) * SERVICE as u64,
+            );
+            let ids = asked
+                .enumerate()
+                .filter_map(|(index, id)| match index % SERVICE {
+                    0 => old.next(),
+                    1 => new.next(),
+                    _ => Some(id),
+                });
+            return errand.prepare(shape, ids);
+        }
         if task != Task::Insert {
             return errand.prepare(
                 shape,

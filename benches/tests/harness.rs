@@ -158,6 +158,34 @@ fn timed_inserts_never_saturate_the_filter() {
 }
 
 #[test]
+fn turnovers_remove_only_what_was_inserted() {
+    for id in [
+        "cuckoo",
+        "counting",
+        "qfilter",
+        "cuckoofilter",
+        "concurrent-cuckoo",
+        "counting-locked",
+    ] {
+        let workload = Workload::new(
+            Contender::find(id).unwrap(),
+            &spec(),
+            Members::All(Shape::Random),
+        );
+        let mut workload = workload.unwrap().unwrap();
+        workload.fill_to(CAPACITY);
+        workload.age().unwrap();
+        if id.contains('-') {
+            let served = workload.step_on_threads(Task::Service, Call::Single, 2000, 2);
+            assert_eq!(served.unwrap().1, 2000);
+        }
+        workload
+            .step(Task::Present, Shape::Random, Call::Single)
+            .unwrap();
+    }
+}
+
+#[test]
 fn text_takes_every_length_of_its_range() {
     for (shape, range) in [(Shape::Short, 8..=24), (Shape::Long, 30..=120)] {
         let lengths: HashSet<_> = key_bytes(shape, CAPACITY).iter().map(Vec::len).collect();

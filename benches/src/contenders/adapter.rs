@@ -97,6 +97,16 @@ pub trait Adapter: Send + Sync + 'static {
         unreachable!("only shared contenders are given to several writers");
     }
 
+    /// Undoes an insert, and says whether it found the key.
+    fn remove(&mut self, _key: u64) -> bool {
+        unreachable!("only some contenders remove keys");
+    }
+
+    /// Takes keys as [`serve`] does, while other threads do.
+    fn serve(&self, _keys: &[u64], _answers: &mut [bool]) {
+        unreachable!("only some contenders remove keys from several threads");
+    }
+
     /// Forces one of bloomline's kernels.
     fn set_kernel(&mut self, _kernel: Kernel) {}
 }
@@ -110,6 +120,12 @@ pub trait Subject: Send + Sync {
     fn facts(&self) -> Facts;
     fn insert_shared(&self, _keys: Keys, _call: Call, _is_new: &mut [bool]) {
         unreachable!("only shared contenders are given to several writers");
+    }
+    fn remove(&mut self, _keys: &[u64], _answers: &mut [bool]) {
+        unreachable!("only some contenders remove keys");
+    }
+    fn serve(&self, _keys: &[u64], _answers: &mut [bool]) {
+        unreachable!("only some contenders remove keys from several threads");
     }
     fn set_kernel(&mut self, _kernel: Kernel) {}
 }
@@ -149,6 +165,16 @@ impl<A: Adapter> Subject for A {
         }
     }
 
+    fn remove(&mut self, keys: &[u64], answers: &mut [bool]) {
+        for (&key, answer) in keys.iter().zip(answers) {
+            *answer = Adapter::remove(self, key);
+        }
+    }
+
+    fn serve(&self, keys: &[u64], answers: &mut [bool]) {
+        Adapter::serve(self, keys, answers);
+    }
+
     fn set_kernel(&mut self, kernel: Kernel) {
         Adapter::set_kernel(self, kernel);
     }
@@ -166,6 +192,26 @@ fn insert_singly(filter: &mut (impl Adapter + ?Sized), keys: &[impl AnyKey]) {
 fn contains_singly(filter: &(impl Adapter + ?Sized), keys: &[impl AnyKey], answers: &mut [bool]) {
     for (key, answer) in keys.iter().zip(answers) {
         *answer = filter.contains(key);
+    }
+}
+
+/// Of so many keys of a service, the first is removed, the second inserted, and the others looked up.
+pub const SERVICE: usize = 10;
+
+#[inline(always)]
+pub(super) fn serve<'a>(
+    keys: &'a [u64],
+    answers: &mut [bool],
+    contains: impl Fn(&'a u64) -> bool,
+    remove: impl Fn(&'a u64) -> bool,
+    insert: impl Fn(&'a u64) -> bool,
+) {
+    for (index, (key, answer)) in keys.iter().zip(answers).enumerate() {
+        *answer = match index % SERVICE {
+            0 => remove(key),
+            1 => insert(key),
+            _ => contains(key),
+        };
     }
 }
 

@@ -6,10 +6,11 @@ mod exact;
 mod models;
 mod ours;
 mod peers;
+mod removers;
 mod spec;
 mod static_peers;
 
-pub use adapter::{Call, Facts, Subject};
+pub use adapter::{Call, Facts, SERVICE, Subject};
 pub use spec::{Built, Size, Spec};
 
 /// Why a contender is in the report.
@@ -41,6 +42,8 @@ pub struct Contender {
     pub shared: bool,
     /// Whether it is built from all its keys at once, and takes no more.
     pub is_static: bool,
+    /// Whether it runs only in the races of filters that remove keys.
+    pub only_removal: bool,
     /// The id of the contender whose layout it repeats. It then skips the accuracy sweeps.
     pub same_layout_as: Option<&'static str>,
 }
@@ -62,6 +65,7 @@ impl Contender {
             layouts: |_| vec![0],
             shared: false,
             is_static: false,
+            only_removal: false,
             same_layout_as: None,
         }
     }
@@ -76,6 +80,13 @@ impl Contender {
     const fn built_once(self) -> Self {
         Self {
             is_static: true,
+            ..self
+        }
+    }
+
+    const fn only_removal(self) -> Self {
+        Self {
+            only_removal: true,
             ..self
         }
     }
@@ -111,6 +122,9 @@ pub static ALL: &[Contender] = {
         Contender::new("compact", "CompactFilter", Ours, 0x2a9d3f, |spec| sized(CompactFilter::builder(spec.capacity), spec)),
         Contender::new("classic", "ClassicFilter", Ours, 0xb055d6, |spec| sized(ClassicFilter::builder(spec.capacity), spec)),
         Contender::new("counting", "CountingFilter", Ours, 0x6f9420, |spec| sized(CountingFilter::builder(spec.capacity), spec)),
+        Contender::new("counting-locked", "RwLock<CountingFilter>", Ours, 0x6f9420, removers::locked_counting).only_removal(),
+        Contender::new("cuckoo", "CuckooFilter", Ours, 0x1f6f8b, |spec| sized(CuckooFilter::builder(spec.capacity), spec)),
+        Contender::new("concurrent-cuckoo", "ConcurrentCuckooFilter", Ours, 0x1f6f8b, removers::concurrent_cuckoo).only_removal(),
         Contender::new("concurrent", "ConcurrentFilter", Ours, 0x2b7fe0, |spec| sized(ConcurrentFilter::builder(spec.capacity), spec)).shared().twin_of("blocked"),
         Contender::new("concurrent-word", "ConcurrentWordFilter", Ours, 0x0e9aa7, |spec| sized(ConcurrentWordFilter::builder(spec.capacity), spec)).shared().twin_of("word"),
         Contender::new("scalable", "ScalableFilter", Ours, 0x5f87a8, ours::scalable),
@@ -123,6 +137,8 @@ pub static ALL: &[Contender] = {
         Contender::new("bloomfilter", "bloomfilter", Peer, 0xa87858, peers::bloomfilter),
         Contender::new("pleat", "pleat", Peer, 0xe5484d, static_peers::pleat).built_once().shared(),
         Contender::new("xorf", "xorf", Peer, 0x8c8577, static_peers::xorf).built_once(),
+        Contender::new("qfilter", "qfilter", Peer, 0xc2702a, removers::qfilter).only_removal(),
+        Contender::new("cuckoofilter", "cuckoofilter", Peer, 0xb8506e, removers::cuckoofilter).only_removal(),
         Contender::new("hashset", "HashSet", Exact, 0x858585, exact::hash_set),
     ]
 };

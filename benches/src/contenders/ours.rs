@@ -3,7 +3,7 @@
 use bloomline::kind::{AnyKind, Kind};
 use bloomline::{BlockedFilter, ClassicFilter, CompactFilter, ConcurrentFilter, CountingFilter};
 use bloomline::{Builder, ConcurrentWordFilter, Filter, Kernel, WordFilter};
-use bloomline::{RotatingFilter, ScalableFilter, StaticFilter, TeachingFilter};
+use bloomline::{CuckooFilter, RotatingFilter, ScalableFilter, StaticFilter, TeachingFilter};
 
 use super::adapter::{Adapter, Call, Facts};
 use super::models;
@@ -37,7 +37,7 @@ macro_rules! lookups {
     };
 }
 
-/// A macro, as only some kinds have the methods that `shared` calls.
+/// A macro, as only some kinds have the methods that `shared` and `removing` call.
 macro_rules! adapter {
     (shared $filter:ty) => {
         adapter!($filter, fn insert_shared(&self, keys: &[impl AnyKey], call: Call, is_new: &mut [bool]) {
@@ -52,17 +52,22 @@ macro_rules! adapter {
             }
         });
     };
+    (removing $filter:ty) => {
+        adapter!($filter, #[inline(always)] fn remove(&mut self, key: u64) -> bool {
+            <$filter>::remove(self, &key)
+        });
+    };
     ($filter:ty $(, $extra:item)?) => {
         impl Adapter for $filter {
             lookups!(self => *self);
 
             #[inline(always)]
             fn insert(&mut self, key: &impl AnyKey) {
-                self.try_insert(key).expect("memory to grow");
+                self.try_insert(key).expect("room for the key");
             }
 
             fn insert_many(&mut self, keys: &[impl AnyKey]) {
-                self.try_insert_many(keys).expect("memory to grow");
+                self.try_insert_many(keys).expect("room for the keys");
             }
 
             fn clear(&mut self) {
@@ -78,7 +83,8 @@ adapter!(BlockedFilter);
 adapter!(WordFilter);
 adapter!(CompactFilter);
 adapter!(ClassicFilter);
-adapter!(CountingFilter);
+adapter!(removing CountingFilter);
+adapter!(removing CuckooFilter);
 adapter!(ScalableFilter);
 adapter!(shared ConcurrentFilter);
 adapter!(shared ConcurrentWordFilter);

@@ -59,6 +59,15 @@ pub enum Keys<'a> {
     Texts(&'a [&'a [u8]]),
 }
 
+impl<'a> Keys<'a> {
+    pub(crate) fn integers(self) -> &'a [u64] {
+        let Self::Integers(keys) = self else {
+            unreachable!("only integers are removed");
+        };
+        keys
+    }
+}
+
 /// Owns one batch of keys, and reuses its memory for the next.
 #[derive(Default)]
 pub struct KeyBuffer {

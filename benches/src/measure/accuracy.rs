@@ -36,7 +36,7 @@ pub fn run(options: &Options, progress: &mut Progress, data: &mut Data) -> Resul
 fn takes_part(contender: &Contender, size: Size) -> bool {
     match contender.role {
         Role::Exact => size.value() == USUAL_FPP,
-        _ => contender.same_layout_as.is_none(),
+        _ => contender.same_layout_as.is_none() && !contender.only_removal,
     }
 }
 

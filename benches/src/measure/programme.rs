@@ -74,6 +74,18 @@ pub fn meetings(options: &Options) -> Vec<Meeting> {
     sizes.retain(|&keys| keys >= FEWEST_KEYS_FOR_THREADS);
     let events = each(Section::Threads, &[Task::Insert, Task::Mixed]);
     add(&sizes, Size::Fpp(options.fpp), events);
+    if let Shape::Random = shape {
+        let sizes = Vec::from_iter(effort.few_sizes.iter().copied().map(nearly_filling));
+        // Timed inserts leave keys that the other races could not remove.
+        let events = each(Section::Removal, &[Task::Insert]);
+        add(&sizes, Size::Fpp(options.fpp), events);
+        let tasks = [Task::Mixed, Task::Refill, Task::Remove, Task::Service];
+        add(
+            &sizes,
+            Size::Fpp(options.fpp),
+            each(Section::Removal, &tasks),
+        );
+    }
     let events = each(Section::Static, &[Task::Mixed, Task::Build]);
     add(&effort.few_sizes, Size::Fpp(STATIC_FPP), events);
     for size in LOWER_FPPS.map(Size::Fpp) {
@@ -83,6 +95,11 @@ pub fn meetings(options: &Options) -> Vec<Meeting> {
         add(&[effort.sweep_size], size, lookups(Section::Density));
     }
     meetings
+}
+
+/// About so many keys, which fill 93% of the peers that remove keys. Their sizes are powers of two.
+fn nearly_filling(keys: u64) -> u64 {
+    (0.93 * (keys as f64).log2().round().exp2()) as u64
 }
 
 fn head_to_head(shape: Shape) -> Vec<Event> {
@@ -129,9 +146,13 @@ impl fmt::Display for Meeting {
     }
 }
 
-fn takes_part(contender: &Contender, (section, _, shape): Event) -> bool {
+fn takes_part(contender: &Contender, (section, task, shape): Event) -> bool {
     let (id, is_twin) = (contender.id, contender.same_layout_as.is_some());
+    let is_served = matches!(id, "concurrent-cuckoo" | "counting-locked");
     match section {
+        Section::Removal if task == Task::Service => is_served,
+        Section::Removal => matches!(id, "cuckoo" | "counting" | "qfilter" | "cuckoofilter"),
+        _ if contender.only_removal => false,
         _ if id.ends_with("quick") && !matches!(shape, Shape::Random) => false,
         Section::Choice => contender.is_filter() && !is_twin,
         Section::Lookup => !contender.is_static,
@@ -180,6 +201,8 @@ pub fn styles(workload: &Workload, event @ (section, task, _): Event) -> Vec<Sty
         _ if !takes_part(contender, event) => vec![],
         (_, Task::Build) if contender.shared => on_threads(Call::Batch).collect(),
         (_, Task::Build) => vec![Style::Plain(Call::Batch)],
+        (_, Task::Service) => on_threads(Call::Single).collect(),
+        (_, Task::Remove) => vec![Style::Plain(Call::Single)],
         (Section::Chained, _) => vec![Style::Plain(Call::Chained)],
         (Section::Kernels, _) if contender.role == Role::Ours => {
             calls.flat_map(on_kernels).collect()

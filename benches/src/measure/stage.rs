@@ -44,6 +44,12 @@ pub fn hold(options: &Options, meeting: &Meeting, data: &mut Data) -> Result<()>
                 .in_parallel()
                 .for_each(|workload| workload.fill_to(keys));
         }
+        if events
+            .iter()
+            .any(|event| event.0 == Section::Removal && event.1 != Task::Insert)
+        {
+            stage.in_parallel().try_for_each(Workload::age)?;
+        }
         for event in events {
             let timings = stage.race(event)?;
             data.timings
@@ -174,6 +180,9 @@ impl<'a> Stage<'a> {
                     }
                     self.turn(workload, task, style, |workload| match heap {
                         Some(heap) => workload.step_through(heap, style.call()),
+                        None if matches!(task, Task::Refill | Task::Remove) => {
+                            workload.step_turnover(task, style.call())
+                        }
                         None => workload.step(task, shape, style.call()),
                     })
                 });
@@ -231,10 +240,10 @@ impl<'a> Stage<'a> {
 }
 
 /// Adjusts the FPP asked of a library until a trial filter delivers the FPP that was wanted.
-/// A static filter's rate follows from its fingerprints, and needs no trial.
+/// The rate of a filter of fingerprints moves in steps, and needs no trial.
 fn calibrate(contender: &'static Contender, mut spec: Spec, budget: ProbeBudget) -> Result<Spec> {
-    let (Size::Fpp(target), true) = (spec.size, contender.is_filter() && !contender.is_static)
-    else {
+    let has_steps = contender.is_static || contender.only_removal || contender.id == "cuckoo";
+    let (Size::Fpp(target), true) = (spec.size, contender.is_filter() && !has_steps) else {
         return Ok(spec);
     };
     let budget = ProbeBudget {

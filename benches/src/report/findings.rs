@@ -147,6 +147,25 @@ pub fn comparisons(data: &Data, document: &mut Document) {
         }
     });
 
+    let note = format!(
+        "At an FPP of at most {}, but for cuckoofilter, which has only one. Every filter is nearly \
+         full and has had half of its keys replaced, except for plain inserts, which start from half \
+         full. On threads, eight calls in ten are lookups.",
+        fpp(&[Section::Removal])
+    );
+    document.section("Removing keys", &note, |section| {
+        for rival in ["qfilter", "cuckoofilter", "counting"] {
+            versus(section, &[Section::Removal], "cuckoo", rival);
+        }
+        versus(
+            section,
+            &[Section::Removal],
+            "concurrent-cuckoo",
+            "counting-locked",
+        );
+        overview(data, Section::Removal, section);
+    });
+
     let note = "At an FPP of 2^-7. xorf has no such rate, so it runs at 2^-8, with a bit a key more. \
                 It has no batch call, and builds on one thread. Both peers take the random integers \
                 as they are, and ours hashes them.";
