@@ -26,8 +26,8 @@ use crate::{key, options, source};
 ///
 /// The options are keywords, and are saved with the filter:
 ///
-/// kind: "blocked" (the default), "word", "compact", "classic", "counting", "scalable" or
-///     "rotating". `from_keys` also builds the read-only "static".
+/// kind: "blocked" (the default), "word", "compact", "classic", "counting", "cuckoo",
+///     "scalable" or "rotating". `from_keys` also builds the read-only "static".
 /// layout: 1 makes a blocked filter that merges with those of earlier releases. The default is
 ///     the faster 2, where that needs at most 3% more memory.
 /// seed: from 0 (the default) to 2**64 - 1. For untrusted keys, pass secrets.randbits(64).
@@ -151,7 +151,7 @@ impl Filter {
         })
     }
 
-    /// Undo one `add` in a counting filter. Raise KeyError if the key is absent.
+    /// Undo one `add` in a cuckoo or counting filter. Raise KeyError if the key is absent.
     ///
     /// Remove only keys that you added: removing a false positive can lose other keys.
     #[pyo3(signature = (key, /))]
@@ -167,7 +167,7 @@ impl Filter {
         Ok(())
     }
 
-    /// Remove `keys` from a counting filter, and return a numpy bool array of which were removed.
+    /// Remove `keys` from a cuckoo or counting filter, and return a numpy bool array of which went.
     ///
     /// It takes the keys that `update` does. If so many are absent that some of the others are
     /// likely to be false positives, it raises ValueError and removes none.
@@ -182,7 +182,8 @@ impl Filter {
     ///
     /// Each row of a table is the tuple of its values.
     ///
-    /// Nulls are skipped. If a key is refused, those before it stay added.
+    /// Nulls are skipped. If a key is refused, those before it stay added. After a FilterFullError
+    /// a cuckoo filter has only as many of the first keys as its `health().estimated_keys` rose by.
     #[pyo3(signature = (keys, /))]
     fn update(&self, keys: &Bound<'_, PyAny>) -> PyResult<()> {
         let locked = &*self.0.lease(keys.py());

@@ -8,7 +8,7 @@ from support import WRITABLE_KINDS
 
 from bloomline import Filter, FilterFullError
 
-BOUNDED = [kind for kind in WRITABLE_KINDS if kind != "scalable"]
+BOUNDED = [kind for kind in WRITABLE_KINDS if kind not in ("scalable", "cuckoo")]
 
 
 def one_by_one(bloom, keys):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import WRITABLE_KINDS, exact, holding, run_python
 
-from bloomline import Filter
+from bloomline import Filter, FilterFullError
 
 
 @pytest.mark.parametrize("kind", WRITABLE_KINDS)
@@ -145,8 +145,9 @@ def test_unlike_things_do_not_merge(merge):
         merge(exact(), {"ada"})
 
 
-def test_only_a_counting_filter_removes():
-    bloom = Filter(100, kind="counting")
+@pytest.mark.parametrize("kind", ["counting", "cuckoo"])
+def test_only_some_kinds_remove(kind):
+    bloom = Filter(100, kind=kind)
     bloom.update([(1, 2), (1, 2)])
     bloom.remove((1, 2))
     assert (1, 2) in bloom
@@ -156,6 +157,17 @@ def test_only_a_counting_filter_removes():
     assert error.value.args == ((1, 2),)
     with pytest.raises(TypeError, match="cannot remove"):
         holding("a").remove("a")
+
+
+def test_a_cuckoo_filter_takes_none_of_the_keys_unless_all_fit():
+    bloom = Filter(1000, kind="cuckoo")
+    bloom.add(-1)
+    for call in bloom.update, bloom.add_many_if_new:
+        with pytest.raises(FilterFullError, match="is full"):
+            call(np.arange(1500))
+        with pytest.raises(FilterFullError, match="repeated too often"):
+            call(np.array([1, 2, *[3] * 9]))
+    assert -1 in bloom and bloom.health().estimated_keys == 1
 
 
 def test_a_wrong_list_is_not_removed():

@@ -95,7 +95,7 @@ impl Dedup {
     }
 
     fn new_filter(&self) -> Result<Local<'_>> {
-        (self.kind).map_or(Ok(()), |kind| kind.require(Ability::Insert))?;
+        (self.kind).map_or(Ok(()), require_abilities)?;
         let settings = self.keys.for_new_filter();
         let capacity = if self.capacity.is_none() && self.state.is_none() && self.should_count()? {
             let count = self.input.count_keys(rule_for(settings, Purpose::Write))?;
@@ -132,7 +132,7 @@ impl Dedup {
         let filter = Native::load(state, &self.keys)?;
         let (kind, capacity) = (filter.store.kind(), filter.store.capacity());
         let name = || state.display().to_string();
-        kind.require(Ability::Insert).with_context(name)?;
+        require_abilities(kind).with_context(name)?;
         ensure_rate(filter.store.target_fpp(), self.fpp).with_context(name)?;
         let (asked, stored) = (self.window.length, filter.store.window());
         ensure!(
@@ -157,4 +157,9 @@ impl Dedup {
         }
         Ok(Local::new(filter, Some(state)))
     }
+}
+
+fn require_abilities(kind: FilterKind) -> Result<(), bloomline::Error> {
+    kind.require(Ability::Insert)?;
+    kind.require(Ability::Deduplicate)
 }

@@ -9,14 +9,14 @@ use crate::filter::{FilterFile, KeyOptions, LineFilter, Native, Purpose, lock};
 use crate::input::Input;
 use crate::{console, quantity};
 
-/// Remove keys from a counting filter
+/// Remove keys from a cuckoo or a counting filter
 ///
 /// Remove only keys that were added, and each no more often than it was added. Removing a false
 /// positive can make the filter miss other keys, so a list with many absent keys is refused.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  bloomline build banned.txt --kind counting -o banned.bloom
+  bloomline build banned.txt --kind cuckoo -o banned.bloom
   bloomline remove banned.bloom pardoned.txt")]
 pub struct Remove {
     /// The filter to update

@@ -15,7 +15,7 @@ fn plans(arguments: &str) -> Vec<Value> {
 fn a_plan_is_what_build_makes() {
     let sandbox = Sandbox::new();
     let plans = plans("--capacity 10k --fpp 0.1%");
-    assert_eq!(plans.len(), 7);
+    assert_eq!(plans.len(), 8);
     for plan in plans.iter().filter(|plan| plan["kind"] != "static") {
         let kind = plan["kind"].as_str().unwrap();
         sandbox
@@ -79,7 +79,7 @@ fn the_plot_has_a_curve_for_each_fixed_kind() {
     ] {
         sandbox.run(&format!("plan {arguments} --plot p.svg")).ok();
         let svg = String::from_utf8(sandbox.read("p.svg")).unwrap();
-        for kind in ["blocked", "compact", "classic", "counting"] {
+        for kind in ["blocked", "compact", "classic", "counting", "cuckoo"] {
             assert!(svg.contains(kind), "{arguments}: {kind}");
         }
         assert!(svg.ends_with("</svg>\n") && !svg.contains("NaN") && !svg.contains("inf"));
@@ -96,8 +96,12 @@ fn each_need_has_its_kind_and_the_line_that_makes_it() {
             "static",
             "StaticFilter::from_keys(keys, 0.01)?",
         ),
-        ("--remove", "counting", "CountingFilter::new(100000, 0.01)?"),
-        ("--remove --threads", "counting", "RwLock::new("),
+        ("--remove", "cuckoo", "CuckooFilter::new(100000, 0.01)?"),
+        (
+            "--remove --threads",
+            "cuckoo",
+            "ConcurrentCuckooFilter::new(",
+        ),
         ("--expire 1h", "rotating", "from_secs(3600)"),
         ("--grow", "scalable", "ScalableFilter::new("),
         ("--threads", "word", "ConcurrentWordFilter::new("),
@@ -159,5 +163,5 @@ fn the_line_has_a_rate_that_its_kind_reaches() {
     assert_eq!(sandbox.file_names(), ["keys.bloom", "keys.txt"]);
     sandbox
         .run("plan -n 1k --fpp 1e-9 --remove")
-        .fails("the counting filter that you need");
+        .fails("the cuckoo filter that you need");
 }

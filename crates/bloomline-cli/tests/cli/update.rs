@@ -34,7 +34,7 @@ fn simultaneous_adds_lose_no_keys() {
 }
 
 #[test]
-fn only_a_counting_filter_removes() {
+fn a_counting_filter_removes_and_a_blocked_one_does_not() {
     let sandbox = Sandbox::new();
     sandbox
         .pipe("a\nb\n", "build -n 100 --kind counting -o f")
@@ -45,6 +45,28 @@ fn only_a_counting_filter_removes() {
 
     sandbox.pipe("a\n", "build -n 100 -o f").ok();
     sandbox.pipe("a\n", "remove f").fails("'counting'");
+}
+
+#[test]
+fn a_cuckoo_filter_counts_every_line_and_stays_whole_when_one_does_not_fit() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("a\nb\nb\n", "build --kind cuckoo -o f").ok();
+    sandbox.pipe("a\nb\n", "remove f").ok();
+    assert_eq!(sandbox.pipe("a\nb\n", "query --mmap f").ok(), "b\n");
+
+    let before = sandbox.read("f");
+    sandbox.pipe(urls(0..100), "add f").fails("is full");
+    sandbox.pipe("b\n".repeat(8), "add f").fails("'counting'");
+    sandbox
+        .pipe(urls(0..100), "remove f")
+        .fails("remove only keys that were added");
+    for command in ["dedup --state f", "dedup --kind cuckoo -n 100"] {
+        assert_eq!(
+            sandbox.pipe("c\n", command).fails("cannot de-duplicate"),
+            ""
+        );
+    }
+    assert_eq!(sandbox.read("f"), before);
 }
 
 #[test]

@@ -28,7 +28,7 @@ _Key: TypeAlias = _Value | np.generic | tuple[_Key | None, ...]
 _Keys: TypeAlias = Iterable[_Key | None] | NDArray[Any] | _ArrowArray | _ArrowStream
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _Kind: TypeAlias = Literal[
-    "blocked", "classic", "compact", "counting", "scalable", "rotating", "word", "static"
+    "blocked", "classic", "compact", "counting", "cuckoo", "scalable", "rotating", "word", "static"
 ]
 _KeyType: TypeAlias = Literal["text", "integer", "ip", "uuid", "hex"]
 _Clock: TypeAlias = Literal["system", "events"]

@@ -75,7 +75,7 @@ impl Needs {
         #[rustfmt::skip]
         let rules = [
             (self.known_keys, Static, "it is the smallest, and you have all its keys at the start"),
-            (self.remove, Counting, "it is the only kind that can remove keys"),
+            (self.remove, Cuckoo, "it removes keys in little memory; if they repeat, use a counting one"),
             (self.expire.is_some(), Rotating, "it is the only kind that forgets old keys"),
             (self.grow, Scalable, "it grows as keys come, and keeps its rate"),
             (threads && word_fits && !small, Word, "a thread inserts with one atomic operation"),

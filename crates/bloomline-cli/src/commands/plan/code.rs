@@ -70,6 +70,7 @@ impl Code<'_> {
             ),
             (FilterKind::Blocked, _) if needs.threads => new("Concurrent"),
             (FilterKind::Word, _) if needs.threads => new("ConcurrentWord"),
+            (FilterKind::Cuckoo, _) if needs.threads => new("ConcurrentCuckoo"),
             _ if needs.threads => format!("std::sync::RwLock::new({})", new(&format!("{kind:?}"))),
             _ => return format!("let mut filter = {};", new(&format!("{kind:?}"))),
         };

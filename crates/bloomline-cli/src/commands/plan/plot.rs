@@ -12,13 +12,14 @@ use crate::quantity;
 
 const POINTS_PER_CURVE: u128 = 32;
 /// Okabe and Ito's, which colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 6] = [
+const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(0, 158, 115),
     RGBColor(213, 94, 0),
     RGBColor(204, 121, 167),
     RGBColor(230, 159, 0),
     RGBColor(0, 0, 0),
+    RGBColor(86, 180, 233),
 ];
 
 pub fn save(path: &Path, chosen: Sizing, rows: &[Row]) -> Result<()> {
