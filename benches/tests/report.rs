@@ -167,7 +167,7 @@ fn bad_arguments_are_named() {
         ("--n 0", "is not a number from 1000"),
         ("--ratios 20..4", "\"4\" is not a number from 20"),
         ("--ratios 8,nan", "invalid value 'nan' for '--ratios"),
-        ("--contenders cuckoo", "choose from blocked"),
+        ("--contenders sieve", "choose from blocked"),
         ("--only speed", "choose from memory"),
         ("--kernel mmx", "this CPU has"),
         ("--out --bench", "a value is required for '--out"),

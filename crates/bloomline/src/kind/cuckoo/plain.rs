@@ -96,6 +96,11 @@ impl Probe for Cuckoo {
     fn contains_one(&self, _: Kernel, hash: u64) -> bool {
         self.contains(Portable, hash)
     }
+
+    #[inline(always)]
+    fn contains_batch(&self, kernel: Kernel, batch: Batch<'_, impl Key, bool>) {
+        steps::look_up(self.table, &self.blocks, kernel, batch);
+    }
 }
 
 impl Insert for Cuckoo {

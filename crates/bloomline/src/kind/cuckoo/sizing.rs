@@ -18,7 +18,7 @@ const K: RangeInclusive<u32> = 8..=30;
 const REFUSALS: f64 = 1e-10;
 
 /// The share of the slots that the capacity may take. More would fit, but inserts slow down sharply.
-const MOST_LOAD: f64 = 0.94;
+const MOST_LOAD: f64 = 0.915;
 
 pub(super) const MODEL: Model = Model {
     kind: FilterKind::Cuckoo,

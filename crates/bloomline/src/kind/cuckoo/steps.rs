@@ -1,8 +1,9 @@
-//! Batches of changes, for a table in either kind of memory.
+//! Batches, for a table in either kind of memory.
 
 use core::ops::Deref;
 
-use crate::batch::{self, Answer, Batch, Prefetch, Step};
+use super::table::{Bits, Table};
+use crate::batch::{self, Answer, Batch, Prefetch, Step, unwanted};
 use crate::simd::Simd;
 use crate::{Error, Kernel, Key};
 
@@ -59,4 +60,49 @@ pub(super) fn all_or_none<T: Deref<Target: Prefetch>, A: Answer>(
         A::keep(false)
     });
     outcome.inspect_err(|_| out.fill_with(|| A::keep(false)))
+}
+
+/// Stands in for the bits where a step asks for them itself.
+struct Unfetched;
+
+impl Prefetch for Unfetched {
+    fn size_in_bytes(&self) -> usize {
+        0
+    }
+
+    fn prefetch(&self, _: u64) {}
+}
+
+/// Keeps each key's place from asking for its buckets to reading them. The driver keeps only the
+/// hash, and a place costs as much as a probe.
+#[inline(always)]
+pub(super) fn look_up(
+    table: Table,
+    bits: &impl Bits,
+    kernel: Kernel,
+    Batch { hasher, keys, out }: Batch<'_, impl Key, bool>,
+) {
+    const LAG: usize = 32;
+
+    let (mut places, mut next) = ([table.place(0); LAG], 0usize);
+    let (ring, answers) = (&mut places, &mut *out);
+    let hashes = Batch::new(hasher, keys, unwanted(keys.len()));
+    for_each(
+        &Unfetched,
+        kernel,
+        hashes,
+        #[inline(always)]
+        move |_, hash| {
+            let (place, due) = (table.place(hash), &mut ring[next % LAG]);
+            table.prefetch(bits, place);
+            if let Some(answer) = answers.get_mut(next.wrapping_sub(LAG)) {
+                *answer = table.contains(bits, *due);
+            }
+            (due.fingerprint, due.buckets) = (place.fingerprint, place.buckets);
+            next += 1;
+        },
+    );
+    for at in out.len().saturating_sub(LAG)..out.len() {
+        out[at] = table.contains(bits, places[at % LAG]);
+    }
 }

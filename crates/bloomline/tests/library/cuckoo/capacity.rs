@@ -30,7 +30,7 @@ fn given_memory_goes_to_longer_fingerprints_and_too_little_is_refused() {
         [9.0, 11.0, 64.0].map(|bits| with_bits(bits).unwrap().k()),
         [8, 10, 30]
     );
-    assert_refused(with_bits(8.0), "100032 bytes, where it needs 106");
+    assert_refused(with_bits(8.0), "100032 bytes, where it needs 109");
 }
 
 fn turn_over(capacity: u64, fpp: f64) {
@@ -130,7 +130,7 @@ fn a_batch_that_fails_adds_none_of_its_keys() {
 #[test]
 fn a_wrong_list_is_put_back_even_into_a_filter_that_is_brim_full() {
     let mut filter = DynFilter::from(filled::<kind!(cuckoo)>(20_000, 0));
-    let held = Vec::from_iter((0..21_200).filter(|key| filter.try_insert(key).is_ok()));
+    let held = Vec::from_iter((0..21_700).filter(|key| filter.try_insert(key).is_ok()));
     let before = filter.to_bytes();
     let list = Vec::from_iter((10_000..11_000).chain(-5000..0));
     assert_refused(
