@@ -74,11 +74,7 @@ fn race(
 ) {
     let keys = keys.to_vec();
     loom::model(move || {
-        let shape = Shape {
-            capacity: 40,
-            k: 10,
-            blocks: 1,
-        };
+        let shape = Shape::new(40, 10, 1);
         let shared = Arc::new(Shared {
             table: Table::new(shape),
             words: (0..8).map(|_| AtomicU64::new(0)).collect(),

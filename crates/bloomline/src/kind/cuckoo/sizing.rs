@@ -160,14 +160,7 @@ mod tests {
         let sizes = [(1, 10), (2, 10), (6, 10), (16, 8), (320, 10), (7700, 10)];
         for (blocks, k) in sizes {
             let (capacity, tables) = (1, (effort / blocks).max(2));
-            let taken = overfill(
-                Shape {
-                    capacity,
-                    k,
-                    blocks,
-                },
-                tables,
-            );
+            let taken = overfill(Shape::new(capacity, k, blocks), tables);
             let buckets = buckets_in(blocks, k);
             for refused in core::iter::successors(Some(1), |count| Some(count * 10)) {
                 let Some(keys) = taken.get(refused - 1).map(|taken| taken + 1) else {
