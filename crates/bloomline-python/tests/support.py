@@ -11,6 +11,7 @@ from bloomline import Filter
 from bloomline._native import _KINDS
 
 ROOT = Path(__file__).parents[3]
+GOLDEN = ROOT / "crates/bloomline/tests/data/golden"
 COMMAND = os.environ.get("BLOOMLINE", ROOT / "target/debug/bloomline")
 KINDS = list(_KINDS)
 WRITABLE_KINDS = [kind for kind in KINDS if kind != "static"]

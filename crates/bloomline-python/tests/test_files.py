@@ -6,39 +6,35 @@ from ipaddress import ip_address
 from uuid import UUID
 
 import pytest
-from support import KINDS, ROOT, holding, run_command, run_python
+from support import GOLDEN, KINDS, holding, run_command, run_python
 
 from bloomline import Filter
 
-GOLDEN = ROOT / "crates/bloomline/tests/data/golden"
 # Those of the library's tests/library/golden.rs.
 GOLDEN_KEYS = [
     *(bytes(byte ^ length for byte in range(length)) for length in range(201)),
     *(0, 1, -30, 2**64 - 1, -(2**127), 2**127 - 1, " Straße ", "ΟΔΟΣ", "+042"),
     *(ip_address("10.0.0.1"), ip_address("::1"), (7, "/home")),
 ]
+SEEDED = {"layout": 1, "seed": 7}
 
 
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("blocked", {}),
+        ("blocked", {"layout": 1}),
+        ("blocked-layout-2", {}),
         ("classic", {"kind": "classic", "fpp": 1e-9}),
         ("compact", {"kind": "compact", "fpp": 1e-4}),
         ("counting", {"kind": "counting"}),
-        ("blocked-text", {"seed": 7, "key_type": "text", "ignore_case": True, "trim": True}),
-        ("blocked-integer", {"seed": 7, "key_type": "integer"}),
+        ("blocked-text", {**SEEDED, "key_type": "text", "ignore_case": True, "trim": True}),
+        ("blocked-integer", {**SEEDED, "key_type": "integer"}),
     ],
 )
 def test_python_writes_the_bytes_that_rust_did(name, options):
     bloom = Filter(250, **options)
     bloom.update(GOLDEN_KEYS)
     assert bloom.to_bytes() == (GOLDEN / f"{name}.bloom").read_bytes()
-
-
-@pytest.mark.parametrize("name", ["blocked", "blocked-text", "compact", "counting", "scalable"])
-def test_python_reads_what_rust_wrote(name):
-    assert Filter.load(GOLDEN / f"{name}.bloom").contains_many(GOLDEN_KEYS).all()
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,11 @@ pub fn path_of(name: &str) -> PathBuf {
     format!("{folder}/{name}.bloom").into()
 }
 
+/// Whether this run is to write the file, which is new.
+pub fn is_adding(name: &str) -> bool {
+    !path_of(name).exists() && std::env::var_os("BLOOMLINE_ADD_GOLDEN").is_some()
+}
+
 pub fn keys() -> Vec<Value> {
     let bytes =
         (0..=200).map(|length| Value::Bytes(Vec::from_iter((0..length).map(|byte| byte ^ length))));
@@ -44,7 +49,7 @@ fn check<K: Kind>(name: &str, builder: Builder<Filter<K>>, midway: fn(&Filter<K>
         keys[100..]
             .iter()
             .for_each(|key| rebuilt.try_insert(key).unwrap());
-        if !path.exists() && std::env::var_os("BLOOMLINE_ADD_GOLDEN").is_some() {
+        if is_adding(name) {
             rebuilt.save(&path).unwrap();
         }
         let mut loaded = Filter::<K>::load(&path).unwrap();

@@ -42,5 +42,6 @@ mod spelling;
 mod static_filter;
 mod threads;
 mod updates;
+mod vectors;
 mod views;
 mod word;

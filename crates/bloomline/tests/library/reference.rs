@@ -23,6 +23,11 @@ pub fn mum(a: u64, b: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
+fn mum_of_halves(a: u64, b: u64) -> u64 {
+    let [ah, al, bh, bl] = [a >> 32, a & 0xffffffff, b >> 32, b & 0xffffffff];
+    (ah * bh) ^ (al * bl) ^ ((ah * bl) ^ (al * bh)).rotate_left(32)
+}
+
 fn number(bytes: &[u8]) -> u64 {
     bytes
         .iter()
@@ -32,6 +37,16 @@ fn number(bytes: &[u8]) -> u64 {
 
 impl Hasher {
     pub fn new(seed: u64, settings: u64) -> Self {
+        Self::with_secret(seed, settings, 0)
+    }
+
+    pub fn of(file: &File) -> Self {
+        let mut hashers = (0..4).map(|secret| Self::with_secret(file.seed, file.settings, secret));
+        (hashers.find(|hasher| hasher.fingerprint() == file.fingerprint)).unwrap()
+    }
+
+    /// Variants 1 to 3 are the secrets of the first release, in the format's order.
+    pub fn with_secret(seed: u64, settings: u64, variant: u64) -> Self {
         let mut z = seed.wrapping_add(0x9e3779b97f4a7c15);
         z = (z ^ z >> 30).wrapping_mul(0xbf58476d1ce4e5b9);
         z = (z ^ z >> 27).wrapping_mul(0x94d049bb133111eb);
@@ -42,7 +57,9 @@ impl Hasher {
         while secret.len() < 4 {
             let word = number(&[(); 8].map(|()| {
                 state = state.wrapping_add(0xa0761d6478bd642f);
-                balanced[(mum(state, state ^ 0xe7037ed1a0b428db) % 70) as usize]
+                let mix = if variant < 2 { mum } else { mum_of_halves };
+                let kept = u64::MAX >> (variant % 2 * 32);
+                balanced[((mix(state, state ^ 0xe7037ed1a0b428db) & kept) % 70) as usize]
             }));
             if word % 2 == 1 && secret.iter().all(|other| (other ^ word).count_ones() == 32) {
                 secret.push(word);
@@ -226,7 +243,7 @@ impl Hasher {
     }
 }
 
-fn integer(text: &str) -> Option<i128> {
+pub fn integer(text: &str) -> Option<i128> {
     let wide = text.parse::<u128>().map(|wide| wide as i128);
     text.parse().or(wide).ok()
 }

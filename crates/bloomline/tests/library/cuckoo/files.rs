@@ -3,7 +3,7 @@
 use bloomline::{ConcurrentCuckooFilter, CuckooFilter, Kernel, Key, KeyHasher, View};
 
 use super::reference::{copies, place};
-use crate::golden::{keys, path_of};
+use crate::golden::{is_adding, keys, path_of};
 use crate::kinds::{answers, assert_refused, filled};
 use crate::measure::scramble;
 use crate::reference::{Array, File, Hasher};
@@ -38,7 +38,7 @@ fn the_formats_examples_hold() {
 #[test]
 fn the_golden_file_holds_its_keys_and_no_others() {
     let (path, keys) = (path_of("cuckoo"), keys());
-    if !path.exists() && std::env::var_os("BLOOMLINE_ADD_GOLDEN").is_some() {
+    if is_adding("cuckoo") {
         CuckooFilter::from_keys(&keys, 0.01)
             .unwrap()
             .save(&path)

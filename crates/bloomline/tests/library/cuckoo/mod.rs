@@ -3,5 +3,5 @@
 mod capacity;
 mod files;
 mod multiset;
-mod reference;
+pub mod reference;
 mod threads;

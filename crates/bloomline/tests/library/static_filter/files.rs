@@ -3,6 +3,7 @@
 use bloomline::{BlockedFilter, DynFilter, Kernel, Prehashed, StaticFilter, View};
 
 use super::{reference, with_every_part};
+use crate::golden::{is_adding, path_of};
 use crate::kinds::assert_refused;
 use crate::measure::scramble;
 use crate::reference::{File, Hasher, Value, mum, next, scale};
@@ -58,12 +59,9 @@ fn every_kernel_answers_as_the_reference_in_every_layer() {
 
 #[test]
 fn the_golden_file_loads_and_rebuilds_byte_for_byte() {
-    let path = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/data/golden/static.bloom"
-    );
+    let path = &path_of("static");
     let (rebuilt, keys) = with_every_part(1e-3);
-    if !std::fs::exists(path).unwrap() && std::env::var_os("BLOOMLINE_ADD_GOLDEN").is_some() {
+    if is_adding("static") {
         rebuilt.save(path).unwrap();
     }
     let bytes = std::fs::read(path).unwrap();

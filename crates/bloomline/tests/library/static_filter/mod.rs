@@ -3,17 +3,20 @@
 mod accuracy;
 mod building;
 mod files;
-mod reference;
+pub mod reference;
 
 use bloomline::{Prehashed, StaticFilter};
 
 use crate::measure::scramble;
 use crate::reference::next;
 
-/// Hashes that fall in the first eighth of every layer, so that the last layer bumps some of them.
+/// Whether `h` falls in the first eighth of every layer. The last layer bumps some such hashes.
+pub fn crowds(h: u64) -> bool {
+    (next(h) | next(next(h)) | next(next(next(h)))) >> 61 == 0
+}
+
 fn crowded(count: usize) -> Vec<Prehashed> {
-    let crowds = |&h: &u64| (next(h) | next(next(h)) | next(next(next(h)))) >> 61 == 0;
-    let hashes = (0..).map(scramble).filter(crowds);
+    let hashes = (0..).map(scramble).filter(|&h| crowds(h));
     hashes.take(count).map(Prehashed).collect()
 }
 

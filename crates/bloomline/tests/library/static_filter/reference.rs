@@ -27,6 +27,11 @@ impl Section<'_> {
     }
 }
 
+/// Whether `h` starts in the narrow section of the first layer.
+pub fn is_narrow(file: &File, h: u64) -> bool {
+    scale(next(h), 32 * file.state[2]) / 32 < file.state[1] as usize
+}
+
 /// The array that answers, or the number of arrays if none does, and the answer.
 pub fn ask(file: &File, mut h: u64) -> (usize, bool) {
     let layers = file.state[2..].iter().take_while(|&&groups| groups > 0);
