@@ -112,12 +112,13 @@ pub use simd::Kernel;
 pub mod plumbing {
     pub use crate::batch::{assert_one_answer_each, prehash};
     pub use crate::filter::at_scale::StaticSpool;
-    pub use crate::filter::guards::{over_capacity, room_in_plan};
+    pub use crate::filter::guards::{check_keys, check_texts, over_capacity, room_in_plan};
     pub use crate::filter::plumbing::*;
+    pub use crate::filter::threads::SharedFilter;
     pub use crate::format::{Lock, check_replaceable, overwrite, replace_file};
-    pub use crate::key::{Text, hash_tuple, plain_spelling, rewritten_integer, trim};
+    pub use crate::key::{Form, PARTS, Text, hash_tuple, plain_spelling, rewritten_integer, trim};
     pub use crate::kind::health::is_over_capacity;
     pub use crate::kind::ribbon::StaticParts;
     pub use crate::simd::prefetch;
-    pub use crate::storage::AtomicBlocks;
+    pub use crate::storage::{AtomicBlocks, check_memory};
 }

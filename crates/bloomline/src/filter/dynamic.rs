@@ -214,7 +214,7 @@ impl DynFilter {
         // Only removing them shows the keys that the list has more often than the filter.
         self.check_keys(keys)?;
         let absent = if let OneOf::Cuckoo(table) = &mut self.bits.0 {
-            table.rehearse_removal(keys.iter().map(|key| key.hash_key(&self.hasher)))
+            table.rehearse_removal(keys.iter().map(|key| key.hash_key(&self.hasher)))?
         } else {
             self.take_out(keys, out)?;
             if !out.contains(&false) {

@@ -3,8 +3,10 @@
 //! [`Guard`]: crate::kind::Guard
 
 use crate::batch::Answer;
+use crate::key::Form;
 use crate::kind::{AnyKind, Kind};
-use crate::{Ability, Error, Filter, Key, KeySorts, Plan};
+use crate::storage::check_memory;
+use crate::{Ability, Error, Filter, Key, KeySettings, KeySorts, Plan};
 
 /// How many more keys de-duplication may call new, in a filter of this plan that holds `held`.
 ///
@@ -45,6 +47,36 @@ pub(super) fn check_removal(fpp: f64, present: u64, absent: u64) -> Result<(), E
         return Err(Error::WrongList { present, absent });
     }
     Ok(())
+}
+
+/// Passes if `filter` can answer for each of `keys`.
+#[inline(always)]
+pub fn check_keys<K: AnyKind>(filter: &Filter<K>, keys: &[impl Key]) -> Result<(), Error> {
+    filter.check_keys(keys)
+}
+
+/// Passes if the text among `keys` passes [`KeySettings::check_text`], and there is memory to rewrite it.
+#[inline(always)]
+pub fn check_texts(settings: KeySettings, keys: &[impl Key]) -> Result<(), Error> {
+    #[cold]
+    fn check(settings: KeySettings, bytes: &[u8], is_text: bool) -> Result<(), Error> {
+        // Folding and normalizing make copies, which may be several times as long.
+        if bytes.len() > 1024 && (settings.ignore_case || settings.normalize) {
+            check_memory(bytes.len().saturating_mul(16))?;
+        }
+        if is_text {
+            settings.check_text(bytes)
+        } else {
+            Ok(())
+        }
+    }
+    if !settings.alters_text() {
+        return Ok(());
+    }
+    keys.iter().try_for_each(|key| match key.form() {
+        Form::Bytes(bytes) => check(settings, bytes, key.sorts() == KeySorts::TEXT),
+        _ => Ok(()),
+    })
 }
 
 #[inline(always)]
@@ -122,11 +154,17 @@ impl<K: AnyKind> Filter<K> {
 
     /// A copy, or [`Error::OutOfMemory`] where `clone` would end the process.
     pub fn try_clone(&self) -> Result<Self, Error> {
-        let (mut room, size) = (alloc::vec::Vec::<u8>::new(), self.size_in_bytes());
-        let refusal = Error::OutOfMemory { bytes: size as u64 };
-        room.try_reserve_exact(size).or(Err(refusal))?;
-        drop(core::hint::black_box(room));
-        Ok(self.clone())
+        check_memory(self.size_in_bytes()).map(|()| self.clone())
+    }
+
+    /// Reads all the bits to learn how many more keys de-duplication may call new.
+    pub(super) fn count_room(&self) -> u64 {
+        if self.kind().can(Ability::Grow) {
+            return u64::MAX;
+        }
+        let fullest = self.bits.health_of_fullest_array();
+        // In a tiny filter, the estimate's error alone could use up the room.
+        room_in_plan(&self.plan(), fullest.estimated_keys).max((!fullest.over_capacity).into())
     }
 }
 
@@ -183,13 +221,7 @@ impl<K: Kind> Filter<K> {
     /// Reads all the bits to learn its room, which is at least 1.
     pub(super) fn recount(&mut self) -> Result<u64, Error> {
         self.kind().require(Ability::Insert)?;
-        let room = if self.kind().can(Ability::Grow) {
-            u64::MAX
-        } else {
-            let fullest = self.bits.health_of_fullest_array();
-            // In a tiny filter, the estimate's error alone could use up the room.
-            room_in_plan(&self.plan(), fullest.estimated_keys).max((!fullest.over_capacity).into())
-        };
+        let room = self.count_room();
         self.bits.guard_mut().expect("as above").room = room;
         match room {
             0 => Err(over_capacity(&self.plan())),

@@ -28,6 +28,8 @@ mod rotating;
 mod scalable;
 #[cfg(feature = "std")]
 mod shared;
+#[cfg(feature = "std")]
+pub(crate) mod threads;
 
 use core::fmt;
 

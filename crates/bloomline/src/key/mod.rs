@@ -29,7 +29,7 @@ pub use spelling::{plain_spelling, rewritten_integer};
 pub use text::Text;
 pub use timestamp::Timestamp;
 pub use unicode::trim;
-pub use zones::TimestampSorts;
+pub use zones::{PARTS, TimestampSorts};
 
 /// [`Key::sorts`], for a type whose values all have the same.
 macro_rules! of_sort {
@@ -105,8 +105,8 @@ pub trait Key {
         KeySorts::default()
     }
 
-    /// Lets batch calls hash built-in keys together. No other crate can name what it returns, so
-    /// none can give a form that disagrees with its hash.
+    /// Lets batch calls hash built-in keys together. Only the plumbing names what it returns, so
+    /// no user can give a form that disagrees with its hash.
     #[doc(hidden)]
     #[inline(always)]
     fn form(&self) -> Form<'_> {
@@ -116,9 +116,11 @@ pub trait Key {
 
 /// A built-in key that hashes just as this one does.
 pub enum Form<'a> {
+    /// An integer of any type.
     Integer(i128),
     /// Bytes or text. They hash alike only where the settings alter no text.
     Bytes(&'a [u8]),
+    /// No built-in key.
     Other,
 }
 

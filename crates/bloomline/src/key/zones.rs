@@ -22,7 +22,7 @@ use crate::error::Error;
 pub struct TimestampSorts([u8; 3]);
 
 /// The most that a tuple has.
-pub(super) const PARTS: usize = 12;
+pub const PARTS: usize = 12;
 pub(super) const EVERY_PART: u32 = (1 << PARTS) - 1;
 const NAMES: [&str; 2] = ["dates or timestamps with no zone", "timestamps with a zone"];
 

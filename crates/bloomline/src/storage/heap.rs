@@ -11,6 +11,17 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Bytes that are read or written at a time: few enough to be still in cache for their checksum.
 pub(crate) const STEP: usize = 256 << 10;
 
+/// Gives [`Error::OutOfMemory`] ahead of allocations whose failure would end the process.
+pub fn check_memory(bytes: usize) -> Result<(), Error> {
+    let mut room = Vec::<u8>::new();
+    let refusal = Error::OutOfMemory {
+        bytes: bytes as u64,
+    };
+    room.try_reserve_exact(bytes).or(Err(refusal))?;
+    drop(core::hint::black_box(room));
+    Ok(())
+}
+
 impl Blocks {
     pub(crate) fn zeroed(count: u64) -> Result<Self, Error> {
         let size = size_of_blocks(count)?;

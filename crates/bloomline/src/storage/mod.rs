@@ -11,3 +11,4 @@ pub use atomic::AtomicBlocks;
 pub(crate) use atomic::SharedWords;
 pub(crate) use blocks::{Blocks, CACHED_BYTES};
 pub(crate) use heap::STEP;
+pub use heap::check_memory;

@@ -59,14 +59,19 @@ impl Cuckoo {
 
     /// How many of these removals would find nothing. Each fingerprint goes back to its own slot, as an
     /// insert might be refused.
-    pub(crate) fn rehearse_removal(&mut self, hashes: impl ExactSizeIterator<Item = u64>) -> u64 {
+    pub(crate) fn rehearse_removal(
+        &mut self,
+        hashes: impl ExactSizeIterator<Item = u64>,
+    ) -> Result<u64, Error> {
         let (Self { blocks, table }, given) = (self, hashes.len());
         let remove = |place: Place| Some((table.remove(blocks, place)?, place.fingerprint));
-        let taken = Vec::from_iter(hashes.map(|hash| table.place(hash)).filter_map(remove));
+        let (mut taken, bytes) = (Vec::new(), 16 * given as u64);
+        (taken.try_reserve_exact(given)).or(Err(Error::OutOfMemory { bytes }))?;
+        taken.extend(hashes.map(|hash| table.place(hash)).filter_map(remove));
         for &(slot, fingerprint) in &taken {
             blocks.flip(slot, fingerprint);
         }
-        (given - taken.len()) as u64
+        Ok((given - taken.len()) as u64)
     }
 
     pub(crate) fn clear(&mut self) {

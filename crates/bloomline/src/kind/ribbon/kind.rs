@@ -13,6 +13,7 @@ use crate::batch::Prefetch;
 use crate::kind::stored::{NextArray, Saved, Sink, Stored, Viewable, require};
 use crate::kind::{Build, Collected, Request, Shape, equal_hash_rate};
 use crate::simd::{Block, next_hash};
+use crate::storage::check_memory;
 use crate::{Error, FilterKind, Health};
 
 #[cfg(feature = "std")]
@@ -50,6 +51,13 @@ impl Build for Static {
     }
 
     fn collect(keys: Collected, _: Width) -> Result<Self, Error> {
+        // The build's peak: the sort's copy of the hashes, or later the layers and a shard's equations.
+        let count = keys.hashes.len();
+        check_memory(
+            count
+                .saturating_mul(9)
+                .saturating_add(32 * count.min(1 << 18)),
+        )?;
         // As `Pile::add` would, but in place.
         let mut pile = Vec::from_iter(keys.hashes.into_iter().map(|hash| next_hash(hash.0)));
         Recipe::new(keys.request, pile.close()?, keys.kernel)?.build(pile, &mut |_| {})
