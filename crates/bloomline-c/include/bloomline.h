@@ -230,8 +230,8 @@ void bloomline_free_bytes(struct bloomline_bytes bytes);
 enum bloomline_result bloomline_merge(struct bloomline_filter *filter, const struct bloomline_filter *other);
 
 // Tells how full the filter is and what rate it gives now. This reads all of its bits.
-enum bloomline_result bloomline_get_health(const struct bloomline_filter *filter,
-                                           struct bloomline_health *out);
+enum bloomline_result bloomline_health_of(const struct bloomline_filter *filter,
+                                          struct bloomline_health *out);
 
 // Forgets the oldest bucket of a rotating filter. One with a window also does so by itself.
 enum bloomline_result bloomline_rotate(struct bloomline_filter *filter);

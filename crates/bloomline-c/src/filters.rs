@@ -308,7 +308,7 @@ pub unsafe extern "C" fn bloomline_merge(
 
 /// Tells how full the filter is and what rate it gives now. This reads all of its bits.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bloomline_get_health(
+pub unsafe extern "C" fn bloomline_health_of(
     filter: *const bloomline_filter,
     out: *mut bloomline_health,
 ) -> bloomline_result {
