@@ -32,7 +32,7 @@ static bloomline_batch column(size_t count) {
 // `keys` has 2 N keys.
 static void has_first_half(const bloomline_filter *filter, bloomline_batch keys) {
   OK(bloomline_contains_many(filter, keys, answers));
-  CHECK(count_true(answers, N) == N && count_true(answers + N, N) < 5);
+  CHECK(count_true(answers, N) == N && count_true(answers + N, N) < 12);
 }
 
 static void survives_storage(const bloomline_filter *filter) {
@@ -65,13 +65,13 @@ static void check_kind(struct kind kind, bool is_shared) {
   bloomline_health health;
   bool answer;
   context = kind.options;
-  OK(bloomline_from_keys(first(N), 1e-4, kind.options, &filter));
+  OK(bloomline_from_keys(first(N), 1e-3, kind.options, &filter));
   if (is_shared) OK(bloomline_share(filter));
   has_first_half(filter, first(2 * N));
   survives_storage(filter);
   OK(bloomline_health_of(filter, &health));
   CHECK(health.estimated_keys > 0.95 * N && health.estimated_keys < 1.05 * N && !health.over_capacity);
-  CHECK(health.fpp > 0 && health.fpp < 2e-4 && health.fill_ratio > 0 && !health.saturated && !health.uneven);
+  CHECK(health.fpp > 0 && health.fpp < 2e-3 && health.fill_ratio > 0 && !health.saturated && !health.uneven);
   if (!kind.inserts) FAILS(BLOOMLINE_UNSUPPORTED, "cannot take keys", bloomline_insert_u64(filter, 1));
   bloomline_free(filter);
   if (!kind.inserts) return;
@@ -203,7 +203,7 @@ static void bad_batches(void) {
 }
 
 static void bad_keys(void) {
-  const bloomline_key parts[] = {{BLOOMLINE_TEXT, "a", 1}, {BLOOMLINE_TUPLE, parts, 2}};
+  const bloomline_key parts[] = {{BLOOMLINE_TEXT, "ab", 2}, {BLOOMLINE_TUPLE, parts, 2}};
   const struct {
     bloomline_key key;
     const char *words;

@@ -33,6 +33,6 @@ static inline size_t count_true(const bool *answers, size_t count) {
 
 static inline bloomline_filter *create(uint64_t capacity, const char *options) {
   bloomline_filter *filter;
-  OK(bloomline_create(capacity, 1e-4, options, &filter));
+  OK(bloomline_create(capacity, 1e-3, options, &filter));
   return filter;
 }

@@ -18,7 +18,7 @@ static bloomline_key integer(const char *digits, unsigned char *room) {
   __extension__ typedef unsigned __int128 wide;
   const bool is_negative = *digits == '-';
   wide magnitude = 0;
-  for (digits += is_negative; *digits; digits++) magnitude = magnitude * 10 + (wide)(*digits - '0');
+  for (digits += is_negative; *digits; digits++) magnitude = magnitude * 10 + (unsigned)(*digits - '0');
   const wide value = is_negative ? -magnitude : magnitude, needed = is_negative ? 2 * ~value : value;
   size_t size = 1;
   while (size < sizeof value && needed >> 8 * size != 0) size *= 2;

@@ -2,11 +2,13 @@
 //!
 //! [`Guard`]: crate::kind::Guard
 
-use crate::batch::Answer;
+use arrayvec::ArrayVec;
+
+use crate::batch::{Answer, HELD};
 use crate::key::Form;
 use crate::kind::{AnyKind, Kind};
 use crate::storage::check_memory;
-use crate::{Ability, Error, Filter, Key, KeySettings, KeySorts, Plan};
+use crate::{Ability, Error, Filter, Key, KeySettings, KeySorts, Plan, Prehashed};
 
 /// How many more keys de-duplication may call new, in a filter of this plan that holds `held`.
 ///
@@ -154,7 +156,9 @@ impl<K: AnyKind> Filter<K> {
 
     /// A copy, or [`Error::OutOfMemory`] where `clone` would end the process.
     pub fn try_clone(&self) -> Result<Self, Error> {
-        check_memory(self.size_in_bytes()).map(|()| self.clone())
+        // Each large array takes up to a huge page more, to be aligned to one.
+        let size = self.size_in_bytes();
+        check_memory(size.saturating_add(size.min(64 << 20))).map(|()| self.clone())
     }
 
     /// Reads all the bits to learn how many more keys de-duplication may call new.
@@ -201,12 +205,17 @@ impl<K: Kind> Filter<K> {
     }
 
     #[cold]
-    fn make_sure_of_room(&mut self, keys: &[impl Key]) -> Result<(), Error> {
+    fn make_sure_of_room<Q: Key>(&mut self, keys: &[Q]) -> Result<(), Error> {
         let guard = *self.bits.guard().expect("only a guard has a budget");
+        // As hashes, they need no copy of the batch code for their own type.
+        let hasher = self.hasher;
+        let hash = |key: &Q| Prehashed(key.hash_key(&hasher));
         // Even repeats need some room, as an overfull filter takes every key for one.
         let needed = match guard.expires {
             true => keys.len(),
-            false => self.contains_each(keys).filter(|(_, found)| !found).count(),
+            false => (self.contains_each(keys.iter().map(hash)))
+                .filter(|(_, found)| !found)
+                .count(),
         };
         let needed = needed.max(1) as u64;
         if needed <= guard.room || needed <= self.recount()? {
@@ -214,7 +223,9 @@ impl<K: Kind> Filter<K> {
         }
         // Repeats among the keys may let them fit, which only the bits can tell.
         let mut trial = self.try_clone()?;
-        trial.try_insert_many(keys)?;
+        for keys in keys.chunks(HELD) {
+            trial.try_insert_many(&ArrayVec::<_, HELD>::from_iter(keys.iter().map(hash)))?;
+        }
         trial.recount().map(drop)
     }
 
