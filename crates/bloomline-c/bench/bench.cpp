@@ -26,7 +26,7 @@ void rust_free(Side*);
 namespace {
 
 constexpr double fpp = 0.01;
-constexpr size_t batch = 4096, turn = 32 * batch, rounds = 101;
+constexpr size_t batch = 4096, turn = 4 * batch, rounds = 1001;
 
 // bloomline asks for huge pages, so Boost gets them too.
 template <class T>
