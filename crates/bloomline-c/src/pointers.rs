@@ -40,6 +40,14 @@ pub unsafe fn array<'a, T>(start: *const T, count: usize, name: &str) -> Result<
     Ok(unsafe { slice::from_raw_parts(start, count) })
 }
 
+/// Bytes that `array` would not refuse.
+#[inline(always)]
+pub unsafe fn plain_bytes<'a>(start: *const u8, size: usize) -> Option<&'a [u8]> {
+    // SAFETY: as in `array`.
+    (!start.is_null() && size <= isize::MAX as usize)
+        .then(|| unsafe { slice::from_raw_parts(start, size) })
+}
+
 /// Room for answers, which may not be initialized. Each starts as `value`.
 pub unsafe fn answers<'a>(
     start: *mut bool,

@@ -54,6 +54,17 @@ pub enum bloomline_answer {
     BLOOMLINE_UNKNOWN = 2,
 }
 
+impl From<bool> for bloomline_answer {
+    #[inline(always)]
+    fn from(found: bool) -> Self {
+        if found {
+            Self::BLOOMLINE_PRESENT
+        } else {
+            Self::BLOOMLINE_ABSENT
+        }
+    }
+}
+
 /// A failure whose code and message are already noted for its thread.
 pub struct Failed;
 
@@ -148,9 +159,5 @@ pub fn run(work: impl FnOnce() -> Result<(), Failed>) -> bloomline_result {
 
 #[inline(always)]
 pub fn answer(work: impl FnOnce() -> Result<bool, Failed>) -> bloomline_answer {
-    match fenced(work) {
-        Ok(false) => bloomline_answer::BLOOMLINE_ABSENT,
-        Ok(true) => bloomline_answer::BLOOMLINE_PRESENT,
-        Err(Failed) => bloomline_answer::BLOOMLINE_UNKNOWN,
-    }
+    fenced(work).map_or(bloomline_answer::BLOOMLINE_UNKNOWN, Into::into)
 }

@@ -1,68 +1,176 @@
-//! The calls that take one key. Each entry is compiled for its type of key, with the filter's code inlined.
+//! The calls that take one key. Each first tries the library's direct way, and jumps to the general
+//! one if that does not apply. The direct way cannot panic, so only the general one has a fence.
 
 use std::ffi::c_char;
 
-use bloomline::{Ability, Key, KeyHasher};
+use bloomline::plumbing::{Text, contains_directly, insert_directly, insert_if_new_directly};
+use bloomline::{Ability, DynFilter, Key, KeyHasher};
 
-use crate::handle::{Held, Writer, bloomline_filter, reader, writer};
-use crate::key::{bloomline_key, text};
-use crate::pointers::output;
+use crate::handle::{Held, Writer, bloomline_filter, either, reader, writer};
+use crate::key::{BLOOMLINE_BYTES, bloomline_key, text};
+use crate::pointers::{output, plain_bytes};
 use crate::result::{Failed, answer, bloomline_answer, bloomline_result, run};
 
-/// Reads a key, for the filter that has this hasher.
-trait Read<Q>: FnOnce(&KeyHasher) -> Result<Q, Failed> {}
+/// A key as an entry gets it. Any pointer in it must be null or valid for as long as the result is used.
+trait Argument: Copy {
+    /// The key, if reading it takes no work and cannot fail.
+    unsafe fn plain(self) -> Option<impl Key>;
 
-impl<Q, F: FnOnce(&KeyHasher) -> Result<Q, Failed>> Read<Q> for F {}
-
-/// Keeps a shared filter's code out of the entries, whose every saved register costs time.
-#[inline(never)]
-fn apart<T>(work: impl FnOnce() -> Result<T, bloomline::Error>) -> Result<T, Failed> {
-    Ok(work()?)
+    unsafe fn read(self, hasher: &KeyHasher) -> Result<impl Key, Failed>;
 }
 
-#[inline(always)]
-unsafe fn contains<Q: Key>(filter: *const bloomline_filter, key: impl Read<Q>) -> bloomline_answer {
-    answer(|| {
-        // SAFETY: the header's contract.
-        let filter = unsafe { reader(filter) }?;
-        let key = key(&filter.hasher)?;
-        match &filter.held {
-            Held::Alone(filter) => Ok(filter.try_contains(&key)?),
-            Held::Shared(filter) => apart(move || filter.try_contains(&key)),
+macro_rules! integer_arguments {
+    ($($integer:ty),*) => {$(
+        impl Argument for $integer {
+            #[inline(always)]
+            unsafe fn plain(self) -> Option<impl Key> {
+                Some(self)
+            }
+
+            #[inline(always)]
+            unsafe fn read(self, _: &KeyHasher) -> Result<impl Key, Failed> {
+                Ok(self)
+            }
         }
-    })
+    )*};
+}
+integer_arguments!(u64, i64);
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct TextAt(*const c_char, usize);
+
+impl Argument for TextAt {
+    #[inline(always)]
+    unsafe fn plain(self) -> Option<impl Key> {
+        // SAFETY: the contract is the same.
+        unsafe { plain_bytes(self.0.cast(), self.1) }.map(Text)
+    }
+
+    #[inline(always)]
+    unsafe fn read(self, hasher: &KeyHasher) -> Result<impl Key, Failed> {
+        // SAFETY: the contract is the same.
+        unsafe { text(self.0.cast(), self.1, hasher) }
+    }
 }
 
-#[inline(always)]
-unsafe fn insert<Q: Key>(filter: *mut bloomline_filter, key: impl Read<Q>) -> bloomline_result {
-    run(|| {
-        // SAFETY: the header's contract.
-        let (writer, hasher) = unsafe { writer(filter) }?;
-        let key = key(hasher)?;
-        match writer {
-            Writer::Alone(filter) => Ok(filter.try_insert(&key)?),
-            Writer::Shared(filter) => apart(move || filter.try_insert(&key)),
+impl Argument for bloomline_key {
+    #[inline(always)]
+    unsafe fn plain(self) -> Option<impl Key> {
+        match self.r#type {
+            // SAFETY: the contract is the same.
+            BLOOMLINE_BYTES => unsafe { plain_bytes(self.data.cast(), self.size) },
+            _ => None,
         }
-    })
+    }
+
+    #[inline(always)]
+    unsafe fn read(self, hasher: &KeyHasher) -> Result<impl Key, Failed> {
+        // SAFETY: the contract is the same.
+        unsafe { bloomline_key::read(self, hasher) }
+    }
+}
+
+/// The filter, if it is neither null, mapped nor shared. The contract is that of `writer`.
+#[inline(always)]
+unsafe fn owned<'a>(filter: *mut bloomline_filter) -> Option<&'a mut DynFilter> {
+    // SAFETY: only a filter that is not shared is borrowed alone.
+    unsafe {
+        if let Held::Alone(_) = filter.as_ref()?.held
+            && let Held::Alone(filter) = &mut (*filter).held
+        {
+            // The error owns nothing, and dropping it would be a call.
+            return filter.get_mut().map_err(std::mem::forget).ok();
+        }
+    }
+    None
 }
 
 #[inline(always)]
-unsafe fn insert_if_new<Q: Key>(
+unsafe fn contains(filter: *const bloomline_filter, key: impl Argument) -> bloomline_answer {
+    // As C's, it cannot unwind, so the entry can end in a jump to it.
+    #[inline(never)]
+    unsafe extern "C" fn general(
+        filter: *const bloomline_filter,
+        key: impl Argument,
+    ) -> bloomline_answer {
+        // SAFETY: the header's contract.
+        answer(|| unsafe {
+            let filter = reader(filter)?;
+            let key = key.read(&filter.hasher)?;
+            Ok(either!(Held, &filter.held, filter => filter.try_contains(&key))?)
+        })
+    }
+    // SAFETY: the header's contract.
+    unsafe {
+        if let Some(Held::Alone(filter)) = filter.as_ref().map(|filter| &filter.held)
+            && let Some(key) = key.plain()
+            && let Some(found) = contains_directly(filter, &key)
+        {
+            return found.into();
+        }
+        general(filter, key)
+    }
+}
+
+#[inline(always)]
+unsafe fn insert(filter: *mut bloomline_filter, key: impl Argument) -> bloomline_result {
+    #[inline(never)]
+    unsafe extern "C" fn general(
+        filter: *mut bloomline_filter,
+        key: impl Argument,
+    ) -> bloomline_result {
+        // SAFETY: the header's contract.
+        run(|| unsafe {
+            let (writer, hasher) = writer(filter)?;
+            let key = key.read(hasher)?;
+            Ok(either!(Writer, writer, filter => filter.try_insert(&key))?)
+        })
+    }
+    // SAFETY: the header's contract.
+    unsafe {
+        if let Some(filter) = owned(filter)
+            && let Some(key) = key.plain()
+            && insert_directly(filter, &key).is_some()
+        {
+            return bloomline_result::BLOOMLINE_OK;
+        }
+        general(filter, key)
+    }
+}
+
+#[inline(always)]
+unsafe fn insert_if_new(
     filter: *mut bloomline_filter,
-    key: impl Read<Q>,
+    key: impl Argument,
     is_new: *mut bool,
 ) -> bloomline_result {
-    run(|| {
+    #[inline(never)]
+    unsafe extern "C" fn general(
+        filter: *mut bloomline_filter,
+        key: impl Argument,
+        is_new: *mut bool,
+    ) -> bloomline_result {
         // SAFETY: the header's contract.
-        let (is_new, (writer, hasher)) =
-            unsafe { (output(is_new, false, "is_new")?, writer(filter)?) };
-        let key = key(hasher)?;
-        *is_new = match writer {
-            Writer::Alone(filter) => filter.try_insert_if_new(&key)?,
-            Writer::Shared(filter) => apart(move || filter.try_insert_if_new(&key))?,
-        };
-        Ok(())
-    })
+        run(|| unsafe {
+            let (is_new, (writer, hasher)) = (output(is_new, false, "is_new")?, writer(filter)?);
+            let key = key.read(hasher)?;
+            *is_new = either!(Writer, writer, filter => filter.try_insert_if_new(&key))?;
+            Ok(())
+        })
+    }
+    // SAFETY: the header's contract.
+    unsafe {
+        if !is_new.is_null()
+            && let Some(filter) = owned(filter)
+            && let Some(key) = key.plain()
+            && let Some(answer) = insert_if_new_directly(filter, &key)
+        {
+            is_new.write(answer);
+            return bloomline_result::BLOOMLINE_OK;
+        }
+        general(filter, key, is_new)
+    }
 }
 
 /// Whether the key may have been inserted. The next three are shorter ways for the common types.
@@ -72,7 +180,7 @@ pub unsafe extern "C" fn bloomline_contains(
     key: bloomline_key,
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
-    unsafe { contains(filter, |hasher: &_| key.read(hasher)) }
+    unsafe { contains(filter, key) }
 }
 
 #[unsafe(no_mangle)]
@@ -81,7 +189,7 @@ pub unsafe extern "C" fn bloomline_contains_u64(
     key: u64,
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
-    unsafe { contains(filter, |_: &_| Ok(key)) }
+    unsafe { contains(filter, key) }
 }
 
 #[unsafe(no_mangle)]
@@ -90,7 +198,7 @@ pub unsafe extern "C" fn bloomline_contains_i64(
     key: i64,
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
-    unsafe { contains(filter, |_: &_| Ok(key)) }
+    unsafe { contains(filter, key) }
 }
 
 #[unsafe(no_mangle)]
@@ -100,7 +208,7 @@ pub unsafe extern "C" fn bloomline_contains_text(
     size: usize,
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
-    unsafe { contains(filter, |hasher: &_| text(key.cast(), size, hasher)) }
+    unsafe { contains(filter, TextAt(key, size)) }
 }
 
 /// Adds the key. If it fails, the filter keeps all that it had.
@@ -110,7 +218,7 @@ pub unsafe extern "C" fn bloomline_insert(
     key: bloomline_key,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert(filter, |hasher: &_| key.read(hasher)) }
+    unsafe { insert(filter, key) }
 }
 
 #[unsafe(no_mangle)]
@@ -119,7 +227,7 @@ pub unsafe extern "C" fn bloomline_insert_u64(
     key: u64,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert(filter, |_: &_| Ok(key)) }
+    unsafe { insert(filter, key) }
 }
 
 #[unsafe(no_mangle)]
@@ -128,7 +236,7 @@ pub unsafe extern "C" fn bloomline_insert_i64(
     key: i64,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert(filter, |_: &_| Ok(key)) }
+    unsafe { insert(filter, key) }
 }
 
 #[unsafe(no_mangle)]
@@ -138,7 +246,7 @@ pub unsafe extern "C" fn bloomline_insert_text(
     size: usize,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert(filter, |hasher: &_| text(key.cast(), size, hasher)) }
+    unsafe { insert(filter, TextAt(key, size)) }
 }
 
 /// Adds the key, and tells whether it was absent before. A new key gets false at the false-positive
@@ -151,7 +259,7 @@ pub unsafe extern "C" fn bloomline_insert_if_new(
     is_new: *mut bool,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert_if_new(filter, |hasher: &_| key.read(hasher), is_new) }
+    unsafe { insert_if_new(filter, key, is_new) }
 }
 
 #[unsafe(no_mangle)]
@@ -161,7 +269,7 @@ pub unsafe extern "C" fn bloomline_insert_if_new_u64(
     is_new: *mut bool,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert_if_new(filter, |_: &_| Ok(key), is_new) }
+    unsafe { insert_if_new(filter, key, is_new) }
 }
 
 #[unsafe(no_mangle)]
@@ -171,7 +279,7 @@ pub unsafe extern "C" fn bloomline_insert_if_new_i64(
     is_new: *mut bool,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert_if_new(filter, |_: &_| Ok(key), is_new) }
+    unsafe { insert_if_new(filter, key, is_new) }
 }
 
 #[unsafe(no_mangle)]
@@ -182,7 +290,7 @@ pub unsafe extern "C" fn bloomline_insert_if_new_text(
     is_new: *mut bool,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert_if_new(filter, |hasher: &_| text(key.cast(), size, hasher), is_new) }
+    unsafe { insert_if_new(filter, TextAt(key, size), is_new) }
 }
 
 /// Undoes one insert of the key, in a cuckoo or counting filter, and tells whether it was present.

@@ -112,6 +112,7 @@ pub use simd::Kernel;
 pub mod plumbing {
     pub use crate::batch::{assert_one_answer_each, prehash};
     pub use crate::filter::at_scale::StaticSpool;
+    pub use crate::filter::direct::*;
     pub use crate::filter::guards::{check_keys, check_texts, over_capacity, room_in_plan};
     pub use crate::filter::plumbing::*;
     pub use crate::filter::threads::SharedFilter;

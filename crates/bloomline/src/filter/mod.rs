@@ -8,6 +8,8 @@ mod collector;
 mod concurrent_cuckoo;
 mod cuckoo;
 #[cfg(feature = "std")]
+pub(crate) mod direct;
+#[cfg(feature = "std")]
 mod dynamic;
 mod fixed;
 pub(crate) mod guards;

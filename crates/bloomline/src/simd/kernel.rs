@@ -65,6 +65,12 @@ impl Kernel {
         }
     }
 
+    /// Whether a blocked filter's single calls run inline. On x86-64 only those of the assembly do.
+    #[inline(always)]
+    pub(crate) fn inlines(self) -> bool {
+        !cfg!(target_arch = "x86_64") || !matches!(self.0, InstructionSet::Portable(_))
+    }
+
     #[inline(always)]
     pub(crate) fn run<T, J: Job<T>>(self, job: J, target: T) -> J::Output {
         match self.0 {
