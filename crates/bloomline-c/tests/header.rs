@@ -29,7 +29,7 @@ fn the_header_is_what_the_source_gives() {
 
 #[test]
 fn a_panic_is_a_failure_and_not_absent() {
-    let found = result::answer(|| panic!("at {}", line!().min(7)));
+    let found = result::answer(|| panic!("at {}", std::hint::black_box(7)));
     assert_eq!(found, result::bloomline_answer::BLOOMLINE_UNKNOWN);
     // SAFETY: the message ends in a NUL, and lasts until the next failure.
     let message = unsafe { CStr::from_ptr(result::bloomline_error_message()) };
