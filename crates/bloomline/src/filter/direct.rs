@@ -9,28 +9,33 @@ use crate::kind::dynamic::OneOf;
 use crate::kind::{Insert, Probe};
 use crate::{DynFilter, Key, KeyType};
 
-/// The hash of a key that needs no rewriting and no check.
+/// Whether the key needs no rewriting and no check.
 #[inline(always)]
-fn plain_hash(filter: &DynFilter, key: &impl Key) -> Option<u64> {
+fn is_plain(filter: &DynFilter, key: &impl Key) -> bool {
     let settings = filter.hasher.settings;
-    let is_plain = match key.form() {
-        Form::Integer(_) => settings.key_type != KeyType::Text,
-        _ => !settings.alters_text(),
+    let is_rewritten = match key.form() {
+        Form::Integer(_) => settings.key_type == KeyType::Text,
+        _ => settings.alters_text(),
     };
-    if !is_plain || !filter.expects(&[key]) {
-        return None;
-    }
-    Some(key.hash_key(&filter.hasher))
+    !is_rewritten && filter.expects(&[key])
 }
 
 /// `try_contains`, if it is such a call.
 #[inline(always)]
 pub fn contains_directly(filter: &DynFilter, key: &impl Key) -> Option<bool> {
-    let (hash, kernel) = (plain_hash(filter, key)?, filter.kernel);
-    match &filter.bits.0 {
-        OneOf::Blocked(array) if kernel.inlines() => Some(array.contains_one(kernel, hash)),
-        OneOf::Word(array) => Some(array.contains_one(kernel, hash)),
-        _ => None,
+    if !is_plain(filter, key) {
+        return None;
+    }
+    // The hash comes after the last way out, so that the arguments need not outlive it.
+    let (hasher, kernel) = (&filter.hasher, filter.kernel);
+    if let OneOf::Blocked(array) = &filter.bits.0
+        && kernel.inlines()
+    {
+        Some(array.contains_one(kernel, key.hash_key(hasher)))
+    } else if let OneOf::Word(array) = &filter.bits.0 {
+        Some(array.contains_one(kernel, key.hash_key(hasher)))
+    } else {
+        None
     }
 }
 
@@ -51,11 +56,18 @@ pub fn insert_if_new_directly(filter: &mut DynFilter, key: &impl Key) -> Option<
 
 #[inline(always)]
 fn write<A: Answer>(filter: &mut DynFilter, key: &impl Key) -> Option<A> {
-    let (hash, kernel) = (plain_hash(filter, key)?, filter.kernel);
-    let Ok(answer) = match &mut filter.bits.0 {
-        OneOf::Blocked(array) if kernel.inlines() => array.insert_one(kernel, hash),
-        OneOf::Word(array) => array.insert_one(kernel, hash),
-        _ => return None,
+    if !is_plain(filter, key) {
+        return None;
+    }
+    let (hasher, kernel) = (&filter.hasher, filter.kernel);
+    let Ok(answer) = if let OneOf::Blocked(array) = &mut filter.bits.0
+        && kernel.inlines()
+    {
+        array.insert_one(kernel, key.hash_key(hasher))
+    } else if let OneOf::Word(array) = &mut filter.bits.0 {
+        array.insert_one(kernel, key.hash_key(hasher))
+    } else {
+        return None;
     };
     filter.spend(&[answer]);
     Some(answer)
