@@ -173,6 +173,21 @@ unsafe fn insert_if_new(
     }
 }
 
+/// Makes a call with text. Long text gets a copy of the call, as only its hash needs registers saved.
+macro_rules! with_text {
+    ($call:ident($filter:ident: $handle:ty, $key:expr $(, $out:ident: $place:ty)?) -> $result:ty) => {{
+        #[inline(never)]
+        unsafe extern "C" fn long($filter: $handle, key: TextAt $(, $out: $place)?) -> $result {
+            // SAFETY: the header's contract.
+            unsafe { $call($filter, key $(, $out)?) }
+        }
+        match $key {
+            key @ TextAt(_, ..=48) => $call($filter, key $(, $out)?),
+            key => long($filter, key $(, $out)?),
+        }
+    }};
+}
+
 /// Whether the key may have been inserted. The next three are shorter ways for the common types.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomline_contains(
@@ -208,7 +223,9 @@ pub unsafe extern "C" fn bloomline_contains_text(
     size: usize,
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
-    unsafe { contains(filter, TextAt(key, size)) }
+    unsafe {
+        with_text!(contains(filter: *const bloomline_filter, TextAt(key, size)) -> bloomline_answer)
+    }
 }
 
 /// Adds the key. If it fails, the filter keeps all that it had.
@@ -246,7 +263,9 @@ pub unsafe extern "C" fn bloomline_insert_text(
     size: usize,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert(filter, TextAt(key, size)) }
+    unsafe {
+        with_text!(insert(filter: *mut bloomline_filter, TextAt(key, size)) -> bloomline_result)
+    }
 }
 
 /// Adds the key, and tells whether it was absent before. A new key gets false at the false-positive
@@ -290,7 +309,9 @@ pub unsafe extern "C" fn bloomline_insert_if_new_text(
     is_new: *mut bool,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert_if_new(filter, TextAt(key, size), is_new) }
+    unsafe {
+        with_text!(insert_if_new(filter: *mut bloomline_filter, TextAt(key, size), is_new: *mut bool) -> bloomline_result)
+    }
 }
 
 /// Undoes one insert of the key, in a cuckoo or counting filter, and tells whether it was present.

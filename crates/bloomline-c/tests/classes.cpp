@@ -55,6 +55,11 @@ static void a_key_is_its_value() {
   CHECK(filter.contains(bloomline::bytes(full, 3)) && !filter.contains(1));
   filter.insert("a\0b"s);
   CHECK(filter.contains("a\0b"sv) && !filter.contains("a"));
+  for (const auto& text : {std::string(48, 'x'), std::string(49, 'x'), std::string(200, 'x')}) {
+    CHECK(!filter.contains(text) && filter.insert_if_new(text) && filter.contains_many(std::array{text})[0]);
+    filter.insert(text + "y");
+    CHECK(filter.contains(text + "y"));
+  }
   CHECK(filter.insert_if_new(std::string_view()) && filter.contains(""));
 
   const std::uint8_t v4[] = {10, 0, 0, 1}, v6[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 255, 255, 10, 0, 0, 1};
