@@ -173,21 +173,26 @@ abstract class Bloom extends Shape {
 
         /** The word in its block of one of a key's bits. */
         private static int word(long picks, int index) {
-            return (int) (picks >>> 8 * index + 5) & 4 | index >> 1;
+            return ((int) (picks >>> 8 * index + 5) & 4) + index / 2;
         }
 
-        /** How far below the top of that word the bit is. */
+        /** How far below the top of that word the bit is, in the six bits that a shift reads. */
         private static int depth(long picks, int index) {
-            return (int) (picks >>> 8 * index) & 31 | (~index & 1) << 5;
+            return (int) ((picks & 0x1f1f1f1f1f1f1f1fL | 0x0020002000200020L) >>> 8 * index);
         }
 
         @Override
         boolean contains(Bits bits, long hash) {
-            long first = 8 * Hasher.scale(hash, blocks), picks = hash * Hasher.NEXT, all = -1;
-            for (int index = 0; index < 8; index++) {
-                all &= bits.word(first + word(picks, index)) << depth(picks, index);
-            }
-            return all < 0;
+            long first = 8 * Hasher.scale(hash, blocks), picks = hash * Hasher.NEXT;
+            // The compiler would not unroll a loop.
+            return (top(bits, first, picks, 0) & top(bits, first, picks, 1) & top(bits, first, picks, 2)
+                    & top(bits, first, picks, 3) & top(bits, first, picks, 4) & top(bits, first, picks, 5)
+                    & top(bits, first, picks, 6) & top(bits, first, picks, 7)) < 0;
+        }
+
+        /** Moves one of a key's bits to the sign. */
+        private static long top(Bits bits, long first, long picks, int index) {
+            return bits.word(first + word(picks, index)) << depth(picks, index);
         }
 
         @Override

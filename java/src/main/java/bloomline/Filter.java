@@ -35,8 +35,8 @@ public final class Filter implements Serializable {
     /** Enough keys to overlap their cache misses. */
     private static final int BATCH = 64;
 
-    private final Shape shape;
-    private final Keys keys;
+    final Shape shape;
+    final Keys keys;
     private final Bits bits;
     /** The record of its keys' sorts. It changes only under the lock, and before the bits do. */
     private volatile long sorts;
@@ -152,7 +152,9 @@ public final class Filter implements Serializable {
     }
 
     private boolean probe(long hash) {
-        return shape.contains(bits, hash);
+        // A program that uses several kinds would otherwise pay for a virtual call.
+        if (shape instanceof Bloom.Word word) return word.contains(bits, hash);
+        return shape instanceof Bloom.Halves halves ? halves.contains(bits, hash) : shape.contains(bits, hash);
     }
 
     private void check(long given, Object key) {
@@ -191,7 +193,8 @@ public final class Filter implements Serializable {
         requireAlike("layout", ours.layout, theirs.layout);
         requireAlike("size", sizeInBytes(), other.sizeInBytes());
         requireAlike("k", ours.k, theirs.k);
-        requireAlike("key settings", keys.settings, other.keys.settings);
+        requireAlike("key type", keys.type, other.keys.type);
+        requireAlike("key settings", keys.flags(), other.keys.flags());
         // A seed may be a secret, so the message leaves it out.
         if (keys.hasher.fingerprint() != other.keys.hasher.fingerprint()) {
             throw new IllegalArgumentException("the filters differ in " + (seed() == other.seed() ? "hash" : "seed"));

@@ -14,6 +14,7 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.UUID;
@@ -36,6 +37,12 @@ final class Keys {
         type = KeyType.values()[settings & KEY_TYPE];
         asText = type == KeyType.TEXT;
         altersText = (settings & (IGNORE_CASE | TRIM | NORMALIZE)) != 0 || !asText && type != KeyType.UNSPECIFIED;
+    }
+
+    /** The names of the settings that are on. */
+    List<String> flags() {
+        List<String> names = List.of("ignoreCase", "trim", "quickIntegers", "normalize");
+        return names.stream().filter(name -> (settings & IGNORE_CASE << names.indexOf(name)) != 0).toList();
     }
 
     long hash(long key) {
