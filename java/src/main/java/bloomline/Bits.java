@@ -62,6 +62,11 @@ final class Bits {
                 : segments[(int) (index >>> SEGMENT_SHIFT)].getLong(8 * ((int) index & SEGMENT_WORDS - 1));
     }
 
+    /** Counted in ints, a block's words share their bounds checks. */
+    long word(long block, int index) {
+        return heap != null ? heap[8 * (int) block + (PADDING + index)] : word(8 * block + index);
+    }
+
     /** The 32 bits at that index, counted in such lanes. */
     int lane(long index) {
         return (int) (word(index >>> 1) >>> 32 * index);

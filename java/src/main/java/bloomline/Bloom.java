@@ -29,6 +29,11 @@ abstract class Bloom extends Shape {
         return kind == Kind.BLOCKED && layout == 1 ? 16 : 8;
     }
 
+    /** Only this form compiles with no branch, which half of all keys would mispredict. */
+    private static boolean isNegative(long value) {
+        return (int) (value >>> 63) != 0;
+    }
+
     abstract void add(Bits bits, long hash);
 
     /** The expected rate with so many keys, if no two had the same hash. */
@@ -48,6 +53,16 @@ abstract class Bloom extends Shape {
     @Override
     long[] description() {
         return new long[] {0, 0, 0, 0, 0, 1, capacity, blocks, k};
+    }
+
+    @Override
+    long touch(Bits bits, long[] hashes) {
+        long read = 0;
+        for (long hash : hashes) {
+            long block = Hasher.scale(hash, blocks);
+            read += bits.word(block, 0) + bits.word(block, 7);
+        }
+        return read;
     }
 
     @Override
@@ -113,12 +128,12 @@ abstract class Bloom extends Shape {
 
         @Override
         boolean contains(Bits bits, long hash) {
-            long first = 8 * Hasher.scale(hash, blocks), all = 1;
+            long block = Hasher.scale(hash, blocks), all = 1;
             for (int index = 0; index < k; index++) {
                 int bit = bit((int) hash, index);
-                all &= bits.word(first + (bit >> 6)) >>> bit;
+                all &= bits.word(block, bit >> 6) >>> bit;
             }
-            return all != 0;
+            return (int) all != 0;
         }
 
         @Override
@@ -171,35 +186,32 @@ abstract class Bloom extends Shape {
             super(Kind.BLOCKED, 2, capacity, blocks, 8);
         }
 
-        /** The word in its block of one of a key's bits. */
-        private static int word(long picks, int index) {
-            return ((int) (picks >>> 8 * index + 5) & 4) + index / 2;
-        }
-
-        /** How far below the top of that word the bit is, in the six bits that a shift reads. */
-        private static int depth(long picks, int index) {
-            return (int) ((picks & 0x1f1f1f1f1f1f1f1fL | 0x0020002000200020L) >>> 8 * index);
-        }
-
         @Override
         boolean contains(Bits bits, long hash) {
-            long first = 8 * Hasher.scale(hash, blocks), picks = hash * Hasher.NEXT;
-            // The compiler would not unroll a loop.
-            return (top(bits, first, picks, 0) & top(bits, first, picks, 1) & top(bits, first, picks, 2)
-                    & top(bits, first, picks, 3) & top(bits, first, picks, 4) & top(bits, first, picks, 5)
-                    & top(bits, first, picks, 6) & top(bits, first, picks, 7)) < 0;
+            long block = Hasher.scale(hash, blocks), picks = hash * Hasher.NEXT;
+            // Each pick becomes the depth of its bit below the top of its two lanes, side by side.
+            long depths = picks & 0x1f1f1f1f1f1f1f1fL | picks >>> 2 & 0x2020202020202020L;
+            // With the two ends read first, the other words need no bounds check.
+            long first = bits.word(block, 0), last = bits.word(block, 7);
+            int low = (int) depths, high = (int) (depths >>> 32);
+            return isNegative(findPair(first, bits.word(block, 4), low)
+                    & findPair(bits.word(block, 3), last, high >>> 16)
+                    & findPair(bits.word(block, 1), bits.word(block, 5), low >>> 16)
+                    & findPair(bits.word(block, 2), bits.word(block, 6), high));
         }
 
-        /** Moves one of a key's bits to the sign. */
-        private static long top(Bits bits, long first, long picks, int index) {
-            return bits.word(first + word(picks, index)) << depth(picks, index);
+        /** Negative if two picks are set, in these words of the block's first and second half. */
+        private static long findPair(long first, long second, int depths) {
+            long swap = (first ^ second >>> 32) & 0xffffffffL;
+            return (second ^ swap << 32) << depths & (first ^ swap) << (depths >>> 8);
         }
 
         @Override
         void add(Bits bits, long hash) {
             long first = 8 * Hasher.scale(hash, blocks), picks = hash * Hasher.NEXT;
-            for (int index = 0; index < 8; index++) {
-                bits.set(first + word(picks, index), Long.MIN_VALUE >>> depth(picks, index));
+            for (int index = 0; index < 8; index++, picks >>>= 8) {
+                long lane = index + (picks >>> 4 & 8);
+                bits.set(first + (lane >> 1), 1L << 32 * lane + (~picks & 31));
             }
         }
 
@@ -244,7 +256,8 @@ abstract class Bloom extends Shape {
 
         @Override
         boolean contains(Bits bits, long hash) {
-            return (mask(hash) & ~bits.word(Hasher.scale(hash, words()))) == 0;
+            long missing = mask(hash) & ~bits.word(Hasher.scale(hash, words()));
+            return isNegative(missing - 1 & ~missing);
         }
 
         @Override
@@ -267,7 +280,7 @@ abstract class Bloom extends Shape {
         @Override
         double blockRate(Bits bits, long block) {
             double sum = 0;
-            for (int word = 0; word < 8; word++) sum += chanceWithin(Long.bitCount(bits.word(8 * block + word)));
+            for (int word = 0; word < 8; word++) sum += chanceWithin(Long.bitCount(bits.word(block, word)));
             return sum / 8;
         }
 

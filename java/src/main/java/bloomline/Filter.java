@@ -34,6 +34,7 @@ public final class Filter implements Serializable {
     private static final long serialVersionUID = 1;
     /** Enough keys to overlap their cache misses. */
     private static final int BATCH = 64;
+    private static final int CACHED_BYTES = 1 << 20;
 
     final Shape shape;
     final Keys keys;
@@ -142,19 +143,20 @@ public final class Filter implements Serializable {
     public boolean[] containsMany(long[] many) {
         check(Sorts.NUMBER, null);
         boolean[] answers = new boolean[many.length];
-        long[] hashes = new long[BATCH];
+        boolean isLarge = sizeInBytes() > CACHED_BYTES;
+        long[] hashes = new long[Math.min(BATCH, many.length)], kept = new long[1];
         for (int first = 0, count; first < many.length; first += count) {
             count = Math.min(BATCH, many.length - first);
             for (int at = 0; at < count; at++) hashes[at] = keys.hash(many[first + at]);
-            shape.containsMany(bits, hashes, count, answers, first);
+            if (isLarge) kept[0] = shape.touch(bits, hashes);
+            for (int at = 0; at < count; at++) answers[first + at] = probe(hashes[at]);
         }
         return answers;
     }
 
     private boolean probe(long hash) {
-        // A program that uses several kinds would otherwise pay for a virtual call.
-        if (shape instanceof Bloom.Word word) return word.contains(bits, hash);
-        return shape instanceof Bloom.Halves halves ? halves.contains(bits, hash) : shape.contains(bits, hash);
+        // In a program that uses several kinds, a virtual call would cost a word filter much of its speed.
+        return shape instanceof Bloom.Word word ? word.contains(bits, hash) : shape.contains(bits, hash);
     }
 
     private void check(long given, Object key) {

@@ -26,9 +26,9 @@ abstract class Shape {
 
     abstract boolean contains(Bits bits, long hash);
 
-    /** Puts the answers for the first {@code count} hashes in {@code answers}, from {@code first} on. */
-    void containsMany(Bits bits, long[] hashes, int count, boolean[] answers, int first) {
-        for (int at = 0; at < count; at++) answers[first + at] = contains(bits, hashes[at]);
+    /** Stands in for a prefetch. It reads where lookups of these hashes will, and the caller must keep the result. */
+    long touch(Bits bits, long[] hashes) {
+        return 0;
     }
 
     abstract boolean isEmpty(Bits bits);

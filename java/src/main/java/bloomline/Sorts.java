@@ -45,7 +45,7 @@ final class Sorts {
 
     /** Whether a key of the given sorts plainly fits the record, and leaves it as it is. */
     static boolean covers(long record, long given) {
-        return record == given || (record & ~TIMES | given & TIMES) == 0;
+        return (record & ~TIMES | given & TIMES) == 0 || record == given;
     }
 
     /** Passes if a key of the given sorts could match those of a filter with this record. */
