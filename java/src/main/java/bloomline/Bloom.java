@@ -1,7 +1,7 @@
 package bloomline;
 
+import static bloomline.Logarithm.log1p;
 import static java.lang.StrictMath.expm1;
-import static java.lang.StrictMath.log1p;
 
 import java.util.function.IntToDoubleFunction;
 import java.util.function.LongUnaryOperator;
@@ -9,7 +9,7 @@ import java.util.stream.LongStream;
 
 /**
  * The shapes in which a key sets k bits of one block. Their models repeat the Rust library's arithmetic operation
- * by operation, through {@code StrictMath}, since only filters of the very same size merge.
+ * by operation, to the last bit, since only filters of the very same size merge.
  */
 abstract class Bloom extends Shape {
     private Bloom(Kind kind, int layout, long capacity, long blocks, int k) {

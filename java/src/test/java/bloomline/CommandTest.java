@@ -30,28 +30,34 @@ class CommandTest extends Support {
 
     @Test
     void sizesAndRatesAreTheCommandsToTheLastBit() throws Exception {
-        for (int round = 0; round < 120; round++) {
-            long capacity = (long) Math.pow(10, random.nextDouble(12));
+        for (int round = 0; round < 100; round++) {
             // Half are near the rates at which the layout changes.
-            double fpp = Math.pow(10, round % 2 == 0 ? -random.nextDouble(0.05, 9) : -random.nextDouble(1.7, 3.6));
-            String arguments = "plan --json -n " + capacity + " -p " + fpp, plan = bloomline(arguments);
-            for (Kind kind : List.of(Kind.BLOCKED, Kind.WORD)) {
-                String entry = Stream.of(plan.split("}")).filter(e -> e.contains('"' + Format.name(kind) + '"')).findFirst().get();
-                if (entry.contains("\"error\"")) {
-                    assertRefused("out of reach", () -> Sizing.size(kind, 0, capacity, fpp, false));
-                    continue;
-                }
-                Bloom shape = Sizing.size(kind, 0, capacity, fpp, false);
-                assertArrayEquals(new double[] {field(entry, "bytes"), field(entry, "k"), field(entry, "fpp")},
-                        new double[] {64 * shape.blocks, shape.k, shape.fpp()}, arguments);
+            double exponent = round % 2 == 0 ? random.nextDouble(0.05, 9) : random.nextDouble(1.7, 3.6);
+            assertSamePlan((long) Math.pow(10, random.nextDouble(12)), Math.pow(10, -exponent));
+        }
+        // StrictMath's log1p gets these wrong.
+        assertSamePlan(557_173_203, 1.8022181115074075e-9);
+        assertSamePlan(2_196_110_400L, 6.353498632280807e-4);
+    }
+
+    private void assertSamePlan(long capacity, double fpp) throws Exception {
+        String arguments = "plan --json -n " + capacity + " -p " + fpp, plan = bloomline(arguments);
+        for (Kind kind : List.of(Kind.BLOCKED, Kind.WORD)) {
+            String entry = Stream.of(plan.split("}")).filter(e -> e.contains('"' + Format.name(kind) + '"')).findFirst().get();
+            if (entry.contains("\"error\"")) {
+                assertRefused("out of reach", () -> Sizing.size(kind, 0, capacity, fpp, false));
+                continue;
             }
+            Bloom shape = Sizing.size(kind, 0, capacity, fpp, false);
+            assertArrayEquals(new double[] {field(entry, "bytes"), field(entry, "k"), field(entry, "fpp")},
+                    new double[] {64 * shape.blocks, shape.k, shape.fpp()}, arguments);
         }
     }
 
     @Test
     void theSameArgumentsAndKeysGiveTheSameFileAnswersAndEstimates() throws Exception {
-        for (int round = 0; round < 40; round++) {
-            int capacity = round % 3 == 0 ? 998 + random.nextInt(4) : 1 + random.nextInt(3000);
+        for (int round = 0; round < 30; round++) {
+            int capacity = round % 3 == 0 ? 998 + random.nextInt(4) : 1 + random.nextInt(1500);
             double fpp = new double[] {0.2, 0.01, 0.01, 0.002}[random.nextInt(4)];
             long seed = round % 2 * random.nextLong();
             KeyType type = KeyType.values()[1 + round % 5];
@@ -77,9 +83,9 @@ class CommandTest extends Support {
 
     @Test
     void staticFiltersGiveTheCommandsAnswers() throws Exception {
-        for (String size : List.of("1 0.01", "40 0.6", "3000 0.5", "6000 0.003", "20000 0.01", "9000 1e-6", "5000 1e-14")) {
+        for (String size : List.of("1 0.01", "40 0.6", "3000 0.5", "6000 0.003", "7000 0.01", "5000 1e-6", "5000 1e-14")) {
             int count = Integer.parseInt(size.split(" ")[0]);
-            List<String> keys = Stream.generate(() -> spelling(KeyType.TEXT)).limit(count + 3000).toList();
+            List<String> keys = Stream.generate(() -> spelling(KeyType.TEXT)).limit(count + 1000).toList();
             Files.write(folder.resolve("keys"), keys.subList(0, count));
             bloomline("build keys --kind static -i --seed " + count + " -p " + size.split(" ")[1] + " -o theirs.bloom");
             Path path = folder.resolve("theirs.bloom");

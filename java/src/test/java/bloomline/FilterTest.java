@@ -50,6 +50,15 @@ class FilterTest extends Support {
     }
 
     @Test
+    void aBatchGivesTheSameAnswersBeyondTheCache() {
+        for (Filter filter : eachShape(1_000_000)) {
+            boolean[] answers = filled(filter, 0, 70).containsMany(LongStream.range(0, 150).toArray());
+            for (int key = 0; key < 150; key++) assertEquals(key < 70, answers[key]);
+            assertEquals(0, filter.containsMany(new long[0]).length);
+        }
+    }
+
+    @Test
     void threadsLoseNoKeysWhileTheyAddMergeAndSave() throws Exception {
         ExecutorService pool = Executors.newFixedThreadPool(4);
         for (int round = 0; round < 20; round++) {
