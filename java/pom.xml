@@ -15,7 +15,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <!-- scripts/maven.sh sets the one that Debian has. -->
-    <surefire.version>2.22.2</surefire.version>
+    <surefire.version>3.2.5</surefire.version>
   </properties>
 
   <dependencies>
@@ -64,8 +64,10 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <!-- In Turkish, "I" is not the capital of "i". The heap is too small for what damaged files claim. -->
-          <argLine>-Duser.language=tr -Duser.country=TR -Xmx512m --add-modules=java.compiler,jdk.management
+          <!-- In Turkish, "I" is not the capital of "i". The heap is too small for what damaged files claim.
+               Without the optimizing compiler, no allocation is hidden. -->
+          <argLine>-Duser.language=tr -Duser.country=TR -Xmx512m -XX:TieredStopAtLevel=1
+            --add-modules=java.compiler,jdk.management
             --add-reads=bloomline=java.compiler,java.management,jdk.management
             --add-opens=bloomline/bloomline=ALL-UNNAMED</argLine>
           <trimStackTrace>false</trimStackTrace>

@@ -13,7 +13,7 @@ maven() {
         needs $repository/org/apache/maven/plugins/maven-$plugin-plugin libmaven-$plugin-plugin-java
     done
     # So short a run is over before the optimizing compiler pays off.
-    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC" mvn --batch-mode --quiet --offline \
-        -Dmaven.repo.local=$repository -Dsurefire.version=2.22.3 \
+    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djansi.noreset=true" \
+        mvn --batch-mode --quiet --offline -Dmaven.repo.local=$repository -Dsurefire.version=2.22.3 \
         -Dmaven.compiler.failOnWarning -Dmaven.javadoc.failOnWarnings "$@"
 }

@@ -46,6 +46,7 @@ final class Format {
 
     static Filter map(Path path, boolean verifies) throws IOException {
         try (FileChannel file = FileChannel.open(path)) {
+            if (!Files.isRegularFile(path)) throw new IOException(path + " is not a regular file, so it cannot be mapped");
             InputStream in = Channels.newInputStream(file);
             Header header = readHeader(in, file.size());
             if (verifies) readBits(in, header.shape.words(), null, 0);
