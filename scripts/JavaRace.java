@@ -22,7 +22,7 @@ import java.util.stream.LongStream;
 /** The Java port against Guava, at an fpp of 1%. scripts/bench-java runs it. */
 public final class JavaRace {
     private static final double FPP = 0.01;
-    private static final int QUERIES = 1 << 20, WARM_UPS = 3, ROUNDS = 9;
+    private static final int QUERIES = 1 << 20, WARM_UPS = 2, ROUNDS = 7;
     private static final ThreadMXBean THREAD = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
     /** The work to time, and a check of the number that it gives. Each round gets a fresh one. */
