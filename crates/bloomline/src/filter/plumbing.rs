@@ -1,8 +1,8 @@
-//! The parts of a filter that Redis and a build on Spark need, which keep its bits elsewhere.
+//! The parts of a filter that only the other crates need, such as those that keep its bits elsewhere.
 
 pub use super::merge::check_same_placement;
 use crate::kind::dynamic::OneOf;
-use crate::kind::{Blocked, Cells, Census, Run, Word, fill_run, is_same_request};
+use crate::kind::{Blocked, Cells, Census, Run, Shape, Word, fill_run, is_same_request};
 use crate::simd::Block;
 use crate::{
     Ability, BlockedFilter, DynFilter, Error, FilterKind, Health, KeyHasher, Plan, Prehashed,
@@ -29,6 +29,19 @@ pub fn in_layout_of(
         asked.shape = stored.shape;
     }
     asked
+}
+
+/// The keys and the bytes at which a filter of this plan can grow no more, if it is one that grows.
+pub fn end_of_growth(plan: &Plan<DynFilter>) -> Option<(u64, u64)> {
+    let layers = || plan.options.growth.layers_from(plan.shape);
+    let total = |of: fn(Shape) -> u64| layers().map(of).fold(0, u64::saturating_add);
+    let ends = || {
+        (
+            total(|layer| layer.capacity),
+            total(|layer| layer.size_in_bytes()),
+        )
+    };
+    plan.kind().can(Ability::Grow).then(ends)
 }
 
 /// The health of a blocked filter whose bits were counted elsewhere. Its rate is the model's.

@@ -3,7 +3,7 @@
 use crate::kind::Scalable;
 use crate::{Builder, Error, Filter, Key};
 
-/// A filter that grows, for when the number of keys is unknown. Its rate holds at every size.
+/// A filter that grows, for when the number of keys is unknown. Its rate holds as it grows.
 ///
 /// When its newest layer is full it adds one twice as large. A query tries every layer, so a good
 /// guess at the initial capacity pays in speed and memory. Keys that test present take no room.

@@ -47,6 +47,15 @@ impl Growth {
         shape.map_err(|error| error.for_whole_filter(FilterKind::Scalable, share))
     }
 
+    /// `first` and the layers after it, for as long as there can be another.
+    pub(crate) fn layers_from(self, first: Shape) -> impl Iterator<Item = Shape> {
+        let mut index = 0;
+        core::iter::successors(Some(first), move |last| {
+            index += 1;
+            self.layer(index, last.capacity.checked_mul(2)?).ok()
+        })
+    }
+
     fn allow(&self, needed: u64) -> Result<(), Error> {
         match self.memory_limit {
             Some(limit) if needed > limit => Err(Error::MemoryLimit { limit, needed }),
@@ -168,13 +177,12 @@ impl Build for Scalable {
         Ok((first, growth))
     }
 
-    fn planned_fpp(mut shape: Shape, growth: Growth, mut keys: u64) -> f64 {
-        let mut fpp = 0.0;
-        for index in 1.. {
-            let next = growth.layer(index, shape.capacity.saturating_mul(2));
-            let (true, Ok(next)) = (keys > shape.capacity, next) else {
+    fn planned_fpp(first: Shape, growth: Growth, mut keys: u64) -> f64 {
+        let (mut shape, mut fpp) = (first, 0.0);
+        for next in growth.layers_from(first).skip(1) {
+            if keys <= shape.capacity {
                 break;
-            };
+            }
             fpp = either(fpp, Blocked::MODEL.fpp(shape, shape.capacity));
             (shape, keys) = (next, keys - shape.capacity);
         }

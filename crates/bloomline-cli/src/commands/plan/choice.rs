@@ -4,14 +4,19 @@ use std::time::Duration;
 
 use bloomline::{Ability, FilterKind};
 
-use super::sizing::Sizing;
+use super::code::Language;
+use super::sizing::{Given, Sizing};
 use crate::filter::WindowOptions;
 use crate::quantity;
 
-/// What a word filter takes for a rate of about 0.1%. Beyond it a blocked filter is far smaller.
-const MOST_WORD_BITS: f64 = 25.0;
-/// Up to this size, bits a key say more about rounding to blocks than about the kind.
-const TINY_BYTES: u64 = 1024;
+/// Where speed is what counts, the first of these that takes at most twice the least memory.
+#[rustfmt::skip]
+const BY_SPEED: [(FilterKind, &str); 4] = [
+    (FilterKind::Word, "a thread inserts with one atomic operation"),
+    (FilterKind::Blocked, "it reads one cache line for a key"),
+    (FilterKind::Compact, "a blocked one misses this rate, or needs over twice the least memory"),
+    (FilterKind::Cuckoo, "it removes keys in little memory; if they repeat, use a counting one"),
+];
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Needs")]
@@ -24,7 +29,7 @@ pub struct Needs {
     #[arg(long)]
     pub threads: bool,
 
-    /// Keys are removed
+    /// Keys are removed, and a key is not added again before that
     #[arg(long, conflicts_with_all = ["expire", "grow"])]
     pub remove: bool,
 
@@ -37,7 +42,7 @@ pub struct Needs {
     pub buckets: Option<u32>,
 
     /// The number of keys is unknown; the capacity is a first guess
-    #[arg(long)]
+    #[arg(long, conflicts_with = "memory")]
     pub grow: bool,
 
     /// Memory matters more than speed
@@ -55,37 +60,49 @@ impl Needs {
         window.unwrap_or_default()
     }
 
-    /// The kind, and the reason for it. `plan` gives a kind's plan, if it has one.
+    /// Unless keys are removed or known, they may come any number of times.
+    pub fn are_met_by(&self, kind: FilterKind) -> bool {
+        let needed = match self.remove {
+            true => Ability::Remove,
+            false => Ability::Deduplicate,
+        };
+        (kind.can(needed) || self.known_keys)
+            && kind.can(Ability::Expire) == self.expire.is_some()
+            && kind.can(Ability::Grow) == self.grow
+    }
+
+    /// The best of at least one sizing, and the reason for it.
     pub fn choose(
         &self,
-        plan: impl Fn(FilterKind) -> Option<Sizing>,
-    ) -> (FilterKind, &'static str) {
-        use FilterKind::*;
-
-        // Bits a key for each halving of the rate, which compares plans of one size too.
-        let waste = |plan: Sizing| plan.bits_per_key() / -plan.fpp().log2();
-        let cost = |kind| plan(kind).map_or(f64::INFINITY, waste);
-        let compact_is_small = cost(Compact) <= 1.07 * cost(Classic);
-        let is_tiny = |kind| plan(kind).is_some_and(|plan| plan.size_in_bytes() <= TINY_BYTES);
-        let blocked_is_huge = cost(Blocked) > 2.0 * cost(Classic) && !is_tiny(Blocked);
-        let word_fits =
-            is_tiny(Word) || plan(Word).is_some_and(|plan| plan.bits_per_key() <= MOST_WORD_BITS);
-        let (threads, small) = (self.threads, self.least_memory);
-
-        #[rustfmt::skip]
-        let rules = [
-            (self.known_keys, Static, "it is the smallest, and you have all its keys at the start"),
-            (self.remove, Cuckoo, "it removes keys in little memory; if they repeat, use a counting one"),
-            (self.expire.is_some(), Rotating, "it is the only kind that forgets old keys"),
-            (self.grow, Scalable, "it grows as keys come, and keeps its rate"),
-            (threads && word_fits && !small, Word, "a thread inserts with one atomic operation"),
-            (threads && plan(Blocked).is_some(), Blocked, "it is the smallest that threads share"),
-            (small && compact_is_small, Compact, "it is nearly as small as a classic one, and faster"),
-            (small, Classic, "it is the smallest that takes inserts"),
-            (blocked_is_huge, Classic, "at this rate the faster kinds need far more memory, or fail"),
-        ];
-        let first = rules.into_iter().find(|&(applies, ..)| applies);
-        let otherwise = (Blocked, "it is fast and small, and suits most uses");
-        first.map_or(otherwise, |(_, kind, reason)| (kind, reason))
+        given: Given,
+        sizings: &[Sizing],
+        language: Language,
+    ) -> (Sizing, &'static str) {
+        let least = |cost: fn(&Sizing) -> f64| {
+            let best = sizings.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)));
+            *best.expect("some kind meets the needs")
+        };
+        let smallest = least(|sizing| sizing.plan.size_in_bytes() as f64);
+        let affordable = |&(kind, reason): &(FilterKind, &'static str)| {
+            let sizing = sizings.iter().find(|sizing| sizing.plan.kind() == kind)?;
+            let is_cheap = sizing.plan.size_in_bytes() <= 2 * smallest.plan.size_in_bytes();
+            is_cheap.then_some((*sizing, reason))
+        };
+        let word_leads = self.threads && language.shares(FilterKind::Word);
+        let mut by_speed = BY_SPEED.iter().skip(usize::from(!word_leads));
+        let by_memory = (smallest, "it needs the least memory");
+        match given {
+            _ if sizings.len() == 1 => (smallest, "no other kind meets these needs"),
+            Given::CapacityAndMemory(..) => (
+                least(|sizing| sizing.plan.fpp()),
+                "it has the lowest rate in that memory",
+            ),
+            Given::MemoryAndRate(..) => {
+                let roomiest = least(|sizing| -(sizing.plan.capacity() as f64));
+                (roomiest, "it holds the most keys in that memory")
+            }
+            _ if self.least_memory || self.known_keys => by_memory,
+            _ => by_speed.find_map(affordable).unwrap_or(by_memory),
+        }
     }
 }

@@ -6,24 +6,25 @@ mod plot;
 mod sizing;
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
-use bloomline::{Ability, FilterKind};
-use clap::ArgGroup;
-use serde_json::{Value, json};
+use anyhow::{Result, anyhow, bail};
+use bloomline::{Error, FilterKind, plumbing};
+use clap::{ArgGroup, ValueEnum};
+use serde_json::json;
 
 use crate::filter::DEFAULT_FPP;
 use crate::{console, quantity};
 use choice::Needs;
 use code::{Code, Language};
-use sizing::{Row, Sizing, fill, rate_that_fits};
+use sizing::{Given, Sizing};
 
-/// Recommend a kind of filter, and compare it with the others
+/// Recommend a kind of filter, beside the others that meet your needs
 ///
-/// Any two of --capacity, --fpp and --memory give the third. Nothing is allocated.
+/// Any two of --capacity, --fpp and --memory give the third. With --memory it recommends the kind
+/// that makes the most of it. Without, it favours speed, at up to twice the least memory. Nothing
+/// is allocated.
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("size").args(["capacity", "memory"]).multiple(true).required(true))]
 #[command(
@@ -56,7 +57,7 @@ pub struct Plan {
     #[arg(long)]
     json: bool,
 
-    /// The language of the line that makes the filter [default: shell, or rust for --threads]
+    /// Choose among this language's kinds, and print its line [default: shell, or rust for --threads]
     #[arg(long, value_enum, ignore_case = true)]
     language: Option<Language>,
 
@@ -66,65 +67,78 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(self) -> Result<()> {
-        let is_listed =
-            |kind: &FilterKind| !kind.can(Ability::Expire) || self.needs.expire.is_some();
-        let kinds = FilterKind::ALL.iter().copied().filter(is_listed);
-        let rows: Vec<Row> = kinds.map(|kind| (kind, self.size(kind))).collect();
-        let plan_of = |kind| {
-            rows.iter()
-                .find(|row| row.0 == kind)?
-                .1
-                .as_ref()
-                .ok()
-                .copied()
+        let fpp = self.fpp.unwrap_or(DEFAULT_FPP);
+        let given = match (self.capacity, self.memory, self.fpp) {
+            (Some(capacity), None, _) => Given::CapacityAndRate(capacity, fpp),
+            (Some(capacity), Some(bytes), None) => Given::CapacityAndMemory(capacity, bytes),
+            (None, Some(bytes), _) => Given::MemoryAndRate(bytes, fpp),
+            _ => bail!("give two of --capacity, --fpp and --memory; the third follows from them"),
         };
-        let (kind, reason) = self.needs.choose(plan_of);
-        let chosen = self.size(kind).map_err(|error| match error.downcast_ref() {
-            Some(bloomline::Error::FppOutOfReach { lowest, .. }) => anyhow!(
-                "--fpp is out of reach: the {kind} filter that you need stops at about {lowest:.1e}"
-            ),
-            _ => error,
-        })?;
-        let code = Code {
-            kind,
-            capacity: chosen.capacity(),
-            fpp: match (self.capacity, self.memory) {
-                (Some(_), Some(_)) => rate_that_fits(chosen, self.needs.window(kind))?,
-                _ => self.fpp.unwrap_or(DEFAULT_FPP),
-            },
-            needs: &self.needs,
-            buckets: chosen.buckets(),
-        };
+        let sizings = self.sizings(given)?;
+        let (chosen, reason) = self.needs.choose(given, &sizings, self.language());
+        let code = Code::new(chosen, self.needs.expire, self.needs.threads);
         if let Some(path) = &self.plot {
-            plot::save(path, chosen, &rows)?;
+            plot::save(path, chosen, &sizings)?;
         }
         if self.json {
-            let recommended = json!({
-                "kind": kind.to_string(),
-                "reason": reason,
-                "buckets": code.buckets,
-                "shell": code.shell(),
-                "rust": code.rust(),
-                "python": code.python(),
-            });
-            let plan = json!({ "kinds": as_json(&rows), "recommended": recommended });
-            return console::print(format_args!("{plan:#}"));
+            return print_json(&sizings, chosen, reason, code);
         }
-        print_table(&rows)?;
+
+        print_table(&sizings)?;
+        let kind = chosen.plan.kind();
         console::print(format_args!("\nUse a {kind} filter: {reason}."))?;
-        self.print_cost_of_buckets(&code)?;
-        console::print(format_args!("\n{}", code.line(self.language)))
+        if let Some((keys, bytes)) = plumbing::end_of_growth(&chosen.plan) {
+            let (keys, bytes) = (quantity::count(keys), quantity::size(bytes));
+            console::print(format_args!(
+                "It keeps its rate up to {keys} keys, in {bytes}. Then inserts fail."
+            ))?;
+        }
+        self.print_cost_of_buckets(chosen)?;
+        let line = code.line(self.language());
+        console::print(format_args!(
+            "\n{}",
+            line.expect("it is one of the language's kinds")
+        ))
     }
 
-    fn print_cost_of_buckets(&self, code: &Code) -> Result<()> {
-        let Some((length, chosen)) = self.needs.expire.zip(code.buckets) else {
+    fn language(&self) -> Language {
+        self.language.unwrap_or(match self.needs.threads {
+            true => Language::Rust,
+            false => Language::Shell,
+        })
+    }
+
+    /// Of each kind that meets the needs. There is at least one.
+    fn sizings(&self, given: Given) -> Result<Vec<Sizing>> {
+        let kinds = FilterKind::ALL.iter().copied();
+        let kinds = kinds.filter(|&kind| self.needs.are_met_by(kind) && self.language().has(kind));
+        let (mut sizings, mut errors) = (Vec::new(), Vec::new());
+        for kind in kinds {
+            match given.size(kind, self.needs.window(kind)) {
+                Ok(sizing) => sizings.push(sizing),
+                Err(error) => errors.push((kind, error)),
+            }
+        }
+        // The others would need a lock, which is the last resort.
+        let is_shared = |sizing: &Sizing| self.language().shares(sizing.plan.kind());
+        if self.needs.threads && sizings.iter().any(is_shared) {
+            sizings.retain(is_shared);
+        }
+        match sizings.is_empty() {
+            true => Err(nearest_miss(errors)),
+            false => Ok(sizings),
+        }
+    }
+
+    fn print_cost_of_buckets(&self, Sizing { plan, fpp }: Sizing) -> Result<()> {
+        let Some((length, chosen)) = self.needs.expire.zip(plan.buckets()) else {
             return Ok(());
         };
         console::print("\n--buckets  a key is gone by       memory")?;
         for buckets in BTreeSet::from([2, 3, 5, 9, 25, chosen]) {
-            let mut window = self.needs.window(code.kind);
+            let mut window = self.needs.window(plan.kind());
             window.buckets = Some(buckets);
-            if let Ok(plan) = window.builder(None, code.capacity)?.fpp(code.fpp).plan() {
+            if let Ok(plan) = window.builder(None, plan.capacity())?.fpp(fpp).plan() {
                 let longest = (length + length / (buckets - 1)).as_secs_f64().ceil();
                 let longest = quantity::duration(Duration::from_secs_f64(longest));
                 let memory = quantity::size(plan.size_in_bytes());
@@ -136,84 +150,80 @@ impl Plan {
         }
         Ok(())
     }
+}
 
-    fn size(&self, kind: FilterKind) -> Result<Sizing> {
-        let fpp = self.fpp.unwrap_or(DEFAULT_FPP);
-        let builder = |capacity| self.needs.window(kind).builder(Some(kind), capacity);
-        let plan_for = |capacity| Ok(builder(capacity)?.fpp(fpp).plan()?);
-        match (self.capacity, self.memory, self.fpp) {
-            (Some(capacity), None, _) => plan_for(capacity),
-            (Some(_), Some(_), None) if kind.can(Ability::Grow) => {
-                bail!("a {kind} filter is sized by --fpp only")
+/// The error of the kind that reaches the lowest rate.
+fn nearest_miss(errors: Vec<(FilterKind, anyhow::Error)>) -> anyhow::Error {
+    let floors = errors
+        .into_iter()
+        .map(|(kind, error)| match error.downcast_ref() {
+            Some(&Error::FppOutOfReach { lowest, .. }) => {
+                let end = format!("the {kind} filter that you need stops at about {lowest:.1e}");
+                (lowest, anyhow!("--fpp is out of reach: {end}"))
             }
-            (Some(capacity), Some(bytes), None) => Ok(builder(capacity)?.memory(bytes).plan()?),
-            (None, Some(bytes), _) => fill(plan_for, bytes).with_context(|| {
-                format!(
-                    "{} holds no key at {}",
-                    quantity::size(bytes),
-                    quantity::rate(fpp)
-                )
-            }),
-            _ => bail!("give two of --capacity, --fpp and --memory; the third follows from them"),
-        }
+            _ => (0.0, error),
+        });
+    match floors.min_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, error)) => error,
+        None => anyhow!("that --language has no kind that meets these needs"),
     }
 }
 
 /// In all its buckets, as the capacity is for them all.
-fn bits_per_key(sizing: &Sizing) -> f64 {
-    8.0 * sizing.size_in_bytes() as f64 / sizing.capacity() as f64
+fn bits_per_key(Sizing { plan, .. }: &Sizing) -> f64 {
+    8.0 * plan.size_in_bytes() as f64 / plan.capacity() as f64
 }
 
-fn print_table(rows: &[Row]) -> Result<()> {
-    let line = |[kind, capacity, memory, bits, k, fpp]: [&str; 6]| {
-        format!("{kind:<8} {capacity:>17} {memory:>12} {bits:>9} {k:>3} {fpp:>13}")
-    };
-    console::write(|out| {
-        writeln!(
-            out,
-            "{}",
-            line([
-                "kind",
-                "capacity",
-                "memory",
-                "bits/key",
-                "k",
-                "expected fpp"
-            ])
-        )?;
-        rows.iter().try_for_each(|(kind, sizing)| match sizing {
-            Ok(sizing) => {
-                let cells = [
-                    kind.to_string(),
-                    quantity::count(sizing.capacity()),
-                    quantity::size(sizing.size_in_bytes()),
-                    format!("{:.1}", bits_per_key(sizing)),
-                    sizing.k().to_string(),
-                    quantity::rate(sizing.fpp()),
-                ];
-                writeln!(out, "{}", line(cells.each_ref().map(String::as_str)))
-            }
-            Err(reason) => match reason.downcast_ref() {
-                Some(bloomline::Error::FppOutOfReach { lowest, .. }) => {
-                    writeln!(out, "{kind:<8} (stops at a rate of about {lowest:.1e})")
-                }
-                _ => writeln!(out, "{kind:<8} ({reason:#})"),
-            },
-        })
-    })
-}
-
-fn as_json(rows: &[Row]) -> Value {
-    let kinds = rows.iter().map(|(kind, sizing)| match sizing {
-        Ok(sizing) => json!({
-            "kind": kind.to_string(),
-            "capacity": sizing.capacity(),
-            "bytes": sizing.size_in_bytes(),
-            "bits_per_key": bits_per_key(sizing),
-            "k": sizing.k(),
-            "fpp": sizing.fpp(),
-        }),
-        Err(reason) => json!({ "kind": kind.to_string(), "error": format!("{reason:#}") }),
+fn print_table(sizings: &[Sizing]) -> Result<()> {
+    let header = [
+        "kind",
+        "capacity",
+        "memory",
+        "bits/key",
+        "k",
+        "expected fpp",
+    ]
+    .map(String::from);
+    let rows = sizings.iter().map(|sizing @ Sizing { plan, .. }| {
+        [
+            plan.kind().to_string(),
+            quantity::count(plan.capacity()),
+            quantity::size(plan.size_in_bytes()),
+            format!("{:.1}", bits_per_key(sizing)),
+            plan.k().to_string(),
+            quantity::rate(plan.fpp()),
+        ]
     });
-    kinds.collect()
+    [header]
+        .into_iter()
+        .chain(rows)
+        .try_for_each(|[kind, capacity, memory, bits, k, fpp]| {
+            console::print(format_args!(
+                "{kind:<8} {capacity:>17} {memory:>12} {bits:>9} {k:>3} {fpp:>13}"
+            ))
+        })
+}
+
+fn print_json(sizings: &[Sizing], chosen: Sizing, reason: &str, code: Code) -> Result<()> {
+    let kinds = sizings.iter().map(|sizing @ Sizing { plan, .. }| {
+        json!({
+            "kind": plan.kind().to_string(),
+            "capacity": plan.capacity(),
+            "bytes": plan.size_in_bytes(),
+            "bits_per_key": bits_per_key(sizing),
+            "k": plan.k(),
+            "fpp": plan.fpp(),
+        })
+    });
+    let mut recommended = json!({
+        "kind": chosen.plan.kind().to_string(),
+        "reason": reason,
+        "buckets": chosen.plan.buckets(),
+        "most_keys": plumbing::end_of_growth(&chosen.plan).map(|(keys, _)| keys),
+    });
+    for &language in Language::value_variants() {
+        recommended[format!("{language:?}").to_lowercase()] = code.line(language).into();
+    }
+    let plan = json!({ "kinds": Vec::from_iter(kinds), "recommended": recommended });
+    console::print(format_args!("{plan:#}"))
 }

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bloomline::{Ability, DynFilter};
+use bloomline::{Ability, DynFilter, FilterKind, Plan};
 use plotters::prelude::*;
 
-use super::sizing::{Row, Sizing};
+use super::sizing::Sizing;
 use crate::quantity;
 
 const POINTS_PER_CURVE: u128 = 32;
@@ -22,7 +22,7 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(86, 180, 233),
 ];
 
-pub fn save(path: &Path, chosen: Sizing, rows: &[Row]) -> Result<()> {
+pub fn save(path: &Path, chosen: Sizing, sizings: &[Sizing]) -> Result<()> {
     let is_svg = (path.extension()).is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
     ensure!(
         is_svg
@@ -33,28 +33,32 @@ pub fn save(path: &Path, chosen: Sizing, rows: &[Row]) -> Result<()> {
         path.display()
     );
     let mut svg = String::new();
-    draw(SVGBackend::with_string(&mut svg, (860, 460)), chosen, rows)?;
+    draw(
+        SVGBackend::with_string(&mut svg, (860, 460)),
+        chosen,
+        sizings,
+    )?;
     fs::write(path, svg).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Draws each kind of fixed size, for the capacity of `chosen` and up to twice its memory.
-fn draw(backend: SVGBackend, chosen: Sizing, rows: &[Row]) -> Result<()> {
-    let (capacity, max_bytes) = (chosen.capacity(), (2 * chosen.size_in_bytes()).max(256));
+fn draw(backend: SVGBackend, chosen: Sizing, sizings: &[Sizing]) -> Result<()> {
+    let (capacity, max_bytes) = (
+        chosen.plan.capacity(),
+        (2 * chosen.plan.size_in_bytes()).max(256),
+    );
     let unit = max_bytes.div_ceil(4).ilog2() as usize / 10;
     let x = |bytes: u64| bytes as f64 / (1u64 << (10 * unit)) as f64;
-    let point = |plan: Sizing| (x(plan.size_in_bytes()), plan.fpp());
+    let point = |plan: Plan<DynFilter>| (x(plan.size_in_bytes()), plan.fpp());
     let curve = |kind| {
         (1..=POINTS_PER_CURVE)
             .map(|step| (u128::from(max_bytes) * step / POINTS_PER_CURVE) as u64)
             .map(move |bytes| DynFilter::builder(capacity).kind(kind).memory(bytes))
             .filter_map(move |builder| builder.plan().ok().map(point))
     };
-    let is_fixed = |(kind, _): &&Row| !kind.can(Ability::Grow) && !kind.can(Ability::Expire);
-    let curves = Vec::from_iter(
-        rows.iter()
-            .filter(is_fixed)
-            .map(|row| (row, Vec::from_iter(curve(row.0)))),
-    );
+    let is_fixed = |kind: &&FilterKind| !kind.can(Ability::Grow) && !kind.can(Ability::Expire);
+    let kinds = FilterKind::ALL.iter().filter(is_fixed);
+    let curves = Vec::from_iter(kinds.map(|&kind| (kind, Vec::from_iter(curve(kind)))));
     let rates = curves
         .iter()
         .flat_map(|(_, points)| points)
@@ -79,15 +83,15 @@ fn draw(backend: SVGBackend, chosen: Sizing, rows: &[Row]) -> Result<()> {
         .x_desc(format!("Memory ({unit_name})"))
         .y_desc("False-positive probability")
         .draw()?;
-    for (((kind, plan), points), colour) in curves.into_iter().zip(COLOURS.into_iter().cycle()) {
+    for ((kind, points), colour) in curves.into_iter().zip(COLOURS.into_iter().cycle()) {
         let pen = colour.stroke_width(2);
         (chart.draw_series([PathElement::new(points, pen)])?)
             .label(kind.to_string())
             .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], pen));
-        let is_shown =
-            |plan: &&Sizing| plan.capacity() == capacity && plan.size_in_bytes() <= max_bytes;
-        let dots = plan.iter().filter(is_shown);
-        chart.draw_series(dots.map(|&plan| Circle::new(point(plan), 4, colour.filled())))?;
+        let plans = sizings.iter().map(|sizing| sizing.plan);
+        let dots = plans.filter(|plan| (plan.kind(), plan.capacity()) == (kind, capacity));
+        let dots = dots.filter(|plan| plan.size_in_bytes() <= max_bytes);
+        chart.draw_series(dots.map(|plan| Circle::new(point(plan), 4, colour.filled())))?;
     }
     (chart.configure_series_labels())
         .position(SeriesLabelPosition::LowerLeft)
