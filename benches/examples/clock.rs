@@ -1,13 +1,12 @@
 //! What following the system's clock costs a `RotatingFilter`, beside one that reads no clock.
 //!
-//! `cargo run --release -p bloomline-bench --example clock`
+//! `cargo run --release -p bloomline-bench --example clock | scripts/medians Call`
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bloomline::{Clock, RotatingFilter};
-use bloomline_bench::stats::Estimate;
 
 /// Few enough to stay in cache, where the clock's share is largest.
 const KEYS: u64 = 20_480;
@@ -36,23 +35,17 @@ fn main() -> Result<()> {
     // Its clock starts with its first key.
     filter.insert_many(&keys);
 
-    println!("| Call | ns a key, no clock | Extra ns | Time, over no clock's |\n|---|---|---|---|");
-    for (name, call) in calls {
-        let time = |clock| -> Result<f64> {
+    for (name, call) in calls.repeat(ROUNDS) {
+        for (column, clock) in [
+            ("No clock, ns", Clock::Events),
+            ("Clock, ns", Clock::System),
+        ] {
             filter.set_clock(clock)?;
             let start = Instant::now();
             keys.chunks(BATCH).for_each(|keys| call(&filter, keys));
-            Ok(start.elapsed().as_nanos() as f64 / KEYS as f64)
-        };
-        let round = |_| Ok([time(Clock::Events)?, time(Clock::System)?]);
-        let rounds: Vec<_> = (0..ROUNDS).map(round).collect::<Result<_>>()?;
-        let median = |of: fn(&[f64; 2]) -> f64| Estimate::quartiles(rounds.iter().map(of)).value;
-        println!(
-            "| `{name}` | {:.1} | {:.2} | {:.3} |",
-            median(|[without, _]| *without),
-            median(|[without, with]| with - without),
-            median(|[without, with]| with / without),
-        );
+            let time = start.elapsed().as_nanos() as f64 / KEYS as f64;
+            println!("`{name}`\t{column}\t{time}");
+        }
     }
     Ok(())
 }

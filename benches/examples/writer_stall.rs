@@ -1,7 +1,7 @@
 //! Prints the longest that a writer of a full `ConcurrentCuckooFilter` takes over a removal and an insert,
 //! while another thread copies the filter. The first row shows what the system alone adds.
 //!
-//! `cargo run --release -p bloomline-bench --example writer_stall`
+//! `cargo run --release -p bloomline-bench --example writer_stall | scripts/medians During`
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -25,24 +25,20 @@ fn main() -> Result<()> {
         ("health", &|| _ = black_box(filter.health())),
     ];
     let mut oldest = 0;
-    for (name, call) in calls {
-        let mut longest = [Duration::ZERO; ROUNDS];
-        for longest in &mut longest {
-            std::thread::scope(|scope| {
-                let other = scope.spawn(call);
-                while !other.is_finished() {
-                    let start = Instant::now();
-                    ensure!(filter.remove(&oldest), "a key was lost");
-                    filter.insert(&(oldest + KEYS))?;
-                    *longest = start.elapsed().max(*longest);
-                    oldest += 1;
-                }
-                Ok(())
-            })?;
-        }
-        longest.sort_unstable();
-        let (median, worst) = (longest[ROUNDS / 2], longest[ROUNDS - 1]);
-        println!("during {name:8}  {median:8.1?} in the median round, {worst:8.1?} in the worst");
+    for (name, call) in calls.repeat(ROUNDS) {
+        let mut longest = Duration::ZERO;
+        std::thread::scope(|scope| {
+            let other = scope.spawn(call);
+            while !other.is_finished() {
+                let start = Instant::now();
+                ensure!(filter.remove(&oldest), "a key was lost");
+                filter.insert(&(oldest + KEYS))?;
+                longest = start.elapsed().max(longest);
+                oldest += 1;
+            }
+            Ok(())
+        })?;
+        println!("{name}\tLongest, ms\t{}", 1e3 * longest.as_secs_f64());
     }
     Ok(())
 }

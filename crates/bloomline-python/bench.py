@@ -1,4 +1,4 @@
-"""Times bloomline beside abloom and rbloom, and prints a Markdown table.
+"""Times bloomline beside abloom and rbloom, for scripts/medians.
 
 Run it with scripts/bench-python, which installs all three.
 """
@@ -7,12 +7,10 @@ import argparse
 import gc
 import platform
 import random
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import abloom
@@ -24,8 +22,7 @@ import bloomline
 
 FPP = 0.01
 OURS = "bloomline"
-# The ratio is over these. abloom's default mode is shown too; like rbloom's, it cannot be saved.
-RIVALS = ["abloom, savable", "rbloom"]
+# abloom's default mode, like rbloom's, cannot be saved.
 MAKERS: dict[str, Callable[[int], Any]] = {
     OURS: lambda capacity: bloomline.Filter(capacity, FPP),
     "abloom, savable": lambda capacity: abloom.BloomFilter(capacity, FPP, serializable=True),
@@ -124,51 +121,34 @@ def time_once(case: Case, contender: str, way: Way) -> float:
     return elapsed / count
 
 
-def measure(case: Case, rounds: int) -> dict[str, list[float]]:
-    """Each contender's times by its fastest way. A round runs them all, in a new order."""
-    times: dict[tuple[str, Way], list[float]] = {
-        (contender, way): [] for contender in MAKERS for way in case.ways(contender)
-    }
+def race(case: Case, rounds: int) -> None:
+    """A round runs every way in a new order, and each contender's fastest counts."""
+    runs = [(contender, way) for contender in MAKERS for way in case.ways(contender)]
     order = random.Random(1)
     for _ in range(rounds):
-        for run in order.sample(list(times), len(times)):
-            times[run].append(time_once(case, *run))
-    return {
-        contender: min(
-            (times[contender, way] for way in case.ways(contender)), key=statistics.median
-        )
-        for contender in MAKERS
-    }
+        times = {run: time_once(case, *run) for run in order.sample(runs, len(runs))}
+        for contender in MAKERS:
+            fastest = min(times[contender, way] for way in case.ways(contender))
+            print(case.name, contender, fastest, sep="\t")
 
 
-def row_cost(table: pa.Table, method: str, rounds: int) -> float:
-    """The time of a call on the rows, over that of the same call on each column alone."""
+def time_rows(count: int, rounds: int) -> None:
+    """A call on the rows of two Arrow columns, beside the same call on each column alone."""
 
-    def nanoseconds(keys: Any) -> int:
-        call = getattr(bloomline.Filter(len(table), FPP), method)
+    def time_of(method: str, keys: Any) -> float:
+        call = getattr(bloomline.Filter(count, FPP), method)
         start = time.perf_counter_ns()
         call(keys)
-        return time.perf_counter_ns() - start
+        return (time.perf_counter_ns() - start) / count
 
-    ratios = (nanoseconds(table) / sum(map(nanoseconds, table.columns)) for _ in range(rounds))
-    return statistics.median(ratios)
-
-
-def print_row_costs(count: int, rounds: int) -> None:
     ids = np.random.default_rng(1).choice(1 << 40, count, replace=False)
-    print("\nA row of two Arrow columns, over the two columns on their own:\n")
-    print("| Columns | `update` | `contains_many` |\n|---|---|---|")
     for name, second in ("int64", ids // 7), ("string", list(map(email, ids.tolist()))):
         table = pa.table({"first": ids, "second": second})
-        costs = (f"{row_cost(table, call, rounds):.2f}x" for call in ("update", "contains_many"))
-        print(f"| int64, {name} |", " | ".join(costs), "|")
-
-
-def cpu_name() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor() or platform.machine())
+        for method in ("update", "contains_many") * rounds:
+            row = f"`{method}`, rows of int64 and {name}"
+            print(row, OURS, time_of(method, table), sep="\t")
+            alone = sum(time_of(method, column) for column in table.columns)
+            print(row, "Each column alone", alone, sep="\t")
 
 
 def main() -> None:
@@ -181,18 +161,11 @@ def main() -> None:
     gc.disable()
 
     packages = ", ".join(f"{name} {version(name)}" for name in ["abloom", "rbloom", "pyarrow"])
-    print(f"{cpu_name()}, Python {platform.python_version()}, {packages}.")
-    print(f"Nanoseconds a key on {arguments.keys:,} keys: medians of {arguments.rounds} rounds.\n")
-    print("| Call |", " | ".join(MAKERS), "| Speed-up (range) |")
-    print("|---" * (len(MAKERS) + 2) + "|")
+    print(f"Python {platform.python_version()}, {packages}.")
+    print(f"Nanoseconds a key, on {arguments.keys:,} keys.")
     for case in all_cases(arguments.keys):
-        times = measure(case, arguments.rounds)
-        rival = min((times[name] for name in RIVALS), key=statistics.median)
-        ratios = [theirs / ours for theirs, ours in zip(rival, times[OURS], strict=True)]
-        cells = [f"{statistics.median(each):.1f}" for each in times.values()]
-        cells.append(f"{statistics.median(ratios):.2f}x ({min(ratios):.2f}-{max(ratios):.2f})")
-        print(f"| {case.name} |", " | ".join(cells), "|", flush=True)
-    print_row_costs(arguments.keys, arguments.rounds)
+        race(case, arguments.rounds)
+    time_rows(arguments.keys, arguments.rounds)
 
 
 if __name__ == "__main__":

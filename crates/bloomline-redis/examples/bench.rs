@@ -1,4 +1,4 @@
-//! Measures batch calls against a Redis server that it starts on loopback, and prints Markdown.
+//! Measures batch calls against a Redis server that it starts on loopback, for `scripts/medians`.
 //!
 //! Usage: `bench [KEYS [ROUNDS]]`, most easily through `scripts/bench-redis`.
 
@@ -16,6 +16,7 @@ use redis::{Cmd, Connection, Value};
 use server::Redis;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Lookup<'a> = &'a mut dyn FnMut(&[u64], &mut [bool]) -> Result<()>;
 
 const FPP: f64 = 0.01;
 const DEPTHS: [usize; 3] = [100, 1000, 10_000];
@@ -90,11 +91,7 @@ impl Classic {
 }
 
 /// Keys a second. Even queries were inserted and odd ones were not, which the answers must show.
-fn lookup_rate(
-    queries: &[u64],
-    depth: usize,
-    mut lookup: impl FnMut(&[u64], &mut [bool]) -> Result<()>,
-) -> Result<f64> {
+fn lookup_rate(queries: &[u64], depth: usize, lookup: Lookup) -> Result<f64> {
     let mut found = vec![false; queries.len()];
     let start = Instant::now();
     for (keys, found) in queries.chunks(depth).zip(found.chunks_mut(depth)) {
@@ -150,12 +147,6 @@ fn ceiling_rate(redis: &Redis, requests: usize, depth: usize) -> Result<f64> {
         .parse()?)
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
 fn main() -> Result<()> {
     let argument = |index, default| {
         std::env::args()
@@ -176,47 +167,30 @@ fn main() -> Result<()> {
     let large = RedisFilter::create(redis.url(), "large", large_plan)?;
     let mut classic = Classic::load(&redis, &keys);
 
-    println!(
-        "{count} keys, FPP {FPP}, median of {rounds} interleaved rounds, in thousands of keys a second.\n"
-    );
-    println!(
-        "| Batch | Lookups | redis-benchmark | Classic, GETBIT | Classic, BITFIELD_RO | Inserts \
-         | Inserts, large filter | Lookups / redis-benchmark | Lookups / GETBIT | Lookups / BITFIELD_RO |"
-    );
-    println!("{}|", "|--:".repeat(10));
+    println!("{count} keys, FPP {FPP}, in thousands of keys a second.");
     for depth in DEPTHS {
-        let mut samples = Vec::new();
+        let sample = |column: &str, rate: f64| println!("{depth}\t{column}\t{}", rate / 1e3);
+        let look_up = |lookup: Lookup| lookup_rate(&queries, depth, lookup);
         for _ in 0..rounds {
-            let inserts = insert_rate(&filter, &keys, depth)?;
-            samples.push([
-                lookup_rate(&queries, depth, |keys, found| {
-                    Ok(filter.contains_many(keys, found)?)
-                })?,
+            sample("Inserts", insert_rate(&filter, &keys, depth)?);
+            sample("Large filter's inserts", insert_rate(&large, &keys, depth)?);
+            sample(
+                "Lookups",
+                look_up(&mut |keys, found| Ok(filter.contains_many(keys, found)?))?,
+            );
+            sample(
+                "redis-benchmark",
                 ceiling_rate(&redis, queries.len(), depth)?,
-                lookup_rate(&queries, depth, |keys, found| {
-                    classic.by_getbit(keys, found)
-                })?,
-                lookup_rate(&queries, depth, |keys, found| {
-                    classic.by_bitfield(keys, found)
-                })?,
-                inserts,
-                insert_rate(&large, &keys, depth)?,
-            ]);
-        }
-        print!("| {depth} |");
-        for column in 0..6 {
-            print!(
-                " {:.0} |",
-                median(samples.iter().map(|rates| rates[column] / 1e3))
+            );
+            sample(
+                "GETBIT",
+                look_up(&mut |keys, found| classic.by_getbit(keys, found))?,
+            );
+            sample(
+                "BITFIELD_RO",
+                look_up(&mut |keys, found| classic.by_bitfield(keys, found))?,
             );
         }
-        for peer in 1..=3 {
-            print!(
-                " {:.2} |",
-                median(samples.iter().map(|rates| rates[0] / rates[peer]))
-            );
-        }
-        println!();
     }
     Ok(())
 }
