@@ -4,13 +4,14 @@ use std::{env, ffi::OsString, path::PathBuf};
 
 use anyhow::{Result, anyhow};
 use bloomline::Kernel;
+use bloomline_cli::list::Layout;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, ValueEnum};
 
 use crate::contenders::{self, Contender};
 use crate::data::{HEAD_TO_HEAD, Section};
 use crate::effort::Effort;
-use crate::keys::{KeyFile, Layout, Shape};
+use crate::keys::{KeyFile, Shape};
 
 /// The FPP of every experiment that doesn't vary it.
 pub const USUAL_FPP: f64 = 0.01;
@@ -193,10 +194,8 @@ impl Flags {
         }
 
         let path = self.plot.or(self.keys).map(typed);
-        let file = path
-            .map(|path| KeyFile::new(&path, self.layout.read(&path)?))
-            .transpose()?;
-        let file = file.map(|file| &*Box::leak(Box::new(file)));
+        let file = path.map(|path| KeyFile::read(&path, self.layout));
+        let file = file.transpose()?.map(|file| &*Box::leak(Box::new(file)));
 
         let mut effort = match purpose {
             _ if self.quick => Effort::quick(),

@@ -1,7 +1,7 @@
 //! How names and numbers read.
 
 use crate::contenders::{Contender, Role};
-use crate::data::{Rate, distinct};
+use crate::data::Rate;
 
 pub fn name(id: &str) -> &str {
     Contender::find(id).map_or(id, |contender| contender.name)
@@ -36,14 +36,6 @@ pub fn keys(capacity: u64) -> String {
 
 pub fn duration(ns: f64) -> String {
     format!("{} ns", number(ns))
-}
-
-/// "1.20–1.50", or one text if the least and the greatest read the same.
-pub fn span(values: impl Iterator<Item = f64>, write: fn(f64) -> String) -> String {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    let ends = [values.first(), values.last()].into_iter().flatten();
-    distinct(ends.copied().map(write)).join("–")
 }
 
 /// To two significant digits.

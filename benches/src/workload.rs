@@ -311,14 +311,8 @@ impl Workload {
         self.check(&mut errand, Task::Insert)?;
 
         self.errand = errand;
-        Ok((
-            if task == Task::Remove {
-                removing
-            } else {
-                inserting
-            },
-            keys,
-        ))
+        let is_removal = task == Task::Remove;
+        Ok((if is_removal { removing } else { inserting }, keys))
     }
 
     /// Replaces half of the keys of a full filter. A cuckoo filter is slower after that than when new.

@@ -32,8 +32,10 @@ fn key_bytes(shape: Shape, count: u64) -> Vec<Vec<u8>> {
 }
 
 fn key_file(contents: &str) -> anyhow::Result<&'static KeyFile> {
-    let keys = contents.lines().map(|key| key.as_bytes().into()).collect();
-    Ok(Box::leak(Box::new(KeyFile::new("keys".as_ref(), keys)?)))
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, contents)?;
+    let keys = KeyFile::read(file.path(), Default::default())?;
+    Ok(Box::leak(Box::new(keys)))
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use bloomline_bench::data::{Data, Fact, Rate, Section, Sweep, Timing};
 use bloomline_bench::options::{Purpose, Request};
-use bloomline_bench::{contenders::Call, keys::KeyFile, measure, report};
+use bloomline_bench::{contenders::Call, measure, report};
 
 fn timing(contender: &str, call: Call, ns: [f64; 3]) -> Timing {
     Timing {
@@ -62,24 +62,25 @@ fn published() -> tempfile::TempDir {
 fn ratios_pair_rounds_and_losses_stand_out() {
     let summary = read(published().path(), "README.md");
     for text in [
-        "| BlockedFilter | u64 lookup, batch | 1e5 | 3.00× | sbbf-rs-safe | 10.0 : 10.0 |",
-        "| BlockedFilter | u64 lookup, single | 1e5 | **0.75×** | sbbf-rs-safe |",
-        "clearly loses 1 of 2 comparisons. Its worst is 0.75× the speed of sbbf-rs-safe",
+        "| Most uses | BlockedFilter | 10.0 | 1e5, 1% | lookup, batch | 2.00 ns | 3.00× | sbbf-rs-safe | 10.0 |",
+        "| u64 lookup, single | **0.75×** |",
+        "clearly loses 1 of all 2 comparisons. Its worst is 0.75× the speed of sbbf-rs-safe",
     ] {
         assert!(summary.contains(text), "{summary}");
     }
 }
 
 #[test]
-fn a_run_without_boost_says_so_first() {
+fn a_run_without_boost_says_so_and_has_no_section_for_it() {
     let mut data = data();
     let (name, value) = ("Boost.Bloom".into(), "skipped".into());
     data.machine.push(Fact { name, value });
+    data.timings.push(timing("word", Call::Batch, [1.0; 3]));
     let directory = tempfile::tempdir().unwrap();
     report::publish(&data, directory.path()).unwrap();
-    let notice = "## In short\n\nThis run lacks Boost.Bloom";
-    assert!(read(directory.path(), "README.md").contains(notice));
-    assert!(!read(published().path(), "README.md").contains(notice));
+    assert!(read(directory.path(), "README.md").contains("It lacks Boost.Bloom"));
+    assert!(!read(directory.path(), "detail.md").contains("Against Boost"));
+    assert!(!read(published().path(), "README.md").contains("Boost"));
 }
 
 #[test]
@@ -93,19 +94,15 @@ fn ratios_take_ranges() {
 
 #[test]
 fn a_files_keys_are_plotted() {
-    let Ok(Request::Measure(mut options)) =
-        parse("--only memory -n 3000 --ratios 4..5 --contenders blocked")
-    else {
+    let directory = tempfile::tempdir().unwrap();
+    let list = directory.path().join("users.csv");
+    let rows = (0..12_000).map(|row| format!("{row};user{}\r\n", row / 2));
+    fs::write(&list, format!("row;Name\r\n{}", String::from_iter(rows))).unwrap();
+    let flags = "--column name -n 3000 --ratios 4..5 --contenders blocked --plot";
+    let Ok(Request::Measure(options)) = parse(&format!("{flags} {}", list.display())) else {
         panic!("the plot was not asked for");
     };
-    let keys = (0..12_000).map(|row| format!("user{}", row / 2).into_bytes().into());
-    let file = KeyFile::new("users.csv".as_ref(), keys.collect()).unwrap();
-    options.file = Some(Box::leak(Box::new(file)));
-
-    let (data, directory) = (
-        measure::run(&options).unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
+    let data = measure::run(&options).unwrap();
     assert_eq!((data.rates.len(), data.timings.len()), (2, 0));
     report::publish(&data, directory.path()).unwrap();
     assert!(read(directory.path(), "machine.csv").contains("6000 distinct keys, 6000 repeats"));
@@ -124,10 +121,10 @@ fn the_reference_is_what_its_data_draws() {
     let reference = Path::new(env!("CARGO_MANIFEST_DIR")).join("../reports/reference");
     let directory = tempfile::tempdir().unwrap();
     report::publish(&Data::read(&reference).unwrap(), directory.path()).unwrap();
+    let summary = read(directory.path(), "README.md");
+    assert!(summary.split_whitespace().count() <= 2500);
     assert!(
-        read(directory.path(), "README.md")
-            .lines()
-            .eq(read(&reference, "README.md").lines()),
+        summary.lines().eq(read(&reference, "README.md").lines()),
         "run: cargo bench --bench report -- --redraw --out reports/reference"
     );
 }
@@ -229,7 +226,7 @@ fn the_picture_names_a_filter_that_is_not_at_its_rate() {
     let directory = tempfile::tempdir().unwrap();
     report::publish(&data, directory.path()).unwrap();
     let picture = read(directory.path(), "plots/choice.svg");
-    for name in ["BlockedFilter", "sbbf-rs-safe at 0.5%", "the bound"] {
+    for name in ["BlockedFilter, 10.0", "sbbf-rs-safe at 0.5%, 10.0"] {
         assert!(picture.lines().any(|line| line == name), "{name}");
     }
 }

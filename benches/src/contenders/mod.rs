@@ -1,4 +1,7 @@
 //! Every filter that is measured, and how to build one.
+//!
+//! To add a peer, name it in `build.rs`, implement `Adapter` as `peers::sbbf` does, and list it in
+//! [`ALL`]. It joins the integer races; `measure/programme.rs` says who runs the others.
 
 mod adapter;
 pub mod boost;

@@ -10,18 +10,12 @@ use super::adapter::{Adapter, Facts, serve};
 use super::spec::{Built, Spec, built};
 use crate::keys::{AnyKey, KeyView};
 
-pub fn concurrent_cuckoo(spec: &Spec) -> Built {
-    built(ConcurrentCuckooFilter::new(
-        spec.capacity,
-        spec.size.value(),
-    )?)
+pub fn concurrent_cuckoo(&Spec { capacity, size, .. }: &Spec) -> Built {
+    built(ConcurrentCuckooFilter::new(capacity, size.value())?)
 }
 
-pub fn locked_counting(spec: &Spec) -> Built {
-    built(RwLock::new(CountingFilter::new(
-        spec.capacity,
-        spec.size.value(),
-    )?))
+pub fn locked_counting(&Spec { capacity, size, .. }: &Spec) -> Built {
+    built(RwLock::new(CountingFilter::new(capacity, size.value())?))
 }
 
 /// A filter that threads share, by the expressions that give it to a reader and to a writer.
@@ -69,13 +63,9 @@ macro_rules! plainly {
 
 type Quotient = qfilter::Filter<Box<[u8]>, FixedState>;
 
-pub fn qfilter(spec: &Spec) -> Built {
+pub fn qfilter(&Spec { capacity, size, .. }: &Spec) -> Built {
     let hasher = FixedState::default();
-    built(Quotient::new_with_hasher(
-        spec.capacity,
-        spec.size.value(),
-        hasher,
-    )?)
+    built(Quotient::new_with_hasher(capacity, size.value(), hasher)?)
 }
 
 impl Adapter for Quotient {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use bloomline_cli::list::{KeyRule, Layout, List, ProgressBar};
 
 use super::ids::{FIRST_STRANGER, shuffle};
 
@@ -16,8 +17,17 @@ pub struct KeyFile {
 }
 
 impl KeyFile {
-    /// The `keys` that were read from `path`. Repeats are dropped.
-    pub fn new(path: &Path, mut keys: Vec<Box<[u8]>>) -> Result<Self> {
+    /// Reads `path` as the command reads a list. Repeats are dropped.
+    pub fn read(path: &Path, layout: Layout) -> Result<Self> {
+        let (paths, mut keys) = (vec![path.into()], Vec::<Box<[u8]>>::new());
+        let (warn, progress) = (
+            |text: &str| eprintln!("warning: {text}"),
+            ProgressBar::hidden(),
+        );
+        List { paths, layout }.read(KeyRule::default(), warn, progress, |batch| {
+            keys.extend(batch.keys_iter().map(|key| key.0.into()));
+            Ok(true)
+        })?;
         let lines = keys.len();
         keys.sort_unstable();
         keys.dedup();

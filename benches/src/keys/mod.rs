@@ -4,13 +4,11 @@ mod buffer;
 mod file;
 mod heap;
 mod ids;
-mod list;
 
 pub use buffer::{AnyKey, KeyBuffer, KeyView, Keys};
 pub use file::KeyFile;
 pub use heap::Heap;
 pub use ids::{FIRST_STRANGER, below, scramble};
-pub use list::Layout;
 
 /// A family of distinct keys.
 #[derive(Clone, Copy)]

@@ -11,8 +11,6 @@ use crate::options::Options;
 use crate::workload::{Members, TEXTS, Task, Workload};
 use crate::{machine, text};
 
-/// The one rate that every peer has: xorf has no higher one.
-const CHOICE_FPP: f64 = 1.0 / 256.0;
 /// The power of two that is nearest to 1%, and pleat's default.
 const STATIC_FPP: f64 = 1.0 / 128.0;
 const LOWER_FPPS: [f64; 2] = [1e-3, 1e-4];
@@ -68,7 +66,7 @@ pub fn meetings(options: &Options) -> Vec<Meeting> {
     let lookups = |section| vec![(section, Task::Mixed, shape)];
 
     let events = lookups(Section::Choice);
-    add(&effort.choice_sizes, Size::Fpp(CHOICE_FPP), events);
+    add(&effort.choice_sizes, Size::Fpp(options.fpp), events);
     add(&effort.sizes, Size::Fpp(options.fpp), head_to_head(shape));
     let mut sizes = effort.thread_sizes.clone();
     sizes.retain(|&keys| keys >= FEWEST_KEYS_FOR_THREADS);
@@ -158,7 +156,7 @@ fn takes_part(contender: &Contender, (section, task, shape): Event) -> bool {
         Section::Lookup => !contender.is_static,
         Section::Insert => !contender.is_static && id != "rotating",
         Section::Chained | Section::Strings | Section::Scattered => FAST.contains(&id),
-        Section::Kernels => matches!(id, "blocked" | "boost"),
+        Section::Kernels => matches!(id, "blocked" | "quick" | "boost"),
         Section::Threads => contender.shared && !contender.is_static,
         Section::Static => contender.is_static,
         Section::Tradeoff => {

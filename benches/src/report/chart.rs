@@ -8,13 +8,11 @@ use crate::stats::Estimate;
 
 #[derive(Clone, Copy)]
 pub enum Scale {
-    /// For bits per key.
     Linear,
-    /// For bits per key that differ severalfold: logarithmic, with ticks such as 8, 10, 12 and 16.
-    Doubling,
     Log,
 }
 
+/// One with no title has no ticks.
 pub struct Axis(pub &'static str, pub Scale);
 
 pub struct Point {
@@ -39,19 +37,13 @@ pub struct Panel {
     pub series: Vec<Series>,
 }
 
-pub enum Form {
-    /// Lines that are named in the right margin. `bound` adds the lowest FPP that x bits allow.
-    Lines { bound: bool },
-    /// Points that are named where they lie, and the bound as a vertical line at this x.
-    Scatter { bound: f64 },
-}
-
 pub struct Chart {
     /// The file's name, without directory or extension.
     pub file: &'static str,
     pub title: String,
     pub note: String,
-    pub form: Form,
+    /// Whether it shows the lowest FPP that x bits allow.
+    pub has_bound: bool,
     pub x: Axis,
     pub y: Axis,
     /// Side by side.
@@ -72,7 +64,7 @@ impl Ruler {
         let margin = (most / least).powf(0.03).max(1.15);
         let range = match scale {
             Scale::Linear => least - 0.5..most + 0.5,
-            Scale::Log | Scale::Doubling => least / margin..most * margin,
+            Scale::Log => least / margin..most * margin,
         };
         Self { scale, range }
     }
@@ -93,9 +85,6 @@ impl Ruler {
                     .map(|index| f64::from(index) * step.unwrap_or(end))
                     .collect()
             }
-            Scale::Doubling => (0..8)
-                .flat_map(|power| [1.0, 1.25, 1.5].map(|step| step * 2_f64.powi(power)))
-                .collect(),
             Scale::Log if end / start > 500.0 => decades(&[1.0]),
             Scale::Log if end / start > 4.0 => decades(&[1.0, 2.0, 5.0]),
             Scale::Log => decades(&[1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]),
@@ -121,7 +110,7 @@ impl Ranged for Ruler {
     fn map(&self, value: &f64, (first, last): (i32, i32)) -> i32 {
         let Range { start, end } = self.range;
         let fraction = match self.scale {
-            Scale::Log | Scale::Doubling => (value / start).ln() / (end / start).ln(),
+            Scale::Log => (value / start).ln() / (end / start).ln(),
             Scale::Linear => (value - start) / (end - start),
         };
         first + (f64::from(last - first) * fraction).round() as i32

@@ -1,32 +1,26 @@
 //! Every measurement, in tables.
 
-use super::document::{Body, Document};
 use super::duel::label;
+use super::page::Page;
 use super::table::{Cell, Table};
 use crate::contenders::Role;
 use crate::data::{Data, HEAD_TO_HEAD, Rate, Section, Sweep, Timing, distinct};
 use crate::text;
 
-pub fn accuracy(data: &Data, document: &mut Document) {
+pub fn accuracy(data: &Data, page: &mut Page) {
     let note = "Each filter's measured FPP, by the bits per key that it was given. pleat and xorf \
                 have only some sizes, which the plot shows.";
-    document.section("False positives against memory", note, |section| {
-        let entry = |rate: &Rate| {
-            (
-                rate.size.to_string(),
-                text::name(&rate.contender).into(),
-                text::fpp(rate).into(),
-            )
-        };
-        section.table(
-            "",
-            Table::pivot("Bits per key", data.sweep(Sweep::Memory).map(entry)),
-        );
+    page.section("False positives against memory", note, |page| {
+        let entries = data.sweep(Sweep::Memory).map(|rate| {
+            let name = text::name(&rate.contender).into();
+            (rate.size.to_string(), name, text::fpp(rate).into())
+        });
+        page.table("", Table::pivot("Bits per key", entries));
     });
 
     let note = "Each library is asked for an FPP and filled to capacity. Marked cells missed the \
                 request. sbbf-rs-safe and TeachingFilter take no FPP, so their models sized them.";
-    document.section("Asked for and delivered", note, |section| {
+    page.section("Asked for and delivered", note, |page| {
         let delivered = |rate: &Rate| {
             let cell = Cell {
                 text: text::fpp(rate),
@@ -35,11 +29,11 @@ pub fn accuracy(data: &Data, document: &mut Document) {
             (text::role(&rate.contender) != Some(Role::Exact)).then_some(cell)
         };
         let bits = |rate: &Rate| Some(text::number(rate.bits_per_key()).into());
-        section.table(
+        page.table(
             "Measured FPP, by the FPP asked for",
             requests(data, delivered),
         );
-        section.table("Bits per key, by the FPP asked for", requests(data, bits));
+        page.table("Bits per key, by the FPP asked for", requests(data, bits));
     });
 }
 
@@ -55,26 +49,17 @@ fn requests(data: &Data, cell: fn(&Rate) -> Option<Cell>) -> Table {
     Table::pivot("Filter", data.sweep(Sweep::Request).filter_map(entry))
 }
 
-pub fn speed(data: &Data, document: &mut Document) {
-    let note = "Time a key on one thread, with every filter sized to the same measured FPP.";
-    document.section("Every filter's speed", note, |section| {
-        times(data, section, &HEAD_TO_HEAD)
-    });
-    document.section("Speed at lower FPPs", note, |section| {
-        times(data, section, &[Section::Tradeoff])
-    });
-    let note = "Wall-clock time over all the threads' keys.";
-    document.section("Times on threads, and of static filters", note, |section| {
-        times(
-            data,
-            section,
-            &[Section::Threads, Section::Static, Section::Density],
-        )
+pub fn speed(data: &Data, page: &mut Page) {
+    let note = "Time a key, with every filter sized to the same measured FPP. On several threads, \
+                it is wall-clock time over all their keys.";
+    let others = [Section::Tradeoff, Section::Threads, Section::Density];
+    page.section("Every filter's speed", note, |page| {
+        times(data, page, &[&HEAD_TO_HEAD[..], &others].concat());
     });
 }
 
 /// A table for each race of the `sections`, with a column for each size.
-fn times(data: &Data, body: &mut Body, sections: &[Section]) {
+fn times(data: &Data, page: &mut Page, sections: &[Section]) {
     let caption = |arm: &Timing| match arm.section {
         Section::Density => format!("{}, on all cores", arm.title()),
         _ => format!("{}, FPP {}", arm.title(), text::percent(arm.size)),
@@ -96,12 +81,12 @@ fn times(data: &Data, body: &mut Body, sections: &[Section]) {
     for &section in sections {
         for race in distinct(data.section(section).map(caption)) {
             let arms = data.section(section).filter(|arm| caption(arm) == race);
-            body.table(&race, Table::pivot("Case", arms.map(entry)));
+            page.table(&race, Table::pivot("Case", arms.map(entry)));
         }
     }
 }
 
-pub fn filters(data: &Data, document: &mut Document) {
+pub fn filters(data: &Data, page: &mut Page) {
     let entries = data.section(Section::Lookup).filter_map(|arm| {
         let rate = data.footprint(arm)?;
         let (bits, fpp) = (text::number(rate.bits_per_key()), text::fpp(rate));
@@ -120,19 +105,17 @@ pub fn filters(data: &Data, document: &mut Document) {
         ))
     });
     let note = "Bits per key, measured FPP and layout.";
-    document.section("The filters behind the lookups", note, |section| {
-        section.table("", Table::pivot("Filter", entries))
+    page.section("The filters behind the lookups", note, |page| {
+        page.table("", Table::pivot("Filter", entries))
     });
 }
 
-pub fn machine(data: &Data, document: &mut Document) {
+pub fn machine(data: &Data, page: &mut Page) {
     let mut table = Table::new(["Fact", "Value"]);
     for fact in &data.machine {
         table.row([&fact.name, &fact.value]);
     }
     let note = "Every table and plot is drawn from accuracy.csv, timings.csv and machine.csv. \
                 docs/benchmarks.md gives the method and its known biases.";
-    document.section("Machine and build", note, |section| {
-        section.table("", table)
-    });
+    page.section("Machine and build", note, |page| page.table("", table));
 }

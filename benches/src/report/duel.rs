@@ -40,6 +40,12 @@ impl<'a> Duel<'a> {
     pub fn is_lost(&self) -> bool {
         self.speedup.high < 1.0
     }
+
+    /// The speed-up, and then `more`.
+    pub fn cell(&self, more: &str) -> Cell {
+        let (text, loss) = (format!("{:.2}×{more}", self.speedup.value), self.is_lost());
+        Cell { text, loss }
+    }
 }
 
 /// The keys, the task and the call, such as "u64 lookup, batch".
@@ -62,12 +68,8 @@ pub fn table(data: &Data, sections: &[Section], id: &str, rival: &str) -> Table 
     let arms = sections.iter().flat_map(|&section| data.section(section));
     let entries = arms.filter(|arm| arm.contender == id).filter_map(|ours| {
         let duel = Duel::with(data, ours, rival)?;
-        let Estimate { low, value, high } = duel.speedup;
-        let (spread, time) = ((high - low) / 2.0, text::duration(ours.median()));
-        let cell = Cell {
-            text: format!("{value:.2}× ±{spread:.2}, {time}"),
-            loss: duel.is_lost(),
-        };
+        let spread = (duel.speedup.high - duel.speedup.low) / 2.0;
+        let cell = duel.cell(&format!(" ±{spread:.2}, {}", text::duration(ours.median())));
         Some((label(ours), text::keys(ours.capacity), cell))
     });
     Table::pivot("Call", entries)

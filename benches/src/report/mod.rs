@@ -1,14 +1,13 @@
 //! Turns [`Data`] into pages, plots and terminal tables.
 
 mod chart;
+mod comparisons;
 mod detail;
-mod document;
 mod duel;
-mod findings;
-mod headline;
-mod labels;
+mod page;
 mod plots;
 mod publish;
+mod summary;
 mod svg;
 mod table;
 
@@ -17,50 +16,37 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::data::Data;
-use document::Document;
+use page::{DETAIL, Page, SUMMARY};
 pub use publish::claim;
 
-type Part = fn(&Data, &mut Document);
+type Part = fn(&Data, &mut Page);
 
-fn document(data: &Data, parts: &[Part]) -> Document {
-    let mut document = Document::default();
-    parts.iter().for_each(|write| write(data, &mut document));
-    document
+const MEASUREMENTS: [Part; 3] = [comparisons::write, detail::accuracy, detail::speed];
+
+fn page(data: &Data, parts: &[Part]) -> Page {
+    let mut page = Page::default();
+    parts.iter().for_each(|write| write(data, &mut page));
+    page
 }
 
 /// Writes the report into `directory`, replacing the one that is there.
 pub fn publish(data: &Data, directory: &Path) -> Result<()> {
-    use findings::{comparisons, in_short, memory, textbook};
-    let summary = document(data, &[in_short, memory, comparisons, textbook]);
-    let appendix = document(
-        data,
-        &[
-            detail::accuracy,
-            detail::speed,
-            detail::filters,
-            detail::machine,
-        ],
-    );
+    let detail = [&MEASUREMENTS[..], &[detail::filters, detail::machine]].concat();
     let mut files = data.files()?;
-    files.extend(summary.files(&appendix)?);
+    files.extend(page(data, &detail).files(&DETAIL, &SUMMARY)?);
+    files.extend(page(data, &[summary::write]).files(&SUMMARY, &DETAIL)?);
     publish::replace(directory, &files)
 }
 
-/// The headlines of a whole run, or every table of a part of one.
+/// The summary of a whole run, or every table of a part of one.
 pub fn for_terminal(data: &Data, is_whole: bool) -> String {
-    let parts: &[Part] = match is_whole {
-        true => &[findings::in_short],
-        false => &[
-            findings::memory,
-            findings::comparisons,
-            detail::accuracy,
-            detail::speed,
-        ],
-    };
-    document(data, parts).plain_text()
+    match is_whole {
+        true => page(data, &[summary::write]).plain_text,
+        false => page(data, &MEASUREMENTS).plain_text,
+    }
 }
 
 /// Our throughput over each rival's, and the filters that were timed.
 pub fn comparisons(data: &Data) -> String {
-    document(data, &[detail::filters, findings::comparisons]).plain_text()
+    page(data, &[detail::filters, comparisons::write]).plain_text
 }

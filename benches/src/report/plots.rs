@@ -1,6 +1,6 @@
 //! What each plot shows.
 
-use super::chart::{Axis, Chart, Form, Panel, Point, Scale, Series};
+use super::chart::{Axis, Chart, Panel, Point, Scale, Series};
 use crate::contenders::{Call, Contender, Role};
 use crate::data::{CACHE_BYTES, Data, Section, Sweep, Timing, distinct};
 use crate::stats::Estimate;
@@ -10,6 +10,8 @@ const MEMORY_AXIS: Axis = Axis("bits per key (m/n)", Scale::Linear);
 const TEXTBOOK: [&str; 3] = ["blocked", "classic", "teaching"];
 /// These would crowd a plot of every filter's FPP, and nobody picks them to save memory.
 const ASIDES: [&str; 3] = ["counting", "teaching", "bloomfilter"];
+/// The Bloom filters that take inserts, and that one would choose between.
+const LEADING: &str = "blocked word compact classic boost sbbf fastbloom bloomfilter";
 const MOST_LINES: usize = 8;
 
 fn series(id: &str, points: impl Iterator<Item = Point>) -> Series {
@@ -43,54 +45,60 @@ fn at_its_best<'a>(data: &'a Data, arm: &'a Timing) -> &'a Timing {
     Timing::fastest(ways).unwrap_or(arm)
 }
 
-/// Lookup time against memory, at one FPP, with a panel for each size.
-pub fn choice(data: &Data) -> Option<Chart> {
-    let arms = Vec::from_iter(data.section(Section::Choice));
+/// A filter's name, and its measured FPP if that is not the race's.
+pub fn name_with_rate(data: &Data, arm: &Timing) -> String {
+    let name = text::name(&arm.contender);
+    match data
+        .footprint(arm)
+        .filter(|rate| rate.differs_from(arm.size))
+    {
+        Some(rate) => format!("{name} at {}", text::percent(rate.fpp().value)),
+        None => name.into(),
+    }
+}
+
+/// Lookup time and memory, of the `leading` filters or of the others, with a panel for each size.
+pub fn choice(data: &Data, leading: bool) -> Option<Chart> {
+    let is_shown = |arm: &&Timing| LEADING.split(' ').any(|id| id == arm.contender) == leading;
+    let arms = Vec::from_iter(data.section(Section::Choice).filter(is_shown));
     let first = arms.first()?;
     let filter = |arms: &[&Timing]| {
-        let points = arms.iter().map(|arm| {
-            let best = at_its_best(data, arm);
-            Point {
-                x: best.bits_per_key(),
-                y: Estimate::quartiles([best.median()]),
-                hollow: arm.call == Call::Single,
-            }
+        let points = arms.iter().map(|arm| Point {
+            hollow: arm.call == Call::Single,
+            ..point(at_its_best(data, arm).median(), Estimate::quartiles([0.0]))
         });
         let mut series = series(&arms[0].contender, points);
         // Hollow first, so that a filled mark in the same place still shows.
         series.points.sort_by_key(|point| !point.hollow);
-        let mut rates = arms.iter().filter_map(|arm| data.footprint(arm));
-        if let Some(rate) = rates.find(|rate| rate.differs_from(first.size)) {
-            series.name += &format!(" at {}", text::percent(rate.fpp().value));
-        }
+        let best = at_its_best(data, arms[0]);
+        series.name = format!("{}, {:.1}", name_with_rate(data, best), best.bits_per_key());
         series
     };
-    let panel = |race: &[&Timing]| Panel {
-        title: format!(
-            "{}{}",
-            text::keys(race[0].capacity),
-            whereabouts(data, race)
-        ),
-        series: race
-            .chunk_by(|a, b| a.contender == b.contender)
-            .map(filter)
-            .collect(),
+    let panel = |race: &[&Timing]| {
+        let filters = race.chunk_by(|a, b| a.contender == b.contender);
+        let mut series = Vec::from_iter(filters.map(filter));
+        let best = |series: &Series| series.points[series.points.len() - 1].x;
+        series.sort_by(|a, b| best(b).total_cmp(&best(a)));
+        for (row, series) in (0..).zip(&mut series) {
+            let y = Estimate::quartiles([f64::from(row)]);
+            series.points.iter_mut().for_each(|point| point.y = y);
+        }
+        let title = text::keys(race[0].capacity) + whereabouts(data, race);
+        Panel { title, series }
     };
     Some(Chart {
-        file: "choice",
-        title: "Lookup time against memory".into(),
-        note: format!(
-            "Lower and further left is better. Filled marks are batches, and hollow ones are one key a \
-             call. Circles are ours, and squares other libraries. Measured on {}, at an FPP of {} unless \
-             a name says otherwise.",
+        file: if leading { "choice" } else { "other-kinds" },
+        title: format!(
+            "Lookups of {} at an FPP of {}",
             first.shape,
             text::percent(first.size)
         ),
-        form: Form::Scatter {
-            bound: -first.size.log2(),
-        },
-        x: Axis("bits per key", Scale::Doubling),
-        y: Axis("nanoseconds a key", Scale::Log),
+        note: "Filled marks are batches, and hollow ones are one key a call.\n\
+               Circles are ours. Each name ends with its bits a key."
+            .into(),
+        has_bound: false,
+        x: Axis("nanoseconds a key", Scale::Log),
+        y: Axis("", Scale::Linear),
         panels: arms.chunk_by(|a, b| a.raced(b)).map(panel).collect(),
     })
 }
@@ -130,7 +138,7 @@ fn rates(data: &Data, file: &'static str, ids: &[&str]) -> Option<Chart> {
         file,
         title: "False positives against memory".into(),
         note: format!("Measured on {shape}, n = {keys}. Lower is better."),
-        form: Form::Lines { bound: true },
+        has_bound: true,
         x: MEMORY_AXIS,
         y: Axis("false-positive probability", Scale::Log),
         panels: one_panel(ids.iter().map(line)),
@@ -151,7 +159,7 @@ pub fn throughput_vs_memory(data: &Data) -> Option<Chart> {
         file: "throughput-vs-memory",
         title: format!("Lookups on all {} cores", first.setting),
         note: format!("Measured on {shape}, n = {keys}. Higher is better."),
-        form: Form::Lines { bound: false },
+        has_bound: false,
         x: MEMORY_AXIS,
         y: Axis("million lookups a second", Scale::Log),
         panels: one_panel(TEXTBOOK.map(line)),

@@ -4,13 +4,14 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use super::document::PLOTS;
+use super::page::{DETAIL, PLOTS, SUMMARY};
 use crate::data::MACHINE_FILE;
 
 /// Checks, before anything is measured, that `directory` can take a report and would lose nothing.
 pub fn claim(directory: &Path) -> Result<()> {
     if !directory.join(MACHINE_FILE).exists() {
-        for name in ["README.md", "index.html", PLOTS] {
+        let pages = [SUMMARY, DETAIL].map(|page| [page.markdown, page.html]);
+        for name in pages.as_flattened().iter().chain(&[PLOTS]) {
             let path = directory.join(name);
             ensure!(
                 !path.exists(),
@@ -36,7 +37,7 @@ pub fn replace(directory: &Path, files: &[(String, String)]) -> Result<()> {
             .with_context(|| format!("cannot write {name}"))?;
     }
 
-    let old_page = fs::read_to_string(directory.join("README.md")).unwrap_or_default();
+    let old_page = fs::read_to_string(directory.join(SUMMARY.markdown)).unwrap_or_default();
     fs::create_dir_all(directory.join(PLOTS))?;
     for (name, _) in files {
         fs::rename(staging.path().join(name), directory.join(name))?;

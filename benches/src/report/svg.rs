@@ -6,12 +6,11 @@ use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::chart::{Chart, Form, Panel, Ruler, Series};
-use super::labels::{self, Area, LINE, Pixel, Sheet};
+use super::chart::{Chart, Panel, Ruler, Series};
 
 const FONT: &str = "sans-serif";
-/// The size that [`labels`] measures.
-const TEXT: (&str, i32) = (FONT, 17);
+const LINE: i32 = 17;
+const TEXT: (&str, i32) = (FONT, LINE);
 const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
 const GREY: RGBColor = RGBColor(0x80, 0x80, 0x80);
 const BOUND: &str = "the bound";
@@ -24,21 +23,22 @@ const DARK_MODE: &str = r##"<style>@media (prefers-color-scheme: dark) {
 [fill="#000000"] { fill: #e6edf3 } [stroke="#000000"] { stroke: #8b949e }
 }</style></svg>"##;
 
+type Pixel = (i32, i32);
 type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 pub fn draw(chart: &Chart) -> Result<String> {
     let series = chart.panels.iter().flat_map(|panel| &panel.series);
     let names = series.map(|series| &*series.name).chain([BOUND]);
-    let (size, margin) = match chart.form {
-        Form::Lines { .. } => (
-            (410, 370),
-            LEADER + names.map(labels::width).max().unwrap_or(0),
-        ),
-        Form::Scatter { .. } => ((480, 490), 14),
+    let margin = LEADER + names.map(width_of).max().unwrap_or(0);
+    let size = if chart.y.0.is_empty() {
+        (300, 300)
+    } else {
+        (410, 370)
     };
     let panel_width = size.0 + margin;
-    let width = panel_width * chart.panels.len() as i32;
-    let note = labels::wrap(&chart.note, width - 20);
+    let note = Vec::from_iter(chart.note.lines());
+    let widths = note.iter().map(|line| width_of(line));
+    let width = widths.fold(panel_width * chart.panels.len() as i32, i32::max);
     let top = 38 + LINE * note.len() as i32;
 
     let mut svg = String::new();
@@ -65,28 +65,27 @@ pub fn draw(chart: &Chart) -> Result<String> {
 /// Draws a panel's axes in `area`, and the rest in the pixels of the whole `canvas`.
 fn paint(canvas: &Canvas, area: &Canvas, chart: &Chart, panel: &Panel) -> Result<()> {
     let points = || panel.series.iter().flat_map(|series| &series.points);
-    let vertical = match chart.form {
-        Form::Scatter { bound } => Some(bound),
-        Form::Lines { .. } => None,
-    };
-    let x = Ruler::around(chart.x.1, points().map(|point| point.x).chain(vertical));
+    let x = Ruler::around(chart.x.1, points().map(|point| point.x));
     let y = Ruler::around(
         chart.y.1,
         points().flat_map(|point| [point.y.low, point.y.high]),
     );
     let bold = (FONT, 18, FontStyle::Bold).into_text_style(area);
     if !panel.title.is_empty() {
-        area.draw_text(&panel.title, &bold, (68, 12))?;
+        area.draw_text(&panel.title, &bold, (12, 12))?;
     }
     let mut axes = ChartBuilder::on(area)
         .margin_top(if panel.title.is_empty() { 12 } else { 34 })
         .margin_left(8)
         .margin_bottom(4)
         .x_label_area_size(44)
-        .y_label_area_size(60)
+        .y_label_area_size(if chart.y.0.is_empty() { 0 } else { 60 })
         .build_cartesian_2d(x.clone(), y.clone())?;
-    axes.configure_mesh()
-        .bold_line_style(GRID)
+    let mut mesh = axes.configure_mesh();
+    if chart.y.0.is_empty() {
+        mesh.disable_y_mesh();
+    }
+    mesh.bold_line_style(GRID)
         .label_style(TEXT)
         .axis_desc_style((FONT, 18))
         .x_desc(chart.x.0)
@@ -97,16 +96,10 @@ fn paint(canvas: &Canvas, area: &Canvas, chart: &Chart, panel: &Panel) -> Result
 
     let (xs, ys) = (x.range(), y.range());
     let at = |x, y| axes.backend_coord(&(x, y));
-    let bound = match chart.form {
-        Form::Scatter { bound } => Some([(bound, ys.start), (bound, ys.end)]),
-        Form::Lines { bound } => {
-            let (first, last) = (xs.start.max(-ys.end.log2()), xs.end.min(-ys.start.log2()));
-            (bound && first < last).then(|| [first, last].map(|bits| (bits, (-bits).exp2())))
-        }
-    };
+    let (first, last) = (xs.start.max(-ys.end.log2()), xs.end.min(-ys.start.log2()));
     let mut named = Vec::new();
-    if let Some(ends) = bound {
-        let path = ends.map(|(x, y)| at(x, y));
+    if chart.has_bound && first < last {
+        let path = [first, last].map(|bits| at(bits, (-bits).exp2()));
         canvas.draw(&DashedPathElement::new(path, 3, 4, GREY.stroke_width(2)))?;
         named.push(Named(BOUND, GREY, path.into()));
     }
@@ -114,11 +107,7 @@ fn paint(canvas: &Canvas, area: &Canvas, chart: &Chart, panel: &Panel) -> Result
     for series in panel.series.iter().rev() {
         named.push(draw_series(canvas, series, at)?);
     }
-    let frame = Area(at(xs.start, ys.end), at(xs.end, ys.start));
-    match chart.form {
-        Form::Lines { .. } => name_lines(canvas, frame, named),
-        Form::Scatter { .. } => name_marks(canvas, frame, named),
-    }
+    name_lines(canvas, at(xs.end, ys.end), at(xs.end, ys.start).1, named)
 }
 
 /// The name, colour and path of something that has been drawn.
@@ -147,62 +136,48 @@ fn draw_series<'a>(
     Ok(Named(&series.name, colour, path))
 }
 
-fn write(
-    canvas: &Canvas,
-    Named(name, colour, _): &Named,
-    leader: &[Pixel],
-    anchor: HPos,
-) -> Result<()> {
-    canvas.draw(&PathElement::new(leader, colour.mix(0.5)))?;
-    let style = TEXT.into_text_style(canvas).color(colour);
-    let (x, y) = leader[leader.len() - 1];
-    let x = if matches!(anchor, HPos::Left) {
-        x + 2
-    } else {
-        x - 2
-    };
-    Ok(canvas.draw_text(name, &style.pos(Pos::new(anchor, VPos::Center)), (x, y))?)
-}
-
-/// Each name goes level with its line's end, or as near as the other names allow.
+/// Each name goes level with its line's end, or as near as the other names and the frame allow.
 fn name_lines(
     canvas: &Canvas,
-    Area((_, top), (right, bottom)): Area,
-    mut lines: Vec<Named>,
+    (right, top): Pixel,
+    bottom: i32,
+    mut all: Vec<Named>,
 ) -> Result<()> {
     let end = |line: &Named| line.2[line.2.len() - 1];
-    lines.sort_by_key(|line| end(line).1);
-    let mut rows = Vec::from_iter(lines.iter().map(|line| end(line).1));
-    labels::spread(&mut rows, top, bottom - LINE / 2);
-    for (line, row) in lines.iter().zip(rows) {
+    all.sort_by_key(|line| end(line).1);
+    let mut rows = Vec::from_iter(all.iter().map(|line| end(line).1));
+    spread(&mut rows, top, bottom - LINE / 2);
+    for (line @ Named(name, colour, _), row) in all.iter().zip(rows) {
         let leader = [end(line), (right, end(line).1), (right + LEADER - 3, row)];
-        write(canvas, line, &leader, HPos::Left)?;
+        canvas.draw(&PathElement::new(leader, colour.mix(0.3)))?;
+        let style = TEXT.into_text_style(canvas).color(colour);
+        let style = style.pos(Pos::new(HPos::Left, VPos::Center));
+        canvas.draw_text(name, &style, (right + LEADER, row))?;
     }
     Ok(())
 }
 
-/// The first of `all` is the bound. Its name runs up its left side, where no filter can be.
-fn name_marks(canvas: &Canvas, frame: Area, mut all: Vec<Named>) -> Result<()> {
-    let mut sheet = Sheet::new(
-        frame,
-        &Vec::from_iter(all.iter().map(|named| named.2.clone())),
-    );
-    let Named(name, colour, path) = all.remove(0);
-    let upright = TEXT
-        .into_text_style(canvas)
-        .color(&colour)
-        .transform(FontTransform::Rotate270);
-    canvas.draw_text(name, &upright, (path[0].0 - LINE, path[0].1 - 8))?;
-    // From the left, where the frame leaves the least room.
-    all.sort_by_key(|named| named.2[0].0);
-    for named in &all {
-        let place = sheet.place(named.0, &named.2);
-        let anchor = if place.is_left() {
-            HPos::Right
-        } else {
-            HPos::Left
-        };
-        write(canvas, named, &[place.mark, place.end], anchor)?;
+/// The reader's font is unknown, so this is a little more than DejaVu Sans or Verdana take.
+fn width_of(text: &str) -> i32 {
+    text.chars().count() as i32 * 33 / 4 + 2
+}
+
+/// Moves rising rows a line apart, and keeps them from `top` to `bottom` if they fit there.
+fn spread(rows: &mut [i32], top: i32, bottom: i32) {
+    while let Some(upper) = rows.windows(2).position(|pair| pair[1] - pair[0] < LINE) {
+        rows[upper] -= 1;
+        rows[upper + 1] += 1;
     }
-    Ok(())
+    let count = rows.len() as i32;
+    for (index, row) in (0..).zip(rows) {
+        let lowest = bottom - (count - 1 - index) * LINE;
+        *row = (*row).min(lowest).max(top + index * LINE);
+    }
+}
+
+#[test]
+fn rows_at_an_edge_move_inwards() {
+    let mut rows = [0, 0, 200, 200, 200];
+    spread(&mut rows, 0, 200);
+    assert_eq!(rows, [0, LINE, 200 - 2 * LINE, 200 - LINE, 200]);
 }
