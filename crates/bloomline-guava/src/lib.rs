@@ -44,6 +44,32 @@
 //!
 //! A Java string may hold half of a surrogate pair, which a `str` cannot. `stringFunnel` hashes that
 //! half as `?`, and [`Sink::put_char`] matches `unencodedCharsFunnel` on it.
+//!
+//! # Sizing and strategies
+//!
+//! [`Plan::new`] follows Guava 33.6.0. For n keys at the rate p, it takes m = -n ln p / (ln 2)² bits, truncated
+//! and then rounded up to a multiple of 64, and k = max(1, round(-ln p / ln 2)).
+//!
+//! Guava 33.3.1 and older take k = max(1, round(m / n × ln 2)), with m before rounding up. That is one
+//! lower for a few inputs, such as n = 100 at p = 0.0441. The releases between were not checked.
+//! Filters merge only if k, size and strategy are equal, so to match a loaded filter, build from its
+//! `plan()`.
+//!
+//! Both strategies start from the halves h1 and h2 of the key's Murmur3 x64 128-bit hash, with seed 0.
+//!
+//! | Strategy | First byte | Positions, each modulo the bit count |
+//! |---|---|---|
+//! | `Mitz64`, the default | 1 | h1 + i × h2 with its top bit cleared, for i from 0 to k - 1 |
+//! | `Mitz32` | 0 | low32(h1) + i × high32(h1) as an `i32`, inverted if negative, for i from 1 to k |
+//!
+//! # File format
+//!
+//! | Bytes | Field |
+//! |---|---|
+//! | 1 | Strategy |
+//! | 1 | k, unsigned |
+//! | 4 | Word count, a big-endian `i32` |
+//! | 8 for each word | The words, big-endian. Bit b is bit b % 64 of word b / 64. |
 
 mod batch;
 mod bits;

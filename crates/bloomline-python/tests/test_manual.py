@@ -21,9 +21,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     text = (ROOT / page).read_text(encoding="utf-8")
     blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     assert blocks
-    exec("\n".join(blocks), {})
+    names = {}
+    exec("\n".join(blocks), names)
     if page == "docs/python.md":
         assert pq.read_table("first_visits.parquet")["row"].to_pylist() == [0, 1]
+        assert names["known"]["row"].to_list() == [0, 1, 3]
 
 
 def test_the_docstring_runs():

@@ -1,4 +1,12 @@
-//! What a filter's Redis keys are called.
+//! What a filter's Redis keys are called. Stored filters depend on these names.
+//!
+//! | Redis key | Holds |
+//! |---|---|
+//! | `bloomline:{NAME}` | The record. A time bucket's `NAME` is `NAME:PERIODs:START`, in seconds. |
+//! | `bloomline:{NAME:I}:GENERATION` | Shard `I`, from 0: the next `shard_blocks` blocks of `BlockedFilter::as_bytes()`. The last may be shorter. |
+//! | `bloomline:{NAME}:lock` | A random id, during a push or creation. It lapses in 5 seconds. |
+//! | `bloomline:{NAME}:upload:GENERATION` | Nothing. For an hour, it tells an unfinished upload from a lost filter. |
+//! | `bloomline:{NAME:I}:blocks`, `:masks` | Scratch space within an insert's script |
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};

@@ -1,4 +1,7 @@
 //! Creating, replacing and merging: upload a generation, then swap the record.
+//!
+//! The uploaded shards expire in an hour. The pusher checks them, lifts that expiry, and swaps the
+//! record unless it has changed.
 
 use std::time::Duration;
 

@@ -1,4 +1,20 @@
 //! The record: one line of text that holds a filter's parameters and names its shards.
+//!
+//! The record is `field=value` pairs, separated by single spaces, in this order. Ids and `hash` are 16
+//! lower-case hex digits, and the rest is decimal. An unknown version, hash or key setting is refused.
+//!
+//! | Field | Meaning |
+//! |---|---|
+//! | `bloomline` | The version, which is the filter's layout: 1 or 2 |
+//! | `capacity`, `k`, `blocks`, `shard_blocks` | The size |
+//! | `seed`, `hash` | The seed, and `KeyHasher::fingerprint()`, which picks the hash |
+//! | `key_settings` | `KeySettings::to_bits()` |
+//! | `expires` | Milliseconds since 1970, or 0 for never |
+//! | `generation` | The random id in the shards' names |
+//! | `lineage` | An id that only a merge keeps |
+//! | `pushed` | 1 if the lineage began with a replacing push, which clients of other lineages may follow |
+//! | `replaces`, `old_blocks`, `old_shard_blocks` | In a handover: the generation to delete, and its size |
+//! | `merges`, `upload` | In a handover: the two generations to OR into `generation` |
 
 use std::collections::HashMap;
 use std::fmt;

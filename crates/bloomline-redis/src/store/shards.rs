@@ -1,4 +1,8 @@
 //! How a filter's bytes are cut into shards.
+//!
+//! A block's little-endian bit `b` is Redis bit `b ^ 7`. Shards are small, so that no command holds the
+//! server for long. A shard is created whole, under a new name, and inserts first check its length. So
+//! nothing recreates a lost shard, and a lookup's `GETRANGE` comes back short.
 
 use std::ops::{Range, RangeInclusive};
 

@@ -10,9 +10,9 @@ use crate::simd::Block;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Health {
-    /// The share of bits that are set, or of counters that are not zero.
+    /// The share of bits that are set, or of counters or slots that are in use.
     pub fill_ratio: f64,
-    /// About how many distinct keys it holds.
+    /// About how many distinct keys it holds. A cuckoo filter counts its inserts.
     pub estimated_keys: u64,
     /// The false-positive probability that it has now.
     pub fpp: f64,
