@@ -16,7 +16,6 @@ import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** The Java port against Guava, at an fpp of 1%. scripts/bench-java runs it. */
@@ -29,7 +28,7 @@ public final class JavaRace {
     private record Lap(IntSupplier work, IntPredicate isRight) {}
 
     public static void main(String[] args) throws Exception {
-        System.out.println("\nMedians of interleaved rounds. Half of the lookups are of present keys.");
+        System.out.println("Nanoseconds a key. Half of the lookups are of present keys.");
         for (String keys : List.of(args).subList(2, args.length)) run(args[0], Path.of(args[1]), Integer.parseInt(keys));
     }
 
@@ -64,25 +63,22 @@ public final class JavaRace {
         ofTexts[3] = buildStatic(command, folder, "text", List.of(texts));
 
         IntPredicate keepsRate = hits -> hits >= present && hits - present < 1.2 * FPP * (QUERIES - present);
-        System.out.printf(Locale.ROOT, "%n%,d keys:%n%n", count);
-        System.out.println("| Call | Filter | Guava, ns a key | bloomline, ns a key | Speed-up | Bytes allocated a key |");
-        System.out.println("|---|---|---:|---:|---:|---:|");
-        race("Look up a `long`", QUERIES, names, () -> new Lap(() -> hits(guavaLongs, asked), keepsRate),
+        race(count + ", look up a `long`", QUERIES, names, () -> new Lap(() -> hits(guavaLongs, asked), keepsRate),
                 kind -> new Lap(() -> hits(ofLongs[kind], asked), keepsRate));
-        race("Look up a `long[]`", QUERIES, names, () -> new Lap(() -> hits(guavaLongs, asked), keepsRate),
+        race(count + ", look up a `long[]`", QUERIES, names, () -> new Lap(() -> hits(guavaLongs, asked), keepsRate),
                 kind -> new Lap(() -> hits(ofLongs[kind].containsMany(asked)), keepsRate));
-        race("Look up a `String`", QUERIES, names, () -> new Lap(() -> hits(guavaTexts, askedTexts), keepsRate),
+        race(count + ", look up a `String`", QUERIES, names, () -> new Lap(() -> hits(guavaTexts, askedTexts), keepsRate),
                 kind -> new Lap(() -> hits(ofTexts[kind], askedTexts), keepsRate));
-        race("Look up a `byte[]`", QUERIES, names, () -> new Lap(() -> hits(guavaBytes, bytes), keepsRate),
+        race(count + ", look up a `byte[]`", QUERIES, names, () -> new Lap(() -> hits(guavaBytes, bytes), keepsRate),
                 kind -> new Lap(() -> hits(ofTexts[kind], bytes), keepsRate));
-        race("Add a `long`", count, names.subList(0, 3), () -> {
+        race(count + ", add a `long`", count, names.subList(0, 3), () -> {
             BloomFilter<Long> filter = newLongs.get();
             return new Lap(() -> put(filter, keys), unused -> filter.equals(guavaLongs));
         }, kind -> {
             Filter filter = makers.get(kind).get();
             return new Lap(() -> add(filter, keys), unused -> keepsRate.test(hits(filter, asked)));
         });
-        race("Add a `String`", count, names.subList(0, 3), () -> {
+        race(count + ", add a `String`", count, names.subList(0, 3), () -> {
             BloomFilter<String> filter = newTexts.get();
             return new Lap(() -> put(filter, texts), unused -> filter.equals(guavaTexts));
         }, kind -> {
@@ -93,30 +89,23 @@ public final class JavaRace {
 
     private static void race(String call, int keys, List<String> names, Supplier<Lap> guava, IntFunction<Lap> ours) {
         int contenders = names.size() + 1;
-        double[][] times = new double[contenders][ROUNDS], allocated = new double[contenders][ROUNDS];
         for (int round = -WARM_UPS; round < ROUNDS; round++) {
+            double[] times = new double[contenders], allocated = new double[contenders];
             for (int turn = 0; turn < contenders; turn++) {
                 int who = Math.floorMod(turn + round, contenders);
                 Lap lap = who == names.size() ? guava.get() : ours.apply(who);
                 // The thread's own time leaves out other programs, and the collector, which favours Guava.
                 long bytes = THREAD.getCurrentThreadAllocatedBytes(), start = THREAD.getCurrentThreadCpuTime();
                 int result = lap.work.getAsInt();
-                times[who][Math.max(round, 0)] = (double) (THREAD.getCurrentThreadCpuTime() - start) / keys;
-                allocated[who][Math.max(round, 0)] = (double) (THREAD.getCurrentThreadAllocatedBytes() - bytes) / keys;
+                times[who] = (double) (THREAD.getCurrentThreadCpuTime() - start) / keys;
+                allocated[who] = (double) (THREAD.getCurrentThreadAllocatedBytes() - bytes) / keys;
                 if (!lap.isRight.test(result)) throw new AssertionError(call + ": contender " + who + " is wrong");
             }
+            for (int who = 0; round >= 0 && who < names.size(); who++) {
+                System.out.printf(Locale.ROOT, "%1$s\tGuava\t%2$f%n%1$s\tOurs\t%3$f%n%1$s\tBytes allocated\t%4$.1f%n",
+                        call + ", " + names.get(who), times[names.size()], times[who], allocated[who]);
+            }
         }
-        double[] theirs = times[names.size()];
-        for (int who = 0; who < names.size(); who++) {
-            double[] mine = times[who];
-            double[] ratios = IntStream.range(0, ROUNDS).mapToDouble(round -> theirs[round] / mine[round]).toArray();
-            System.out.printf(Locale.ROOT, "| %s | %s | %.1f | %.1f | %.1fx | %.1f |%n",
-                    call, names.get(who), median(theirs), median(mine), median(ratios), median(allocated[who]));
-        }
-    }
-
-    private static double median(double[] values) {
-        return Arrays.stream(values).sorted().toArray()[values.length / 2];
     }
 
     private static String[] textsOf(long[] keys) {

@@ -1,5 +1,5 @@
 // Times bloomline from C++, bloomline from Rust, and Boost.Bloom, on the same keys in one process.
-// They take turns in each round, and a difference is the median of the rounds' differences.
+// They take turns in each round, and scripts/medians makes the table.
 
 #include <sys/mman.h>
 
@@ -103,11 +103,6 @@ Contender of_boost(size_t capacity, const std::vector<Key>& all) {
   };
 }
 
-double median(std::valarray<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 // The filters hold the first `held` keys, and as many others follow.
 void check_answers(const Contender& run, bool is_batch, size_t held) {
   bool found[batch];
@@ -127,9 +122,9 @@ void race(const char* name, size_t held, const std::array<Contender, 4>& contend
   for (const bool is_batch : {false, true}) {
     for (const bool asks : {true, false}) {
       bool found[batch];
-      std::vector times(contenders.size(), std::valarray<double>(rounds));
       size_t next = 0;
       for (size_t round = 0; round < rounds; round++) {
+        double times[4];
         for (size_t place = 0; place < contenders.size(); place++) {
           // Each goes first in turn, and none gets keys that another has just brought into cache.
           const size_t index = (place + round) % contenders.size();
@@ -139,14 +134,18 @@ void race(const char* name, size_t held, const std::array<Contender, 4>& contend
             contenders[index](is_batch, start, asks ? found : nullptr);
           }
           const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - started;
-          times[index][round] = taken.count() / turn;
+          times[index] = taken.count() / turn;
         }
+        const auto sample = [&](const char* column, double value) {
+          std::printf("%zu, %s, `%s%s`\t%s\t%g\n", held, name, asks ? "contains" : "insert", is_batch ? "_many" : "",
+                      column, value);
+        };
+        sample("C++", times[0]);
+        sample("Rust", times[1]);
+        sample("Extra", times[0] - times[1]);
+        sample("Boost", times[2]);
+        sample("Boost, one word", times[3]);
       }
-      std::printf("| %zu | %s | %s%s | %.2f | %.2f | ", held, name, asks ? "contains" : "insert",
-                  is_batch ? "_many" : "", median(times[0]), median(times[1]));
-      is_batch ? std::printf("%+.1f%%", 100 * (median(times[0] / times[1]) - 1))
-               : std::printf("%+.2f ns", median(times[0] - times[1]));
-      std::printf(" | %.2f | %.2f |\n", median(times[2]), median(times[3]));
     }
     for (const auto& run : contenders) check_answers(run, is_batch, held);
   }
@@ -178,7 +177,6 @@ void measure(size_t held) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  std::puts("| Keys | Type | Call | C++ | Rust | C++ over Rust | Boost `fast_multiblock32<8>` | Boost `block<uint64_t, 5>` |");
-  std::puts("|---:|---|---|---:|---:|---:|---:|---:|");
+  std::puts("Nanoseconds a key. Boost has fast_multiblock32<8>, or block<uint64_t, 5> for one word.");
   for (int index = 1; index < count; index++) measure((std::stoul(arguments[index]) / batch + 1) * batch);
 }
