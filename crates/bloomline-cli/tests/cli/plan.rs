@@ -119,7 +119,7 @@ fn no_kind_that_meets_the_needs_beats_the_advice() {
         (1_000_000, 1e-4, 0),
         (100_000, 5e-9, 0),
         (10_000_000, 0.0, 28 << 20),
-        (100_000_000, 0.0, 64 << 20),
+        (100_000_000, 0.0, 128 << 20),
         (0, 1e-3, 1 << 20),
     ];
     for (needs, (keys, fpp, memory)) in
@@ -142,12 +142,8 @@ fn no_kind_that_meets_the_needs_beats_the_advice() {
             fpp == 0.0 || builder.fpp(fpp).plan().is_ok()
         };
         let expected = kinds_for(needs).iter().filter(reaches);
-        let fits = |kind: &&&str| keys != 100_000_000 || row_of(kind).is_some();
         assert!(
-            listed
-                .iter()
-                .map(|row| &row["kind"])
-                .eq(expected.filter(fits)),
+            listed.iter().map(|row| &row["kind"]).eq(expected),
             "{flags}"
         );
         for row in listed {
@@ -234,6 +230,14 @@ fn each_need_has_its_kind_and_the_lines_that_make_it() {
         ("--remove --language java", "has no kind"),
     ] {
         sandbox.run(&format!("plan -n 9 {needs}")).fails(cause);
+    }
+}
+
+#[test]
+fn in_a_fixed_memory_the_rate_counts() {
+    for flags in ["-n 10M -m 28MiB", "-n 100M -m 64MiB --least-memory"] {
+        let advice = &Sandbox::new().json(&format!("plan {flags}"))["recommended"];
+        assert_eq!(advice["kind"], "classic", "{flags}");
     }
 }
 

@@ -19,7 +19,7 @@ fn it_finds_its_keys_keeps_its_rate_and_has_the_planned_size() {
     let info = sandbox.json("info f");
     assert_eq!(info["kind"], "static");
     assert_eq!(info["capacity"], 20_000);
-    let plans = sandbox.json("plan -n 20k");
+    let plans = sandbox.json("plan -n 20k --known-keys");
     let mut plans = plans["kinds"].as_array().unwrap().iter();
     let plan = plans.find(|plan| plan["kind"] == "static").unwrap();
     let ratio = info["bytes"].as_f64().unwrap() / plan["bytes"].as_f64().unwrap();

@@ -43,8 +43,8 @@ class CommandTest extends Support {
     private void assertSamePlan(long capacity, double fpp) throws Exception {
         String arguments = "plan --json -n " + capacity + " -p " + fpp, plan = bloomline(arguments);
         for (Kind kind : List.of(Kind.BLOCKED, Kind.WORD)) {
-            String entry = Stream.of(plan.split("}")).filter(e -> e.contains('"' + Format.name(kind) + '"')).findFirst().get();
-            if (entry.contains("\"error\"")) {
+            String entry = Stream.of(plan.split("}")).filter(e -> e.contains('"' + Format.name(kind) + '"')).findFirst().orElse(null);
+            if (entry == null) {
                 assertRefused("out of reach", () -> Sizing.size(kind, 0, capacity, fpp, false));
                 continue;
             }
