@@ -13,15 +13,16 @@ pub fn check_same_placement<A: AnyKind, B: AnyKind>(
     ours.kind().require(Ability::Union)?;
     theirs.kind().require(Ability::Union)?;
     alike("kind", ours.kind(), theirs.kind())?;
+    let (own, other) = (ours.hasher, theirs.hasher);
+    // Their values may be secrets, so the error leaves them out.
+    alike("seed", own.seed(), other.seed()).or(differ("seed", "", ""))?;
+    alike("hash", own.fingerprint(), other.fingerprint()).or(differ("hash", "", ""))?;
+    own.settings.timestamps.join(other.settings.timestamps)?;
+    // Before the layout, which may differ only because of them.
+    alike("key settings", own.settings, other.settings)?;
     alike("layout", ours.layout(), theirs.layout())?;
     alike("size", ours.size_in_bytes(), theirs.size_in_bytes())?;
-    alike("k", ours.k(), theirs.k())?;
-    let (ours, theirs) = (ours.hasher, theirs.hasher);
-    // Their values may be secrets, so the error leaves them out.
-    alike("seed", ours.seed(), theirs.seed()).or(differ("seed", "", ""))?;
-    alike("hash", ours.fingerprint(), theirs.fingerprint()).or(differ("hash", "", ""))?;
-    ours.settings.timestamps.join(theirs.settings.timestamps)?;
-    alike("key settings", ours.settings, theirs.settings)
+    alike("k", ours.k(), theirs.k())
 }
 
 pub(super) fn alike<T: PartialEq + ToString>(

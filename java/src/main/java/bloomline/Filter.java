@@ -192,11 +192,11 @@ public final class Filter implements Serializable {
         Bloom ours = writableShape();
         Shape theirs = other.shape;
         requireAlike("kind", Format.name(ours.kind), Format.name(theirs.kind));
+        requireAlike("key type", keys.type, other.keys.type);
+        requireAlike("key settings", keys.flags(), other.keys.flags());
         requireAlike("layout", ours.layout, theirs.layout);
         requireAlike("size", sizeInBytes(), other.sizeInBytes());
         requireAlike("k", ours.k, theirs.k);
-        requireAlike("key type", keys.type, other.keys.type);
-        requireAlike("key settings", keys.flags(), other.keys.flags());
         // A seed may be a secret, so the message leaves it out.
         if (keys.hasher.fingerprint() != other.keys.hasher.fingerprint()) {
             throw new IllegalArgumentException("the filters differ in " + (seed() == other.seed() ? "hash" : "seed"));
