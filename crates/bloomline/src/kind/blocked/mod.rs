@@ -180,7 +180,7 @@ impl Probe for Fixed<Blocked> {
             hasher,
             value,
             #[inline(always)]
-            |hash| inline.covers(&self.blocks, hash),
+            |inline, hash| inline.covers(&self.blocks, hash),
         )
     }
 
@@ -233,7 +233,7 @@ impl Insert for Fixed<Blocked> {
             hasher,
             value,
             #[inline(always)]
-            |hash| inline.set(blocks, hash, A::WANTED),
+            |inline, hash| inline.set(blocks, hash, A::WANTED),
         )))
     }
 

@@ -63,25 +63,43 @@ impl Kernel {
 }
 
 impl Inline {
-    /// `work(the hash of value)`, with a copy of `work` behind each of the two hashes.
+    /// `work(self, the hash of value)`, with a copy of both for each form, layout and hash.
     ///
-    /// The compiler lifts the choice of hash, form and layout out of the caller's loop only if their
-    /// branches have little code in common. Left inside, they cost a single call about a third.
+    /// The compiler lifts those choices out of the caller's loop only if their branches have little
+    /// code in common. Left inside, they cost a single call about a third.
     #[inline(always)]
     pub(crate) fn with_integer<R>(
         self,
         hasher: &KeyHasher,
         value: i128,
-        mut work: impl FnMut(u64) -> R,
+        mut work: impl FnMut(Self, u64) -> R,
     ) -> R {
-        let fold = identity(
+        let mut known = identity(
             #[inline(always)]
-            |a, b| self.folded_product(a, b),
+            |form, in_halves| {
+                let (rows, fold) = (
+                    self.rows,
+                    identity(
+                        #[inline(always)]
+                        |a, b| self.folded_product(a, b),
+                    ),
+                );
+                let known = Self {
+                    form,
+                    rows,
+                    in_halves,
+                };
+                match hasher.is_quick_for(value) {
+                    true => work(known, hasher.hash_quickly_by(fold, value)),
+                    false => work(known, hasher.hash_fully_by(fold, value)),
+                }
+            },
         );
-        if hasher.is_quick_for(value) {
-            work(hasher.hash_quickly_by(fold, value))
-        } else {
-            work(hasher.hash_fully_by(fold, value))
+        match (self.form, self.in_halves) {
+            (Form::Avx512, true) => known(Form::Avx512, true),
+            (Form::Avx512, false) => known(Form::Avx512, false),
+            (form, true) => known(form, true),
+            (form, false) => known(form, false),
         }
     }
 
