@@ -12,41 +12,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from support import ROOT, assert_reads_as, exact, holding
+from support import assert_reads_as, exact, holding
 
 from bloomline import Filter
 
 AN_ID = UUID("67e55044-10b1-426f-9247-bb680e5fe0c8")
-DOCUMENTED = [
-    ({}, "No bytes", b""),
-    ({}, '`"abc"`', "abc"),
-    ({}, '`"abc"`', b"abc"),
-    ({"seed": 7}, '`"abc"`', "abc"),
-    ({}, "`'é'`", "é"),
-    ({}, "`42`", 42),
-    ({}, "`-1`", -1),
-    ({}, "The address `10.0.0.1`", ip_address("10.0.0.1")),
-    ({}, "The socket address", (ip_address("10.0.0.1"), 80)),
-    ({}, f"The UUID `{AN_ID}`", AN_ID),
-    ({}, '`(42, "abc")`', (42, "abc")),
-    ({"key_type": "ip"}, '`"[::FFFF:a00:1]"`', "[::FFFF:a00:1]"),
-    ({"key_type": "uuid"}, '`"{67E55044', f"{{{AN_ID}}}".upper()),
-    ({"ignore_case": True}, '`"Straße"`', "Straße"),
-    ({"quick_integers": True}, "`42`", 42),
-    ({"quick_integers": True}, "`-1`", -1),
-    ({"normalize": True}, '`"é"`', "é"),
-    ({"ignore_case": True, "trim": True, "normalize": True}, '`" É"`', " É"),
-]
-
-
-@pytest.mark.parametrize(("options", "name", "key"), DOCUMENTED)
-def test_a_key_sets_the_bits_of_its_documented_hash(options, name, key):
-    data = holding([key], **options).to_bytes()
-    settings, seed = struct.unpack_from("<QQ", data, 24)
-    start = f"| {seed} | `{settings:#x}` | {name}" if settings else f"| {seed} | | {name}"
-    page = (ROOT / "docs/format.md").read_text(encoding="utf-8")
-    [row] = [line for line in page.splitlines() if line.startswith(start)]
-    assert_holds_only(data, int(row.split("`")[-2], 16))
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ fn hash(key: impl Key) -> u64 {
 }
 
 #[test]
-fn the_formats_examples_hold() {
+fn the_frozen_hashes_hold() {
     let under = |bits, key: &dyn Key| key.hash_key(&hasher(0, bits));
     let socket = SocketAddr::from(([10, 0, 0, 1], 80));
     let examples = [

@@ -14,7 +14,7 @@ fn decimal(text: &str) -> Decimal {
 }
 
 #[test]
-fn the_formats_examples_hold() {
+fn the_frozen_hashes_hold() {
     let hash = |key: &dyn Key| format!("{:016x}", key.hash_key(&hasher(0, 0)));
     let wide = decimal("0.1234567890123456789012345678901234567891e1");
     let found = [
