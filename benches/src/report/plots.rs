@@ -145,23 +145,25 @@ fn rates(data: &Data, file: &'static str, ids: &[&str]) -> Option<Chart> {
     })
 }
 
+/// Over the last filter of each race, as absolute speeds drift from one race to the next.
 pub fn throughput_vs_memory(data: &Data) -> Option<Chart> {
     let first = data.section(Section::Density).next()?;
+    let base = text::name(&data.race(first).last()?.contender);
     let line = |id| {
         let arms = data
             .section(Section::Density)
             .filter(|arm| arm.contender == id);
-        let millions = |arm: &Timing| Estimate::quartiles(arm.ns.iter().map(|ns| 1e3 / ns));
-        series(id, arms.map(|arm| point(arm.size, millions(arm))))
+        let speed = |arm| data.race(arm).last().unwrap_or(arm).time_over(arm);
+        series(id, arms.map(|arm| point(arm.size, speed(arm))))
     };
     let (shape, keys) = (&first.shape, text::count(first.capacity));
     Some(Chart {
         file: "throughput-vs-memory",
-        title: format!("Lookups on all {} cores", first.setting),
+        title: format!("Lookups on {} cores, over {base}", first.setting),
         note: format!("Measured on {shape}, n = {keys}. Higher is better."),
         has_bound: false,
         x: MEMORY_AXIS,
-        y: Axis("million lookups a second", Scale::Log),
+        y: Axis("times the throughput", Scale::Log),
         panels: one_panel(TEXTBOOK.map(line)),
     })
 }
