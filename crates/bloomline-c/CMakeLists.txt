@@ -49,7 +49,6 @@ else()
   target_link_libraries(bloomline::bloomline INTERFACE ${system_libraries})
 endif()
 target_include_directories(bloomline::bloomline INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
-target_compile_features(bloomline::bloomline INTERFACE cxx_std_17)
 add_dependencies(bloomline::bloomline bloomline_cargo)
 
 # The file finds the others from where it lies, so `cmake --install --prefix` may move them all.

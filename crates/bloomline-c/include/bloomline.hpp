@@ -73,9 +73,13 @@ using if_key = std::enable_if_t<is_part<Key> || is_tuple<Key>, int>;
 
 template <class Range>
 using Item = decltype(*std::begin(std::declval<const Range&>()));
-// Keys that an iterator makes as it goes would be gone before the call.
 template <class Range>
-using if_range = std::enable_if_t<std::is_lvalue_reference_v<Item<Range>>, if_key<std::decay_t<Item<Range>>>>;
+using Category = typename std::iterator_traits<decltype(std::begin(std::declval<const Range&>()))>::iterator_category;
+// Keys that an iterator makes or reads as it goes would be gone before the call.
+template <class Range>
+using if_range =
+    std::enable_if_t<std::is_lvalue_reference_v<Item<Range>> && std::is_base_of_v<std::forward_iterator_tag, Category<Range>>,
+                     if_key<std::decay_t<Item<Range>>>>;
 
 template <class Range, class = void>
 inline constexpr bool is_contiguous = false;
@@ -145,6 +149,10 @@ auto gather(const Range& keys, Convert convert) {
   const auto count = static_cast<std::size_t>(std::distance(std::begin(keys), std::end(keys)));
   std::unique_ptr<Converted[]> items(new Converted[count]);
   auto* next = items.get();
+  // Some iterators claim to be forward ones, yet keep the key in themselves.
+  if (auto first = std::begin(keys), twin = first; count > 0 && std::addressof(*first) != std::addressof(*twin)) {
+    throw Error(BLOOMLINE_INVALID_ARGUMENT, "these keys last only as long as their iterator: copy them to a vector");
+  }
   for (const auto& key : keys) *next++ = convert(key);
   return std::pair(std::move(items), count);
 }
@@ -155,15 +163,19 @@ auto with_batch(const Range& keys, Use use) {
   using Key = std::decay_t<Item<Range>>;
   if constexpr (is_integer<Key> && sizeof(Key) >= 4 && is_contiguous<Range>) {
     const void* const data = std::data(keys);
-    const std::size_t count = std::size(keys);
-    if constexpr (sizeof(Key) == 8) {
-      return use(std::is_signed_v<Key> ? bloomline_batch_i64(static_cast<const std::int64_t*>(data), count)
-                                       : bloomline_batch_u64(static_cast<const std::uint64_t*>(data), count));
-    } else {
-      return use(std::is_signed_v<Key> ? bloomline_batch_i32(static_cast<const std::int32_t*>(data), count)
-                                       : bloomline_batch_u32(static_cast<const std::uint32_t*>(data), count));
+    const auto count = static_cast<std::size_t>(std::size(keys));
+    // A view with a stride has data() too.
+    if (count == 0 || std::addressof(*std::next(std::begin(keys), std::ptrdiff_t(count - 1))) == std::data(keys) + count - 1) {
+      if constexpr (sizeof(Key) == 8) {
+        return use(std::is_signed_v<Key> ? bloomline_batch_i64(static_cast<const std::int64_t*>(data), count)
+                                         : bloomline_batch_u64(static_cast<const std::uint64_t*>(data), count));
+      } else {
+        return use(std::is_signed_v<Key> ? bloomline_batch_i32(static_cast<const std::int32_t*>(data), count)
+                                         : bloomline_batch_u32(static_cast<const std::uint32_t*>(data), count));
+      }
     }
-  } else if constexpr (is_text<Key>) {
+  }
+  if constexpr (is_text<Key>) {
     const auto slices = gather(keys, [](const auto& key) {
       const auto text = view(key);
       return bloomline_slice{text.data(), text.size()};

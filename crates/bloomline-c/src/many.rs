@@ -1,6 +1,6 @@
 //! The calls that take a batch.
 
-use bloomline::plumbing::check_keys;
+use bloomline::plumbing::try_contains_many;
 use bloomline::{Ability, Key};
 
 use crate::batch::{Sink, bloomline_batch};
@@ -17,14 +17,10 @@ impl Sink for Contains<'_> {
 
     fn take<Q: Key>(&mut self, start: usize, keys: &[Q]) -> Result<(), Failed> {
         let found = &mut self.1[start..][..keys.len()];
-        match self.0 {
-            Held::Alone(filter) => {
-                check_keys(filter, keys)?;
-                filter.contains_many(keys, found);
-            }
-            Held::Shared(filter) => filter.try_contains_many(keys, found)?,
-        }
-        Ok(())
+        Ok(match self.0 {
+            Held::Alone(filter) => try_contains_many(filter, keys, found),
+            Held::Shared(filter) => filter.try_contains_many(keys, found),
+        }?)
     }
 }
 

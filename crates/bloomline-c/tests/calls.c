@@ -355,7 +355,17 @@ static void a_column_refuses_other_keys(bool is_shared) {
   FAILS(BLOOMLINE_WRONG_KEY, "holds numbers",
         bloomline_contains_many(filter, bloomline_batch_slices(BLOOMLINE_TEXT, keys, 2), answers));
   CHECK(answers[0] && answers[1]);
-  bloomline_free(filter);
+
+  bloomline_filter *merged;
+  OK(bloomline_create(10, 0.01, NULL, &merged));
+  if (is_shared) {
+    OK(bloomline_share(merged));
+    FAILS(BLOOMLINE_WRONG_KEY, "before you share", bloomline_merge(merged, filter));
+  } else {
+    OK(bloomline_merge(merged, filter));
+    UNKNOWN(BLOOMLINE_WRONG_KEY, "holds numbers", bloomline_contains_text(merged, "42", 2));
+  }
+  bloomline_free(merged), bloomline_free(filter);
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <bloomline.hpp>
+#include <forward_list>
 #include <numeric>
 #include <set>
 #include <thread>
@@ -26,6 +27,10 @@ static_assert(!is_key<bool> && !is_key<char> && !is_key<char32_t> && !is_key<dou
 static_assert(!is_key<std::nullptr_t> && !is_key<void*> && !is_key<int*> && !is_key<const wchar_t*>);
 static_assert(!is_key<std::vector<int>> && !is_key<std::tuple<int>> && !is_key<std::pair<int, float>>);
 static_assert(is_batch<std::set<std::string>> && is_batch<int (&)[3]> && is_batch<bloomline_batch>);
+struct Stream {
+  std::istream_iterator<long> begin() const, end() const;
+};
+static_assert(!is_batch<Stream>);
 static_assert(!is_batch<std::string> && !is_batch<int> && !is_batch<std::vector<double>>);
 
 template <class Work>
@@ -128,7 +133,37 @@ static void threads_lose_no_key_and_each_is_new_once(const char* options) {
   CHECK(std::accumulate(wins.begin(), wins.end(), 0) > keys - 5);
 }
 
+// Steps over `Stride` numbers at a time. If it `Stashes`, it lends a copy that it holds itself.
+template <int Stride, bool Stashes>
+struct View {
+  struct Iterator : std::iterator_traits<std::forward_list<long>::const_iterator> {
+    const long* at;
+    mutable long copy;
+    const long& operator*() const { return Stashes ? copy = *at : *at; }
+    Iterator& operator++() { return at += Stride, *this; }
+    bool operator!=(const Iterator& other) const { return at != other.at; }
+  };
+  long numbers[4] = {1, 2, 3, 4};
+  const long* data() const { return numbers; }
+  std::size_t size() const { return 4 / Stride; }
+  Iterator begin() const { return {{}, numbers, 0}; }
+  Iterator end() const { return {{}, numbers + 4, 0}; }
+};
+
+static void odd_ranges_give_their_keys_or_throw() {
+  auto filter = Filter::create(100, 1e-6);
+  filter.insert_many(View<2, false>());
+  CHECK(filter.contains(1) && !filter.contains(2) && filter.contains(3));
+  try {
+    filter.insert_many(View<1, true>());
+    CHECK(false);
+  } catch (const bloomline::Error& error) {
+    CHECK(error.code() == BLOOMLINE_INVALID_ARGUMENT);
+  }
+}
+
 int main() {
+  odd_ranges_give_their_keys_or_throw();
   a_key_is_its_value();
   a_batch_is_any_container();
   filters_move_and_failures_throw();

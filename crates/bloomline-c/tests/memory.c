@@ -88,6 +88,12 @@ int main(void) {
   for (size_t i = 0; i < COUNT(made); i++) bloomline_free(made[i]);
   bloomline_free_bytes(bytes), bloomline_free(filter);
 
+  memset(text, 'a', N);
+  filter = create(10, "key_type=hex");
+  OK(bloomline_insert_text(filter, text, N));
+  SQUEEZE(ask(filter, N));
+  bloomline_free(filter);
+
   filter = create(N, "kind=cuckoo");
   OK(bloomline_insert_many(filter, keys));
   SQUEEZE(bloomline_remove_many(filter, keys, answers));

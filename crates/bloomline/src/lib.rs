@@ -113,7 +113,7 @@ pub mod plumbing {
     pub use crate::batch::{assert_one_answer_each, prehash};
     pub use crate::filter::at_scale::StaticSpool;
     pub use crate::filter::direct::*;
-    pub use crate::filter::guards::{check_keys, check_texts, over_capacity, room_in_plan};
+    pub use crate::filter::guards::{check_texts, over_capacity, room_in_plan, try_contains_many};
     pub use crate::filter::plumbing::*;
     pub use crate::filter::threads::SharedFilter;
     pub use crate::format::{Lock, check_replaceable, overwrite, replace_file};

@@ -51,10 +51,16 @@ pub(super) fn check_removal(fpp: f64, present: u64, absent: u64) -> Result<(), E
     Ok(())
 }
 
-/// Passes if `filter` can answer for each of `keys`.
+/// `contains_many`, unless `try_contains` would refuse one of the keys.
 #[inline(always)]
-pub fn check_keys<K: AnyKind>(filter: &Filter<K>, keys: &[impl Key]) -> Result<(), Error> {
-    filter.check_keys(keys)
+pub fn try_contains_many<K: AnyKind>(
+    filter: &Filter<K>,
+    keys: &[impl Key],
+    out: &mut [bool],
+) -> Result<(), Error> {
+    filter
+        .check_keys(keys)
+        .map(|()| filter.contains_many(keys, out))
 }
 
 /// Passes if the text among `keys` passes [`KeySettings::check_text`], and there is memory to rewrite it.
@@ -62,8 +68,8 @@ pub fn check_keys<K: AnyKind>(filter: &Filter<K>, keys: &[impl Key]) -> Result<(
 pub fn check_texts(settings: KeySettings, keys: &[impl Key]) -> Result<(), Error> {
     #[cold]
     fn check(settings: KeySettings, bytes: &[u8], is_text: bool) -> Result<(), Error> {
-        // Folding and normalizing make copies, which may be several times as long.
-        if bytes.len() > 1024 && (settings.ignore_case || settings.normalize) {
+        // Rewriting makes copies, which may be several times as long.
+        if bytes.len() > 1024 {
             check_memory(bytes.len().saturating_mul(16))?;
         }
         if is_text {

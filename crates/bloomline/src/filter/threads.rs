@@ -3,7 +3,7 @@
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::guards::over_capacity;
+use super::guards::{over_capacity, try_contains_many};
 use super::merge::check_same_placement;
 use crate::{
     Ability, BlockedFilter, ConcurrentFilter, DynFilter, Error, FilterKind, Health, Key, KeySorts,
@@ -39,17 +39,11 @@ impl SharedFilter {
         }
     }
 
-    /// `contains_many`, unless `try_contains` refuses one of the keys.
     pub fn try_contains_many(&self, keys: &[impl Key], out: &mut [bool]) -> Result<(), Error> {
         match &self.0 {
-            Way::Atomic(filter, _) => filter.contains_many(keys, out),
-            Way::Locked(lock) => {
-                let filter = read(lock);
-                filter.check_keys(keys)?;
-                filter.contains_many(keys, out);
-            }
+            Way::Atomic(filter, _) => try_contains_many(filter, keys, out),
+            Way::Locked(lock) => try_contains_many(&read(lock), keys, out),
         }
-        Ok(())
     }
 
     #[inline]
@@ -104,6 +98,19 @@ impl SharedFilter {
         match &self.0 {
             Way::Atomic(filter, budget) => {
                 check_same_placement(&filter.plan(), &other.plan())?;
+                // Its lookups check no record, so it could not refuse what `other` does.
+                let (held, given) = (
+                    filter.key_settings().timestamps,
+                    other.key_settings().timestamps,
+                );
+                if held.or(given) != held
+                    || other.sorts() != KeySorts::ANY && filter.holds_no_keys()
+                {
+                    return Err(Error::wrong_key(
+                        "the other filter holds timestamps or a table's columns, which a shared \
+                         filter cannot note: merge before you share it",
+                    ));
+                }
                 filter.union(&BlockedFilter::try_from(other.try_clone()?)?)?;
                 budget.room.store(0, Relaxed);
                 Ok(())

@@ -48,7 +48,11 @@ impl KeySorts {
 /// Whether a database could call `text` equal to a number, a date, a boolean, a UUID or an address.
 fn spells_a_value(text: &[u8]) -> bool {
     let text = trim(text);
-    let is_number = str::from_utf8(text).is_ok_and(|text| text.parse::<Decimal>().is_ok());
+    // Parsing copies the text, so a long one is judged by its characters alone.
+    let is_number = match text.len() {
+        ..=1024 => str::from_utf8(text).is_ok_and(|text| text.parse::<Decimal>().is_ok()),
+        _ => text.iter().all(|byte| b"0123456789+-.eE".contains(byte)),
+    };
     is_number
         || matches!(text, [b'0'..=b'9', _, _, _, b'-', b'0'..=b'9', ..])
         || text.eq_ignore_ascii_case(b"true")
