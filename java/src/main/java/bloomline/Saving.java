@@ -83,7 +83,7 @@ final class Saving {
 
     private static boolean holdsEmptyFilter(Path path) {
         try {
-            return Format.load(path).isEmpty();
+            return Format.map(path, true).isEmpty();
         } catch (IOException unreadable) {
             return false;
         }
