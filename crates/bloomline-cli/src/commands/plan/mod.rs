@@ -87,10 +87,22 @@ impl Plan {
         print_table(&sizings)?;
         let kind = chosen.plan.kind();
         console::print(format_args!("\nUse a {kind} filter: {reason}."))?;
+        let is_blocked = |sizing: &Sizing| sizing.plan.kind() == FilterKind::Blocked;
+        if kind == FilterKind::Classic && sizings.iter().any(is_blocked) {
+            console::print(
+                "It reads a cache line for each bit of a key, where a blocked filter reads one.",
+            )?;
+        }
+        if chosen.plan.fpp() > 0.2 && self.fpp.is_none() {
+            let rate = quantity::rate(chosen.plan.fpp());
+            console::print(format_args!(
+                "It still passes {rate} of absent keys, so give more memory if you can."
+            ))?;
+        }
         if let Some((keys, bytes)) = plumbing::end_of_growth(&chosen.plan) {
             let (keys, bytes) = (quantity::count(keys), quantity::size(bytes));
             console::print(format_args!(
-                "It keeps its rate up to {keys} keys, in {bytes}. Then inserts fail."
+                "The table shows its first layer. It keeps your rate up to {keys} keys, in {bytes}. Then inserts fail."
             ))?;
         }
         self.print_cost_of_buckets(chosen)?;
@@ -165,7 +177,9 @@ fn nearest_miss(errors: Vec<(FilterKind, anyhow::Error)>) -> anyhow::Error {
         });
     match floors.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((_, error)) => error,
-        None => anyhow!("that --language has no kind that meets these needs"),
+        None => {
+            anyhow!("Java has no kind that meets these needs: it makes blocked and word filters")
+        }
     }
 }
 
