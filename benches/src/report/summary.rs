@@ -25,7 +25,7 @@ pub fn write(data: &Data, page: &mut Page) {
     let fact = |name| data.fact(name).unwrap_or("unknown");
     let note = format!(
         "For this machine: {}, with the {} kernel. A speed is our throughput over the fastest \
-         peer's, and a marked one is a clear loss. FPP is the false-positive probability.",
+         peer's, and is bold where ours clearly lost. FPP is the false-positive probability.",
         fact("CPU"),
         fact("Kernel in use")
     );
@@ -121,7 +121,8 @@ fn by_size(data: &Data, page: &mut Page) {
         };
         let peers = distinct(all.iter().map(|duel| text::name(&duel.theirs.contender)));
         let forced = [" with the avx2 kernel forced", ""][usize::from(kernel.is_empty())];
-        let caption = format!("Speed{forced}, over {}", peers.join(" or "));
+        let fastest = ["the faster of ", ""][usize::from(peers.len() == 1)];
+        let caption = format!("Speed{forced}, over {fastest}{}", peers.join(" and "));
         page.table(&caption, Table::pivot("Call", all.iter().map(entry)));
     }
 }
