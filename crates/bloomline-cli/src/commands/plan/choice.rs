@@ -51,13 +51,9 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// The window that a filter of this kind gets.
-    pub fn window(&self, kind: FilterKind) -> WindowOptions {
+    pub fn window(&self) -> WindowOptions {
         let (length, buckets) = (self.expire, self.buckets);
-        let window = kind
-            .can(Ability::Expire)
-            .then_some(WindowOptions { length, buckets });
-        window.unwrap_or_default()
+        WindowOptions { length, buckets }
     }
 
     /// Unless keys are removed or known, they may come any number of times.

@@ -87,24 +87,7 @@ impl Plan {
         print_table(&sizings)?;
         let kind = chosen.plan.kind();
         console::print(format_args!("\nUse a {kind} filter: {reason}."))?;
-        let is_blocked = |sizing: &Sizing| sizing.plan.kind() == FilterKind::Blocked;
-        if kind == FilterKind::Classic && sizings.iter().any(is_blocked) {
-            console::print(
-                "It reads a cache line for each bit of a key, where a blocked filter reads one.",
-            )?;
-        }
-        if chosen.plan.fpp() > 0.2 && self.fpp.is_none() {
-            let rate = quantity::rate(chosen.plan.fpp());
-            console::print(format_args!(
-                "It still passes {rate} of absent keys, so give more memory if you can."
-            ))?;
-        }
-        if let Some((keys, bytes)) = plumbing::end_of_growth(&chosen.plan) {
-            let (keys, bytes) = (quantity::count(keys), quantity::size(bytes));
-            console::print(format_args!(
-                "The table shows its first layer. It keeps your rate up to {keys} keys, in {bytes}. Then inserts fail."
-            ))?;
-        }
+        self.print_caveats(chosen, &sizings)?;
         self.print_cost_of_buckets(chosen)?;
         let line = code.line(self.language());
         console::print(format_args!(
@@ -126,7 +109,7 @@ impl Plan {
         let kinds = kinds.filter(|&kind| self.needs.are_met_by(kind) && self.language().has(kind));
         let (mut sizings, mut errors) = (Vec::new(), Vec::new());
         for kind in kinds {
-            match given.size(kind, self.needs.window(kind)) {
+            match given.size(kind, self.needs.window()) {
                 Ok(sizing) => sizings.push(sizing),
                 Err(error) => errors.push((kind, error)),
             }
@@ -142,13 +125,35 @@ impl Plan {
         }
     }
 
+    fn print_caveats(&self, Sizing { plan, .. }: Sizing, sizings: &[Sizing]) -> Result<()> {
+        let is_blocked = |sizing: &Sizing| sizing.plan.kind() == FilterKind::Blocked;
+        if plan.kind() == FilterKind::Classic && sizings.iter().any(is_blocked) {
+            console::print(
+                "It reads a cache line for each bit of a key, where a blocked filter reads one.",
+            )?;
+        }
+        if plan.fpp() > 0.2 && self.fpp.is_none() {
+            let rate = quantity::rate(plan.fpp());
+            console::print(format_args!(
+                "It still passes {rate} of absent keys, so give more memory if you can."
+            ))?;
+        }
+        if let Some((keys, bytes)) = plumbing::end_of_growth(&plan) {
+            let (keys, bytes) = (quantity::count(keys), quantity::size(bytes));
+            console::print(format_args!(
+                "The table shows its first layer. It keeps your rate up to {keys} keys, in {bytes}. Then inserts fail."
+            ))?;
+        }
+        Ok(())
+    }
+
     fn print_cost_of_buckets(&self, Sizing { plan, fpp }: Sizing) -> Result<()> {
         let Some((length, chosen)) = self.needs.expire.zip(plan.buckets()) else {
             return Ok(());
         };
         console::print("\n--buckets  a key is gone by       memory")?;
         for buckets in BTreeSet::from([2, 3, 5, 9, 25, chosen]) {
-            let mut window = self.needs.window(plan.kind());
+            let mut window = self.needs.window();
             window.buckets = Some(buckets);
             if let Ok(plan) = window.builder(None, plan.capacity())?.fpp(fpp).plan() {
                 let longest = (length + length / (buckets - 1)).as_secs_f64().ceil();
