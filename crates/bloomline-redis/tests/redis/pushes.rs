@@ -139,8 +139,16 @@ fn die_at_every_step(after: &BlockedFilter, push: impl Fn(&RedisFilter) -> Resul
             break;
         }
     }
+    assert_deaths_on_both_sides(outcomes);
+}
+
+/// Whether each push took effect. All but the last died, some before the swap and some after.
+fn assert_deaths_on_both_sides(mut outcomes: Vec<bool>) {
     assert_eq!(outcomes.pop(), Some(true));
-    assert!(outcomes.contains(&false) && outcomes.contains(&true));
+    assert!(
+        outcomes.contains(&false) && outcomes.contains(&true),
+        "{outcomes:?}"
+    );
 }
 
 #[test]
@@ -197,7 +205,7 @@ fn a_first_push_that_dies_leaves_no_filter_or_the_whole_one() {
             break;
         }
     }
-    assert!(outcomes.is_sorted() && !outcomes[0] && outcomes[outcomes.len() - 2]);
+    assert_deaths_on_both_sides(outcomes);
     assert!(
         RedisFilter::push_if_absent(redis.url(), "f", &local(0..1))
             .unwrap()

@@ -15,14 +15,19 @@ pub struct Proxy {
 struct Line {
     round_trips: usize,
     awaiting_reply: bool,
+    /// A long request comes in pieces, and the replies to its first commands may pass between them.
+    is_within_request: bool,
     /// The round trip whose commands are the last to arrive, and whose reply does not.
     last: Option<usize>,
 }
 
 impl Line {
     /// Notes bytes that travel one way or the other, and tells whether they get through.
-    fn passes(&mut self, is_request: bool) -> bool {
-        self.round_trips += usize::from(is_request && !self.awaiting_reply);
+    fn passes(&mut self, bytes: &[u8], is_request: bool) -> bool {
+        if is_request {
+            self.round_trips += usize::from(!self.awaiting_reply && !self.is_within_request);
+            self.is_within_request = !bytes.ends_with(b"\r\n");
+        }
         self.awaiting_reply = is_request;
         self.last
             .is_none_or(|last| self.round_trips < last + usize::from(is_request))
@@ -72,7 +77,7 @@ fn relay(from: &TcpStream, to: &TcpStream, is_request: bool, line: Arc<Mutex<Lin
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 20];
         while let Ok(length @ 1..) = from.read(&mut buffer) {
-            let passes = line.lock().unwrap().passes(is_request);
+            let passes = line.lock().unwrap().passes(&buffer[..length], is_request);
             if !passes || to.write_all(&buffer[..length]).is_err() {
                 break;
             }
