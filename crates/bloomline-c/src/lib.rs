@@ -7,6 +7,8 @@
     reason = "every entry has one contract, which is at the top of the header"
 )]
 
+mod reserve;
+
 mod result;
 
 mod pointers;

@@ -76,6 +76,15 @@ int main(void) {
   SQUEEZE(bloomline_create(2000000, 0.01, "ignore_case=true", &filter));
   OK(bloomline_insert_text(filter, text, N));
   SQUEEZE(ask(filter, N));
+  // With no heap at all, a short key is still rewritten, and an error worded.
+  limit = used;
+  for (int round = 0; round < 100; round++) {
+    OK(bloomline_insert_text(filter, "STRA\xc3\x9f" "E", 7));
+    CHECK(bloomline_contains_text(filter, "stra\xc3\x9f" "e", 7) == BLOOMLINE_PRESENT);
+    OK(bloomline_insert_text(filter, text, 1024));
+    FAILS(BLOOMLINE_UNSUPPORTED, "remove", bloomline_remove_many(filter, keys, answers));
+  }
+  limit = SIZE_MAX;
   SQUEEZE(bloomline_save(filter, "large.bloom"));
   SQUEEZE(bloomline_load("large.bloom", &made[0]));
   SQUEEZE(bloomline_map("large.bloom", true, &made[1]));
@@ -92,6 +101,9 @@ int main(void) {
   filter = create(10, "key_type=hex");
   OK(bloomline_insert_text(filter, text, N));
   SQUEEZE(ask(filter, N));
+  limit = used;
+  FAILS(BLOOMLINE_INVALID_ARGUMENT, "hexadecimal", bloomline_insert_text(filter, "xyz", 3));
+  limit = SIZE_MAX;
   bloomline_free(filter);
 
   filter = create(N, "kind=cuckoo");
@@ -99,8 +111,8 @@ int main(void) {
   SQUEEZE(bloomline_remove_many(filter, keys, answers));
   CHECK(count_true(answers, N) == N);
   limit = used;
-  FAILS(BLOOMLINE_OUT_OF_MEMORY, "batch", bloomline_contains_many(filter, column, answers));
-  CHECK(count_true(answers, N) == N);
+  FAILS(BLOOMLINE_OUT_OF_MEMORY, "batch", bloomline_remove_many(filter, column, answers));
+  CHECK(count_true(answers, N) == 0);
   // These allocate nothing.
   OK(bloomline_insert_text(filter, text, 9));
   OK(ask(filter, 9));
