@@ -9,7 +9,7 @@ use bloomline::plumbing::check_memory;
 use bloomline::{Ability, Builder, Collector, DynFilter, FilterKind, Key, MaybeMapped};
 
 use crate::batch::{Sink, bloomline_batch};
-use crate::handle::{Held, Writer, bloomline_filter, either, reader, writer};
+use crate::handle::{Held, Usual, Writer, bloomline_filter, either, reader, writer};
 use crate::pointers::{array, file_path, output, utf8};
 use crate::result::{Failed, bloomline_result, invalid, no_memory, run};
 
@@ -197,10 +197,14 @@ pub unsafe extern "C" fn bloomline_share(filter: *mut bloomline_filter) -> bloom
     run_with_scratch(|| {
         // SAFETY: the header's contract, by which this call has the filter alone.
         unsafe {
-            if let (Writer::Alone(alone), _) = writer(filter)? {
-                let stand_in = DynFilter::new(FilterKind::Blocked, 1, 0.5)?;
-                (*filter).held = Held::Shared(mem::replace(alone, stand_in).into());
-            }
+            let taken = match &mut writer(filter)?.0 {
+                Writer::Alone(alone) => {
+                    mem::replace(&mut **alone, DynFilter::new(FilterKind::Blocked, 1, 0.5)?)
+                }
+                Writer::Shared(_) => return Ok(()),
+            };
+            (*filter).usual = Usual::default();
+            (*filter).held = Held::Shared(taken.into());
         }
         Ok(())
     })
@@ -295,14 +299,14 @@ pub unsafe extern "C" fn bloomline_merge(
 ) -> bloomline_result {
     run_with_scratch(|| {
         // SAFETY: the header's contract, and they are two filters.
-        let (other, (writer, _)) = unsafe {
+        let (other, (mut writer, _)) = unsafe {
             let other = reader(other)?;
             if ptr::eq(filter, other) {
                 return Err(invalid("a filter cannot be merged into itself"));
             }
             (other, writer(filter)?)
         };
-        Ok(other.inspect(|other| either!(Writer, writer, filter => filter.union(other)))?)
+        Ok(other.inspect(|other| either!(Writer, &mut writer, filter => filter.union(other)))?)
     })
 }
 

@@ -1,8 +1,9 @@
 //! What a `bloomline_filter *` points to, and how a call borrows it.
 
 use std::alloc::{Layout, alloc};
+use std::ops::{Deref, DerefMut};
 
-use bloomline::plumbing::SharedFilter;
+use bloomline::plumbing::{SharedFilter, Text, is_usual};
 use bloomline::{Ability, DynFilter, Error, FilterKind, KeyHasher, MaybeMapped};
 
 use crate::pointers::null;
@@ -11,6 +12,7 @@ use crate::result::{Failed, no_memory};
 /// A filter of any kind. Free it with bloomline_free.
 pub struct bloomline_filter {
     pub(crate) held: Held,
+    pub(crate) usual: Usual,
     /// These two never change, so a shared filter's need no lock.
     pub(crate) hasher: KeyHasher,
     pub(crate) kind: FilterKind,
@@ -22,10 +24,51 @@ pub enum Held {
     Shared(SharedFilter),
 }
 
+/// The keys for which the library calls a filter usual. There are none if it is mapped or shared.
+#[derive(Clone, Copy, Default)]
+pub struct Usual {
+    pub integers: bool,
+    pub text: bool,
+}
+
+impl Usual {
+    #[inline(always)]
+    fn of(filter: &DynFilter) -> Self {
+        Self {
+            integers: is_usual(filter, &0_u64),
+            text: is_usual(filter, &Text(b"")),
+        }
+    }
+}
+
 /// A filter that a call may change.
 pub enum Writer<'a> {
-    Alone(&'a mut DynFilter),
+    Alone(Lent<'a>),
     Shared(&'a SharedFilter),
+}
+
+/// A filter and its handle's `usual`, which is brought up to date when the loan ends.
+pub struct Lent<'a>(&'a mut DynFilter, &'a mut Usual);
+
+impl Deref for Lent<'_> {
+    type Target = DynFilter;
+
+    fn deref(&self) -> &DynFilter {
+        self.0
+    }
+}
+
+impl DerefMut for Lent<'_> {
+    fn deref_mut(&mut self) -> &mut DynFilter {
+        self.0
+    }
+}
+
+impl Drop for Lent<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.1 = Usual::of(self.0);
+    }
 }
 
 impl bloomline_filter {
@@ -36,9 +79,17 @@ impl bloomline_filter {
         if place.is_null() {
             return Err(no_memory("the filter"));
         }
-        let (hasher, kind, held) = (filter.hasher(), filter.kind(), Held::Alone(filter));
+        let handle = Self {
+            usual: match filter.is_mapped() {
+                true => Usual::default(),
+                false => Usual::of(&filter),
+            },
+            hasher: filter.hasher(),
+            kind: filter.kind(),
+            held: Held::Alone(filter),
+        };
         // SAFETY: it was just allocated for this type.
-        unsafe { place.write(Self { held, hasher, kind }) };
+        unsafe { place.write(handle) };
         Ok(place)
     }
 
@@ -66,12 +117,12 @@ pub unsafe fn reader<'a>(filter: *const bloomline_filter) -> Result<&'a bloomlin
 pub unsafe fn writer<'a>(
     filter: *mut bloomline_filter,
 ) -> Result<(Writer<'a>, &'a KeyHasher), Failed> {
-    // SAFETY: the contract is the same. Only the `held` of a filter that is not shared is borrowed alone.
+    // SAFETY: the contract is the same. Only a filter that is not shared is borrowed alone.
     unsafe {
         let writer = match &reader(filter)?.held {
             Held::Shared(shared) => Writer::Shared(shared),
             Held::Alone(_) => match &mut (*filter).held {
-                Held::Alone(filter) => Writer::Alone(filter.get_mut()?),
+                Held::Alone(held) => Writer::Alone(Lent(held.get_mut()?, &mut (*filter).usual)),
                 Held::Shared(_) => unreachable!("it was just seen to be alone"),
             },
         };

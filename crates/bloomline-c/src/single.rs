@@ -2,11 +2,14 @@
 //! one if that does not apply. The direct way cannot panic, so only the general one has a fence.
 
 use std::ffi::c_char;
+use std::hint::assert_unchecked;
 
-use bloomline::plumbing::{Text, contains_directly, insert_directly, insert_if_new_directly};
-use bloomline::{Ability, DynFilter, Key, KeyHasher};
+use bloomline::plumbing::{
+    Text, contains_directly, insert_directly, insert_if_new_directly, is_usual,
+};
+use bloomline::{Ability, DynFilter, Key, KeyHasher, MaybeMapped};
 
-use crate::handle::{Held, Writer, bloomline_filter, either, reader, writer};
+use crate::handle::{Held, Usual, Writer, bloomline_filter, either, reader, writer};
 use crate::key::{BLOOMLINE_BYTES, bloomline_key, text};
 use crate::pointers::{output, plain_bytes};
 use crate::result::{Failed, answer, bloomline_answer, bloomline_result, run};
@@ -17,6 +20,10 @@ trait Argument: Copy {
     unsafe fn plain(self) -> Option<impl Key>;
 
     unsafe fn read(self, hasher: &KeyHasher) -> Result<impl Key, Failed>;
+
+    fn is_among(self, _: Usual) -> bool {
+        false
+    }
 }
 
 macro_rules! integer_arguments {
@@ -30,6 +37,11 @@ macro_rules! integer_arguments {
             #[inline(always)]
             unsafe fn read(self, _: &KeyHasher) -> Result<impl Key, Failed> {
                 Ok(self)
+            }
+
+            #[inline(always)]
+            fn is_among(self, usual: Usual) -> bool {
+                usual.integers
             }
         }
     )*};
@@ -51,6 +63,12 @@ impl Argument for TextAt {
     unsafe fn read(self, hasher: &KeyHasher) -> Result<impl Key, Failed> {
         // SAFETY: the contract is the same.
         unsafe { text(self.0.cast(), self.1, hasher) }
+    }
+
+    /// The hash of longer text needs registers saved.
+    #[inline(always)]
+    fn is_among(self, usual: Usual) -> bool {
+        usual.text && self.1 <= 48
     }
 }
 
@@ -122,9 +140,9 @@ unsafe fn insert(filter: *mut bloomline_filter, key: impl Argument) -> bloomline
     ) -> bloomline_result {
         // SAFETY: the header's contract.
         run(|| unsafe {
-            let (writer, hasher) = writer(filter)?;
+            let (mut writer, hasher) = writer(filter)?;
             let key = key.read(hasher)?;
-            Ok(either!(Writer, writer, filter => filter.try_insert(&key))?)
+            Ok(either!(Writer, &mut writer, filter => filter.try_insert(&key))?)
         })
     }
     // SAFETY: the header's contract.
@@ -153,9 +171,10 @@ unsafe fn insert_if_new(
     ) -> bloomline_result {
         // SAFETY: the header's contract.
         run(|| unsafe {
-            let (is_new, (writer, hasher)) = (output(is_new, false, "is_new")?, writer(filter)?);
+            let (is_new, (mut writer, hasher)) =
+                (output(is_new, false, "is_new")?, writer(filter)?);
             let key = key.read(hasher)?;
-            *is_new = either!(Writer, writer, filter => filter.try_insert_if_new(&key))?;
+            *is_new = either!(Writer, &mut writer, filter => filter.try_insert_if_new(&key))?;
             Ok(())
         })
     }
@@ -173,17 +192,34 @@ unsafe fn insert_if_new(
     }
 }
 
-/// Makes a call with text. Long text gets a copy of the call, as only its hash needs registers saved.
-macro_rules! with_text {
+/// Whether the call is a usual one. If so, the compiler learns what that means, and drops a dozen tests.
+#[inline(always)]
+unsafe fn is_known_usual(filter: *const bloomline_filter, key: impl Argument) -> bool {
+    // SAFETY: the contract is that of `reader`, and `Usual` says what is asserted.
+    unsafe {
+        if let Some(handle) = filter.as_ref()
+            && key.is_among(handle.usual)
+            && let Some(key) = key.plain()
+        {
+            let holds = |held: &MaybeMapped| !held.is_mapped() && is_usual(held, &key);
+            assert_unchecked(matches!(&handle.held, Held::Alone(held) if holds(held)));
+            return true;
+        }
+    }
+    false
+}
+
+/// Makes a call in one of two copies, so that the usual one pays for nothing that the other needs.
+macro_rules! split {
     ($call:ident($filter:ident: $handle:ty, $key:expr $(, $out:ident: $place:ty)?) -> $result:ty) => {{
         #[inline(never)]
-        unsafe extern "C" fn long($filter: $handle, key: TextAt $(, $out: $place)?) -> $result {
+        unsafe extern "C" fn unusual($filter: $handle, key: impl Argument $(, $out: $place)?) -> $result {
             // SAFETY: the header's contract.
             unsafe { $call($filter, key $(, $out)?) }
         }
-        match $key {
-            key @ TextAt(_, ..=48) => $call($filter, key $(, $out)?),
-            key => long($filter, key $(, $out)?),
+        match is_known_usual($filter, $key) {
+            true => $call($filter, $key $(, $out)?),
+            false => unusual($filter, $key $(, $out)?),
         }
     }};
 }
@@ -204,7 +240,7 @@ pub unsafe extern "C" fn bloomline_contains_u64(
     key: u64,
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
-    unsafe { contains(filter, key) }
+    unsafe { split!(contains(filter: *const bloomline_filter, key) -> bloomline_answer) }
 }
 
 #[unsafe(no_mangle)]
@@ -213,7 +249,7 @@ pub unsafe extern "C" fn bloomline_contains_i64(
     key: i64,
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
-    unsafe { contains(filter, key) }
+    unsafe { split!(contains(filter: *const bloomline_filter, key) -> bloomline_answer) }
 }
 
 #[unsafe(no_mangle)]
@@ -224,7 +260,7 @@ pub unsafe extern "C" fn bloomline_contains_text(
 ) -> bloomline_answer {
     // SAFETY: the header's contract.
     unsafe {
-        with_text!(contains(filter: *const bloomline_filter, TextAt(key, size)) -> bloomline_answer)
+        split!(contains(filter: *const bloomline_filter, TextAt(key, size)) -> bloomline_answer)
     }
 }
 
@@ -244,7 +280,7 @@ pub unsafe extern "C" fn bloomline_insert_u64(
     key: u64,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert(filter, key) }
+    unsafe { split!(insert(filter: *mut bloomline_filter, key) -> bloomline_result) }
 }
 
 #[unsafe(no_mangle)]
@@ -253,7 +289,7 @@ pub unsafe extern "C" fn bloomline_insert_i64(
     key: i64,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert(filter, key) }
+    unsafe { split!(insert(filter: *mut bloomline_filter, key) -> bloomline_result) }
 }
 
 #[unsafe(no_mangle)]
@@ -263,9 +299,7 @@ pub unsafe extern "C" fn bloomline_insert_text(
     size: usize,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe {
-        with_text!(insert(filter: *mut bloomline_filter, TextAt(key, size)) -> bloomline_result)
-    }
+    unsafe { split!(insert(filter: *mut bloomline_filter, TextAt(key, size)) -> bloomline_result) }
 }
 
 /// Adds the key, and tells whether it was absent before. A new key gets false at the false-positive
@@ -288,7 +322,9 @@ pub unsafe extern "C" fn bloomline_insert_if_new_u64(
     is_new: *mut bool,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert_if_new(filter, key, is_new) }
+    unsafe {
+        split!(insert_if_new(filter: *mut bloomline_filter, key, is_new: *mut bool) -> bloomline_result)
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -298,7 +334,9 @@ pub unsafe extern "C" fn bloomline_insert_if_new_i64(
     is_new: *mut bool,
 ) -> bloomline_result {
     // SAFETY: the header's contract.
-    unsafe { insert_if_new(filter, key, is_new) }
+    unsafe {
+        split!(insert_if_new(filter: *mut bloomline_filter, key, is_new: *mut bool) -> bloomline_result)
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -310,7 +348,7 @@ pub unsafe extern "C" fn bloomline_insert_if_new_text(
 ) -> bloomline_result {
     // SAFETY: the header's contract.
     unsafe {
-        with_text!(insert_if_new(filter: *mut bloomline_filter, TextAt(key, size), is_new: *mut bool) -> bloomline_result)
+        split!(insert_if_new(filter: *mut bloomline_filter, TextAt(key, size), is_new: *mut bool) -> bloomline_result)
     }
 }
 

@@ -20,6 +20,19 @@ fn is_plain(filter: &DynFilter, key: &impl Key) -> bool {
     !is_rewritten && filter.expects(&[key])
 }
 
+/// Whether it is blocked, in layout 2, and takes keys of this type directly. The calls here never change
+/// that. A caller that remembers it can tell the compiler, which then drops their tests.
+#[inline(always)]
+pub fn is_usual(filter: &DynFilter, key: &impl Key) -> bool {
+    let OneOf::Blocked(array) = &filter.bits.0 else {
+        return false;
+    };
+    array.layout.in_halves
+        && array.blocks.is_owned()
+        && filter.kernel.inlines()
+        && is_plain(filter, key)
+}
+
 /// `try_contains`, if it is such a call.
 #[inline(always)]
 pub fn contains_directly(filter: &DynFilter, key: &impl Key) -> Option<bool> {

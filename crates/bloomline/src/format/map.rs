@@ -84,6 +84,12 @@ impl MaybeMapped {
         Ok(Self(Bits::Mapped(Box::new(mapped))))
     }
 
+    /// Whether its bits are a file's pages.
+    #[inline(always)]
+    pub fn is_mapped(&self) -> bool {
+        matches!(self.0, Bits::Mapped(_))
+    }
+
     /// The filter, to change it, or [`Error::ReadOnly`] if it is mapped.
     #[inline(always)]
     pub fn get_mut(&mut self) -> Result<&mut DynFilter, Error> {

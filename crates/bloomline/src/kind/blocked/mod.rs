@@ -31,7 +31,7 @@ pub struct Blocked {
     /// Those of layout 1. In layout 2, only assembly reads their constants.
     pub(crate) rows: &'static Rows,
     /// Whether it is layout 2, as a scalable or rotating filter's arrays never are.
-    in_halves: bool,
+    pub(crate) in_halves: bool,
 }
 
 impl Blocked {
