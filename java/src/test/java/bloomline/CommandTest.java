@@ -136,24 +136,38 @@ class CommandTest extends Support {
     @Test
     void theManualsExamplesRun() throws Exception {
         Matcher block = Pattern.compile("(?s)```(\\w+)\n(.*?)```").matcher(Files.readString(Path.of("../docs/java.md")));
-        String classes = Path.of("target/classes").toAbsolutePath().toString();
         int programs = 0;
         while (block.find()) {
             String code = block.group(2);
-            List<String> run = List.of("sh", "-ec", code);
-            if (block.group(1).equals("java")) {
-                Path source = Files.writeString(folder.resolve("Seen.java"), code.contains("class Seen") ? code
-                        : "import bloomline.*; import java.nio.file.Path; "
-                                + "class Seen { public static void main(String[] args) throws Exception {" + code + "}}");
-                assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, "-cp", classes, source.toString()));
-                run = List.of(System.getProperty("java.home") + "/bin/java", "-ea", "-cp", classes + ":.", "Seen");
-                programs++;
-            }
-            Outcome outcome = attempt(run);
+            boolean isJava = block.group(1).equals("java");
+            Outcome outcome = isJava ? runJava(code) : attempt(List.of("sh", "-ec", code));
             assertEquals(0, outcome.status(), code + outcome.errors());
             if (code.contains("println")) assertEquals("true\n", outcome.output());
+            if (isJava) programs++;
         }
         assertNotEquals(0, programs);
+    }
+
+    @Test
+    void theLineThatPlanPrintsMakesItsFilter() throws Exception {
+        for (String needs : List.of("-p 1e-4", "--threads", "--memory 2kB")) {
+            List<String> advice = bloomline("plan -n 1000 --language java " + needs).lines().toList();
+            Outcome outcome = runJava(advice.get(advice.size() - 1) + "seen.save(Path.of(\"planned\"));");
+            assertEquals(0, outcome.status(), outcome.errors());
+            Filter made = Filter.load(folder.resolve("planned"));
+            assertEquals(1000, made.capacity());
+            assertTrue(advice.toString().contains("Use a " + Format.name(made.kind()) + " filter"), advice.toString());
+        }
+    }
+
+    /** Compiles and runs a class named Seen, or the statements of its main method. */
+    private Outcome runJava(String code) throws Exception {
+        String classes = Path.of("target/classes").toAbsolutePath().toString();
+        Path source = Files.writeString(folder.resolve("Seen.java"), code.contains("class Seen") ? code
+                : "import bloomline.*; import java.nio.file.Path; "
+                        + "class Seen { public static void main(String[] args) throws Exception {" + code + "}}");
+        assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, "-cp", classes, source.toString()));
+        return attempt(List.of(System.getProperty("java.home") + "/bin/java", "-ea", "-cp", classes + ":.", "Seen"));
     }
 
     private static String flag(boolean isOn, String name, Supplier<Filter.Builder> turnOn) {
