@@ -47,7 +47,7 @@ impl Simd for Portable {
     #[inline(always)]
     fn find_picks(self, block: u32x16, picks: u64) -> u8 {
         let [low, high]: [u32x8; 2] = bytemuck::cast(block);
-        let (in_high, places) = widen(picks);
+        let (in_high, places) = halves_and_places(picks);
         let bits = (high & in_high | low & !in_high) << places;
         let [low, high]: [u32x4; 2] = bytemuck::cast(bits);
         let [low, high]: [u64; 2] = bytemuck::cast(low & high);
@@ -61,38 +61,72 @@ impl Simd for Portable {
 
     #[inline(always)]
     fn mask_of_picks(self, picks: u64) -> u32x16 {
-        let (in_high, places) = widen(picks);
-        let bits = u32x8::splat(TOP) >> places;
-        bytemuck::cast([bits & !in_high, bits & in_high])
+        picking::mask(picks)
     }
 }
 
 /// For each pick, all ones if it is in the high half, and its place.
 #[inline(always)]
-fn widen(picks: u64) -> (u32x8, u32x8) {
-    #[cfg(all(
-        target_arch = "aarch64",
-        target_feature = "neon",
-        target_endian = "little"
-    ))]
-    // SAFETY: the build enables NEON.
-    let picks: i32x8 = unsafe {
-        use core::arch::aarch64::*;
-        let picks = vmovl_s8(vcreate_s8(picks));
-        core::mem::transmute([vmovl_s16(vget_low_s16(picks)), vmovl_high_s16(picks)])
-    };
-    #[cfg(not(all(
-        target_arch = "aarch64",
-        target_feature = "neon",
-        target_endian = "little"
-    )))]
-    let picks = i32x8::from(
-        picks
-            .to_le_bytes()
-            .map(|pick| i32::from(pick.cast_signed())),
-    );
+fn halves_and_places(picks: u64) -> (u32x8, u32x8) {
+    let picks = picking::widen(picks);
     let places = bytemuck::cast::<_, u32x8>(picks) & u32x8::splat(PLACE);
     (bytemuck::cast(picks >> 31u32), places)
+}
+
+#[cfg(not(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+)))]
+mod picking {
+    use super::*;
+
+    #[inline(always)]
+    pub(super) fn widen(picks: u64) -> i32x8 {
+        i32x8::from(picks.to_le_bytes().map(|pick| pick.cast_signed().into()))
+    }
+
+    #[inline(always)]
+    pub(super) fn mask(picks: u64) -> u32x16 {
+        let (in_high, places) = halves_and_places(picks);
+        let bits = u32x8::splat(TOP) >> places;
+        bytemuck::cast([bits & !in_high, bits & in_high])
+    }
+}
+
+#[cfg(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+))]
+mod picking {
+    use core::arch::aarch64::*;
+    use core::mem::transmute;
+
+    use super::super::picks::HALF;
+    use super::*;
+
+    #[inline(always)]
+    pub(super) fn widen(picks: u64) -> i32x8 {
+        // SAFETY: the build enables NEON.
+        unsafe {
+            let picks = vmovl_s8(vcreate_s8(picks));
+            transmute([vmovl_s16(vget_low_s16(picks)), vmovl_high_s16(picks)])
+        }
+    }
+
+    /// A lane's count is its low byte. A negative one shifts right, which empties the half that was not picked.
+    #[inline(always)]
+    pub(super) fn mask(picks: u64) -> u32x16 {
+        let each = |byte: u32| u64::from_le_bytes([byte as u8; 8]);
+        let low = widen(picks & each(HALF | PLACE) ^ each(PLACE));
+        let high = low ^ i32x8::splat(HALF.cast_signed());
+        // SAFETY: as above.
+        unsafe {
+            let counts: [int32x4_t; 4] = transmute([low, high]);
+            transmute(counts.map(|counts| vshlq_u32(vdupq_n_u32(1), counts)))
+        }
+    }
 }
 
 /// Defines each method as an operation on two vectors.
